@@ -1,0 +1,1 @@
+"""The fulfilment chain: request, delivery, acceptance, settlement."""

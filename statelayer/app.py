@@ -1,0 +1,60 @@
+"""A program's handlers and definitions, gathered for a `Worker` to apply and run."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from statelayer.errors import InvalidDefinition
+from statelayer.state import Definition, Kind
+
+Handler = TypeVar("Handler")
+
+
+class App:
+    """Keyword options are the fields of the definition, in snake_case. They are checked when a worker starts."""
+
+    def __init__(self) -> None:
+        self.definitions: dict[str, dict[str, Definition]] = {}
+        self.handlers: dict[tuple[Kind, str], Any] = {}
+
+    def workflow(self, id: str, **options: Any) -> Callable[[Handler], Handler]:
+        """Registers a function of one `RunContext` as a workflow. A plain function runs in a thread."""
+        return self._register("workflows", id, options)
+
+    def agent(self, id: str, **options: Any) -> Callable[[Handler], Handler]:
+        """Registers a function of one `RunContext` as an agent. What it returns is its result."""
+        return self._register("agents", id, options)
+
+    def subscribe(
+        self, id: str, pattern: str, *, workflow: str | None = None, agent: str | None = None, **options: Any
+    ) -> None:
+        """Runs the workflow or the agent for each event that matches."""
+        if (workflow is None) == (agent is None):
+            raise InvalidDefinition(f"The subscription {id!r} needs either workflow= or agent=.")
+        if agent is None:
+            action = {"type": "execute_workflow", "workflowId": workflow}
+        else:
+            action = {"type": "execute_agent", "agentId": agent}
+        self.define("subscriptions", id, {"pattern": pattern, "action": action, **options})
+
+    def policy(self, id: str, pattern: str, **options: Any) -> None:
+        self.define("policies", id, {"pattern": pattern, **options})
+
+    def schedule(self, id: str, cron: str, *, path: str, value: Any, **options: Any) -> None:
+        self.define("schedules", id, {"cron": cron, "path": path, "value": value, **options})
+
+    def define(self, kind: Kind, id: str, definition: Definition) -> None:
+        """Any definition, as the HTTP API takes it."""
+        if not isinstance(id, str):
+            raise InvalidDefinition('A definition needs an id: write @app.workflow("accept"), not @app.workflow.')
+        if id in self.definitions.setdefault(kind, {}):
+            raise InvalidDefinition(f"{kind}.{id} is defined twice in this app. Rename one.")
+        self.definitions[kind][id] = definition
+
+    def _register(self, kind: Kind, id: str, options: Definition) -> Callable[[Handler], Handler]:
+        self.define(kind, id, {"kind": "python", **options})
+
+        def register(handler: Handler) -> Handler:
+            self.handlers[kind, id] = handler
+            return handler
+
+        return register

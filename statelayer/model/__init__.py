@@ -1,0 +1,1 @@
+"""Pure rules: nothing here touches a database, a clock or the network."""

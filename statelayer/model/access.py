@@ -1,0 +1,104 @@
+"""Who may do what. Every operation asks its `Caller`, so every way in is held to the same rules."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from statelayer.errors import Forbidden
+from statelayer.model.ids import parse_name
+from statelayer.model.paths import is_reserved, quoted
+from statelayer.model.patterns import ANY, Pattern, segments_overlap
+from statelayer.model.writes import FactGuard, Request
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    """The holder of a key. An admin may do everything; anyone else, what their patterns allow."""
+
+    actor: str
+    admin: bool = False
+    read: tuple[Pattern, ...] = ()
+    write: tuple[Pattern, ...] = ()
+
+    def may_read(self, path: str) -> bool:
+        return self.admin or (not is_reserved(path) and any(pattern.matches(path) for pattern in self.read))
+
+    def may_read_whole(self, namespace: str) -> bool:
+        return self.admin or (not is_reserved(namespace) and any(pattern.covers(namespace) for pattern in self.read))
+
+    def may_operate(self, operators: Iterable[str]) -> bool:
+        """Whether they may resume or cancel the runs of a subscription with these operators."""
+        return self.admin or any(actor_matches(operator.split("*"), self.actor) for operator in operators)
+
+    def require_admin(self, action: str) -> None:
+        if not self.admin:
+            raise Forbidden(f"Only an admin may {action}. Use an admin's key.")
+
+    def require_read(self, path: str) -> None:
+        if not self.may_read(path):
+            raise Forbidden(f"This key may not read {quoted(path)}. Ask an admin to widen its read patterns.")
+
+    def require_read_whole(self, namespace: str) -> None:
+        if not self.may_read_whole(namespace):
+            raise Forbidden(f"This needs a key that may read all of {quoted(namespace + '/**')}.")
+
+    def require_read_some(self, namespace: str) -> None:
+        if not self.admin and (is_reserved(namespace) or not any(mine.reaches(namespace) for mine in self.read)):
+            raise Forbidden(f"This key may read nothing in {quoted(namespace)}. Ask an admin to widen its patterns.")
+
+    def require_request(self, request: Request) -> None:
+        """A merge, an ifAbsent and a guard each reveal what is there, so they need read access as well."""
+        if self.admin:
+            return
+        for change in request.changes:
+            if not any(pattern.matches(change.path) for pattern in self.write):
+                raise Forbidden(f"This key may not write {quoted(change.path)}. Ask an admin to widen its patterns.")
+            if change.op == "merge" or change.if_absent:
+                self.require_read(change.path)
+        for guard in request.guards:
+            if isinstance(guard, FactGuard):
+                self.require_read(guard.path)
+            elif is_reserved(guard.pattern.text) or not any(_contains(mine, guard.pattern) for mine in self.read):
+                raise Forbidden(f"A guard on {quoted(guard.pattern.text)} needs a key that may read all of it.")
+
+    def require_agent(self, agent_id: str) -> None:
+        if not self.admin and self.actor != f"agent:{agent_id}":
+            raise Forbidden(f"Only {quoted('agent:' + agent_id)} or an admin may claim that agent's runs.")
+
+    def writing_as(self, actor: str | None) -> str:
+        if actor is None or actor == self.actor:
+            return self.actor
+        if not self.admin:
+            raise Forbidden(f"This key writes as {quoted(self.actor)}. Only an admin may name another actor.")
+        return parse_name(actor, "actor")
+
+
+OWNER = Caller("anonymous", admin=True)
+"""Whoever holds the database URL."""
+ANYONE = Caller("anonymous", admin=True)
+"""A caller of a server that has no key yet."""
+NOBODY = Caller("anonymous")
+"""A caller with no key, who can still present a run's token."""
+
+
+def actor_matches(parts: list[str], actor: str) -> bool:
+    """Whether the actor is these literal parts, in order, with anything between them."""
+    if len(parts) == 1:
+        return actor == parts[0]
+    if not actor.startswith(parts[0]):
+        return False
+    position = len(parts[0])
+    for part in parts[1:-1]:
+        position = actor.find(part, position)
+        if position < 0:
+            return False
+        position += len(part)
+    return actor[position:].endswith(parts[-1])
+
+
+def _contains(outer: Pattern, inner: Pattern) -> bool:
+    if not outer.open and (inner.open or len(inner.segments) != len(outer.segments)):
+        return False
+    return len(inner.segments) >= len(outer.segments) and all(
+        mine == theirs or (mine == ANY and segments_overlap(mine, theirs))
+        for mine, theirs in zip(outer.segments, inner.segments, strict=False)
+    )

@@ -1,0 +1,18 @@
+"""Field names: camelCase in JSON, snake_case in Python, and a hint for one that is misspelt."""
+
+import re
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+_AFTER_UNDERSCORE = re.compile(r"(?<=[a-z0-9])_([a-z])")
+
+
+def camel(name: str) -> str:
+    return _AFTER_UNDERSCORE.sub(lambda found: found[1].upper(), name)
+
+
+def suggestion(name: object, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest right name, or else lists them all."""
+    known = list(known)
+    nearest = get_close_matches(camel(str(name)[:100]), known, n=1)
+    return f"Did you mean {nearest[0]}?" if nearest else f"Use one of: {', '.join(known)}."

@@ -1,0 +1,20 @@
+"""Checks on the numbers that callers pass."""
+
+from statelayer.errors import InvalidRequest
+from statelayer.model.values import excerpt
+
+LARGEST = 2**63 - 2
+MAX_SECONDS = 100 * 366 * 86_400
+
+
+def parse_count(number: object, what: str, least: int = 0, most: int = LARGEST) -> int:
+    if type(number) is not int or not least <= number <= most:
+        bounds = f"from {least}" + ("" if most == LARGEST else f" to {most:,}")
+        raise InvalidRequest(f"{what} must be a whole number {bounds}, not {excerpt(number, 40)}.")
+    return number
+
+
+def parse_seconds(number: object, what: str, most: float = MAX_SECONDS) -> float:
+    if isinstance(number, bool) or not isinstance(number, int | float) or not 0 <= number <= most:
+        raise InvalidRequest(f"{what} must be a number of seconds from 0 to {most:,}, not {excerpt(number, 40)}.")
+    return number

@@ -1,0 +1,247 @@
+"""What operations return, besides events. Each has the fields of its HTTP reply, in snake_case."""
+
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass, fields
+from datetime import datetime
+from functools import cache
+from types import UnionType
+from typing import Any, Literal, Self, TypeVar, get_args, get_origin
+
+from statelayer.model.events import Event
+from statelayer.model.names import camel
+from statelayer.model.times import format_time, to_micros
+
+T = TypeVar("T")
+RunStatus = Literal[
+    "pending", "running", "needs_input", "waiting", "completed", "failed", "exhausted", "cancelled", "suppressed"
+]
+ErrorType = Literal["validation", "business", "execution"]
+
+
+class Page(list[T]):
+    """A list. Where it is one page of a longer one, `next` is the cursor of the rest."""
+
+    def __init__(self, items: Iterable[T] = (), next: str | None = None) -> None:
+        super().__init__(items)
+        self.next = next
+
+    @property
+    def items(self) -> list[T]:
+        return list(self)
+
+
+async def paged(
+    fetch: Callable[[int, str | None], Awaitable[Page[T]]], limit: int | None, cursor: str | None
+) -> Page[T]:
+    """One page if the caller gave a limit or a cursor; otherwise every page, so that nothing is left out unseen."""
+    if limit is not None or cursor is not None:
+        return await fetch(100 if limit is None else limit, cursor)
+    whole = await fetch(1000, None)
+    while whole.next is not None:
+        page = await fetch(1000, whole.next)
+        whole.extend(page)
+        whole.next = page.next
+    return whole
+
+
+@dataclass
+class Reply:
+    def to_dict(self) -> dict[str, Any]:
+        """The reply as the HTTP API sends it."""
+        return {key: _to_json(getattr(self, name)) for name, key, _ in _fields_of(type(self))}
+
+    @classmethod
+    def from_dict(cls, reply: dict[str, Any]) -> Self:
+        return cls(**{name: _from_json(kind, reply.get(key)) for name, key, kind in _fields_of(cls)})
+
+
+@cache
+def _fields_of(reply: type) -> list[tuple[str, str, Any]]:
+    return [(field.name, camel(field.name), field.type) for field in fields(reply)]
+
+
+def _to_json(value: Any) -> Any:
+    if isinstance(value, Reply | Event):
+        return value.to_dict()
+    if isinstance(value, datetime):
+        return format_time(to_micros(value))
+    return [_to_json(item) for item in value] if isinstance(value, list) else value
+
+
+def _from_json(kind: Any, value: Any) -> Any:
+    if value is None:
+        return None
+    if get_origin(kind) is UnionType:
+        return _from_json(get_args(kind)[0], value)
+    if get_origin(kind) is list:
+        return [_from_json(get_args(kind)[0], item) for item in value]
+    if kind is datetime:
+        return datetime.fromisoformat(value)
+    return kind.from_dict(value) if hasattr(kind, "from_dict") else value
+
+
+@dataclass
+class Namespace(Reply):
+    namespace: str
+    seq: int
+    hash: str
+    at: datetime
+
+
+@dataclass
+class RunError(Reply):
+    type: ErrorType
+    code: str
+    message: str
+
+
+@dataclass
+class Intervention(Reply):
+    kind: Literal["resume", "cancel", "retry"]
+    actor: str
+    at: datetime
+    value: Any
+
+
+@dataclass
+class Run(Reply):
+    id: str
+    subscription_id: str
+    subscription_version: int
+    action: dict[str, str]
+    action_version: int | None
+    event_id: str
+    namespace: str
+    status: RunStatus
+    attempt: int
+    reason: str | None
+    error: RunError | None
+    prompt: Any
+    result: Any
+    interventions: list[Intervention]
+    created_at: datetime
+    started_at: datetime | None
+    ended_at: datetime | None
+
+
+@dataclass
+class RunStep(Reply):
+    """One entry of a run's record. `node` is set on the steps of an agent that a workflow's node called."""
+
+    node: str | None
+    kind: str
+    name: str
+    status: str
+    attempt: int
+    value: Any
+    at: datetime
+
+
+@dataclass
+class Claim(Reply):
+    """One attempt of one run, handed to a `pull` agent."""
+
+    run: Run
+    event: Event
+    params: dict[str, str]
+    input: Any
+    token: str
+    effect_key: str
+
+
+@dataclass
+class Backfill(Reply):
+    matched: int
+    created: int
+    next: str | None
+
+
+@dataclass
+class Trace(Reply):
+    events: list[Event]
+    runs: list[Run]
+    next: str | None
+
+
+@dataclass
+class Explanation(Reply):
+    subscription_id: str
+    fired: bool
+    reason: Literal["fired", "draft", "condition", "max_trigger_depth", "max_runs_per_root"]
+    detail: str
+
+
+@dataclass
+class Mismatch(Reply):
+    kind: Literal["view", "chain", "gap", "anchor"]
+    path: str | None
+    seq: int | None
+    message: str
+
+
+@dataclass
+class Verification(Reply):
+    ok: bool
+    seq: int
+    hash: str
+    mismatches: list[Mismatch]
+
+
+@dataclass
+class Rebuild(Reply):
+    """`mended` counts the rows of the view that were wrong."""
+
+    namespace: str
+    mended: int
+
+
+@dataclass
+class Redaction(Reply):
+    """`events` are the erased events; `derived` are later ones that may hold copies."""
+
+    events: list[Event]
+    derived: list[Event]
+
+
+@dataclass
+class TaskBatch(Reply):
+    id: str
+    value: Any
+
+
+@dataclass
+class TaskStep(Reply):
+    id: str
+    status: str | None
+    value: Any
+    decision: Any
+
+
+@dataclass
+class Trajectory(Reply):
+    batches: list[TaskBatch]
+    steps: list[TaskStep]
+    completed_step_ids: list[str]
+
+
+@dataclass
+class Key(Reply):
+    id: str
+    actor: str
+    admin: bool
+    read: list[str]
+    write: list[str]
+    created_at: datetime
+
+
+@dataclass
+class NewKey(Key):
+    """`key` is the secret, which is shown this once."""
+
+    key: str
+
+
+@dataclass
+class Imported(Reply):
+    events: int
+    runs: int

@@ -1,0 +1,47 @@
+"""Times. Inside statelayer a time is whole microseconds since 1970, UTC."""
+
+import re
+from datetime import UTC, date, datetime, timedelta
+from functools import lru_cache
+
+from statelayer.errors import InvalidRequest
+from statelayer.model.paths import quoted
+
+SECOND = 1_000_000
+Time = datetime | date | str
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+_TIME = re.compile(r"(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+ -]\d\d(?::?\d\d)?)?)?", re.ASCII)
+
+
+def parse_time(time: Time, what: str = "time") -> int:
+    """RFC 3339, also with a space for the T or as a bare date. No offset means UTC."""
+    if isinstance(time, datetime):
+        return to_micros(time if time.tzinfo else time.replace(tzinfo=UTC))
+    try:
+        if parts := _TIME.fullmatch(str(time).strip().upper()):
+            # A `+` that was not escaped in a query string arrives as a space.
+            offset = (parts[3] or "Z").replace(" ", "+")
+            return to_micros(datetime.fromisoformat(f"{parts[1]}T{parts[2] or '00:00'}{offset}"))
+    except ValueError:
+        pass
+    raise InvalidRequest(f"The {what} {quoted(str(time))} is not a time such as 2026-01-02T03:04:05Z or 2026-01-02.")
+
+
+def to_micros(time: datetime) -> int:
+    return (time - _EPOCH) // _MICROSECOND
+
+
+def to_datetime(micros: int) -> datetime:
+    return _EPOCH + timedelta(microseconds=micros)
+
+
+def format_time(micros: int) -> str:
+    seconds, fraction = divmod(micros, SECOND)
+    return f"{_format_seconds(seconds)}.{fraction:06d}Z"
+
+
+@lru_cache(maxsize=64)
+def _format_seconds(seconds: int) -> str:
+    return to_datetime(seconds * SECOND).isoformat()[:19]

@@ -1,0 +1,120 @@
+"""JSON values. Each is serialised once, and that text is what is stored, hashed and sent."""
+
+import json
+from collections import Counter
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from statelayer.errors import InvalidRequest, InvalidValue, limit_passed
+
+if TYPE_CHECKING:
+    from statelayer.settings import Settings
+
+MAX_DIGITS = 1000
+_TOO_LONG = 10**MAX_DIGITS
+_DEEPEST = 256
+
+dumps = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False, separators=(",", ":")).encode
+loads = json.JSONDecoder().decode
+
+
+def encode_value(value: Any, settings: "Settings | None" = None) -> str:
+    """The value's JSON text. Refuses what would not come back as it went in, and what is past a limit."""
+    _check(value, settings.max_value_depth if settings else _DEEPEST, settings)
+    try:
+        text = dumps(value)
+        size = len(text) if text.isascii() else len(text.encode())
+    except UnicodeEncodeError:
+        raise InvalidValue(
+            "The value holds a lone surrogate, which is not Unicode text. Send whole characters."
+        ) from None
+    except ValueError:
+        raise InvalidValue("The value holds NaN or an infinity, which JSON does not have. Send null or text.") from None
+    if settings and size > settings.max_value_bytes:
+        raise limit_passed(f"A value of {size:,} bytes", "max_value_bytes", settings.max_value_bytes)
+    return text
+
+
+def _check(value: Any, levels: int, settings: "Settings | None") -> None:
+    if isinstance(value, dict):
+        for key in value:
+            if not isinstance(key, str):
+                raise InvalidValue(f"The value has a key of type {type(key).__name__}. JSON keys are text.")
+        children: Any = value.values()
+    elif isinstance(value, list | tuple):
+        children = value
+    elif isinstance(value, int):
+        if not -_TOO_LONG < value < _TOO_LONG:
+            _refuse_long_integer()
+        return
+    elif value is None or isinstance(value, str | float):
+        return
+    else:
+        raise InvalidValue(f"The value holds a {type(value).__name__}, which is not JSON. Convert it first.")
+    if levels == 0:
+        raise limit_passed("The value's depth", "max_value_depth", settings.max_value_depth if settings else _DEEPEST)
+    for child in children:
+        if type(child) is not str:
+            _check(child, levels - 1, settings)
+
+
+def parse_json(source: str | bytes, what: str = "The body") -> Any:
+    """JSON as people send it: UTF-8, -16 or -32, with or without a byte-order mark. A repeated key is an error."""
+    try:
+        text = source if isinstance(source, str) else source.decode(json.detect_encoding(source))
+        return _decode_strictly(text.removeprefix("\ufeff"))
+    except UnicodeDecodeError as error:
+        raise InvalidRequest(f"{what} is not UTF-8 text: byte {error.start} is wrong.") from None
+    except json.JSONDecodeError as error:
+        detail = f"{what} is not JSON: {error.msg} at line {error.lineno}, column {error.colno}."
+        raise InvalidRequest(detail, line=error.lineno) from None
+    except ValueError:
+        _refuse_long_integer()
+    except RecursionError:
+        raise limit_passed("The value's depth", "max_value_depth", _DEEPEST) from None
+
+
+def _refuse_long_integer() -> NoReturn:
+    raise InvalidValue(f"The value holds an integer of more than {MAX_DIGITS:,} digits. Send it as text.") from None
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise InvalidValue(f"The value holds {name}, which JSON does not have. Send null or text.")
+
+
+def _object_without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+        raise InvalidRequest(f"The key {key[:200]!r} appears twice in one JSON object. Keep one.")
+    return members
+
+
+_decode_strictly = json.JSONDecoder(object_pairs_hook=_object_without_repeats, parse_constant=_refuse_constant).decode
+
+
+def merge_patch(target: Any, patch: Any) -> Any:
+    """RFC 7386."""
+    if not isinstance(patch, dict):
+        return patch
+    merged = dict(target) if isinstance(target, dict) else {}
+    for key, value in patch.items():
+        if value is None:
+            merged.pop(key, None)
+        else:
+            merged[key] = merge_patch(merged.get(key), value)
+    return merged
+
+
+def json_equal(one: Any, other: Any) -> bool:
+    """`1` equals `1.0`, but `true` never equals `1`, at any depth."""
+    if isinstance(one, dict) and isinstance(other, dict):
+        return one.keys() == other.keys() and all(json_equal(value, other[key]) for key, value in one.items())
+    if isinstance(one, list) and isinstance(other, list):
+        return len(one) == len(other) and all(map(json_equal, one, other))
+    return isinstance(one, bool) == isinstance(other, bool) and bool(one == other)
+
+
+def excerpt(value: Any, length: int = 200) -> str:
+    """A value's JSON, cut short enough for a message."""
+    text = json.dumps(value, ensure_ascii=False, default=repr).encode(errors="replace").decode()
+    return text if len(text) <= length else text[:length] + "…"

@@ -1,0 +1,183 @@
+"""What a caller asks to have written, and the checks that need no database."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from hashlib import sha256
+from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
+
+from statelayer.errors import DuplicatePath, Forbidden, InvalidPattern, InvalidRequest, limit_passed
+from statelayer.model.events import Op
+from statelayer.model.ids import parse_name
+from statelayer.model.names import camel, suggestion
+from statelayer.model.numbers import parse_count
+from statelayer.model.paths import is_outcome, is_reserved, namespace_of, parse_path, quoted
+from statelayer.model.patterns import Pattern, parse_pattern
+from statelayer.model.values import dumps, encode_value, loads
+
+if TYPE_CHECKING:
+    from statelayer.settings import Settings
+
+Guards = Sequence[Mapping[str, Any]]
+_GUARD_FORMS = ({"path", "version"}, {"path", "exists"}, {"pattern", "unchangedSinceSeq"})
+
+
+class RequestOptions(TypedDict, total=False):
+    guards: Guards | None
+    idempotency_key: str | None
+    actor: str | None
+    source: str | None
+    caused_by: str | None
+
+
+class WriteOptions(RequestOptions, total=False):
+    expected_version: int | None
+    if_absent: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Write:
+    """One write of a `write_many`."""
+
+    path: str
+    value: Any = None
+    _: KW_ONLY
+    op: Op = "set"
+    expected_version: int | None = None
+    if_absent: bool = False
+
+
+class Change(NamedTuple):
+    """A write that passed its checks. `value_json` is the patch of a merge."""
+
+    namespace: str
+    path: str
+    op: Op
+    value_json: str
+    expected_version: int | None = None
+    if_absent: bool = False
+
+
+class FactGuard(NamedTuple):
+    path: str
+    version: int | None = None
+    exists: bool | None = None
+
+    @property
+    def namespace(self) -> str:
+        return namespace_of(self.path)
+
+
+class QuietGuard(NamedTuple):
+    """Nothing that matches `pattern` was written after `since`."""
+
+    namespace: str
+    pattern: Pattern
+    since: int
+
+
+Guard = FactGuard | QuietGuard
+
+
+class Request(NamedTuple):
+    """Changes that stand or fall together, and what they depend on."""
+
+    changes: Sequence[Change]
+    guards: Sequence[Guard] = ()
+    key: str | None = None
+
+    def fingerprint(self, namespace: str, context: Sequence[str | None]) -> str:
+        """What makes this the same request again.
+
+        It covers the values of one namespace only, so that a redaction there leaves no trace of them elsewhere.
+        """
+        shape = [(change.path, change.op, change.expected_version, change.if_absent) for change in self.changes]
+        values = [loads(change.value_json) for change in self.changes if change.namespace == namespace]
+        guards = [guard if isinstance(guard, FactGuard) else (guard.pattern.text, guard.since) for guard in self.guards]
+        return sha256(_canonical([context, shape, guards, values]).encode()).hexdigest()[:32]
+
+
+_canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
+
+
+def check_change(
+    settings: "Settings", path: str, op: Op, value: Any, expected_version: int | None = None, if_absent: bool = False
+) -> Change:
+    path = parse_path(path)
+    if is_reserved(path):
+        raise Forbidden(f"{quoted(path)} has a segment that starts with $, which only statelayer writes.")
+    if is_outcome(path):
+        raise Forbidden(f"{quoted(path)} is where a run's result or error goes. Write to another path.")
+    if op != "set":
+        if op not in ("merge", "delete"):
+            raise InvalidRequest(f"op is set, merge or delete, not {quoted(str(op))}.")
+        if op == "delete" and (value is not None or if_absent):
+            raise InvalidRequest(f"The delete of {quoted(path)} takes neither a value nor ifAbsent.")
+    if expected_version is not None:
+        parse_count(expected_version, "expectedVersion")
+    if type(if_absent) is not bool:
+        raise InvalidRequest("ifAbsent must be true or false.")
+    return Change(namespace_of(path), path, op, encode_value(value, settings), expected_version, if_absent)
+
+
+def check_changes(settings: "Settings", writes: Iterable[Write]) -> list[Change]:
+    changes: dict[str, Change] = {}
+    size = 0
+    for write in writes:
+        if not isinstance(write, Write):
+            raise InvalidRequest(f"Each write is a statelayer.Write(path, value), not {type(write).__name__}.")
+        change = check_change(settings, write.path, write.op, write.value, write.expected_version, write.if_absent)
+        if changes.setdefault(change.path, change) is not change:
+            raise DuplicatePath(f"{quoted(change.path)} is written twice in one request. Keep one.", path=change.path)
+        size += len(change.value_json.encode())
+        check_request_size(settings, len(changes), size)
+    return list(changes.values())
+
+
+def check_request_size(settings: "Settings", writes: int, size: int) -> None:
+    if writes > settings.max_writes:
+        raise limit_passed("The number of writes in one commit", "max_writes", settings.max_writes)
+    if size > settings.max_request_bytes:
+        raise limit_passed("The number of bytes in one commit", "max_request_bytes", settings.max_request_bytes)
+
+
+def check_request(settings: "Settings", changes: Sequence[Change], guards: Guards | None, key: str | None) -> Request:
+    if key is not None:
+        parse_name(key, "idempotencyKey")
+    if guards is None:
+        return Request(changes, (), key)
+    if not isinstance(guards, list | tuple):
+        raise InvalidRequest("guards must be a list, such as [{path, version}].")
+    if len(guards) > settings.max_writes:
+        raise limit_passed("The number of guards", "max_writes", settings.max_writes)
+    return Request(changes, [_check_guard(guard) for guard in guards], key)
+
+
+def guard_fields(guard: object) -> dict[str, Any]:
+    """A guard's fields in camelCase, if they are those of one of the three forms."""
+    given = {camel(str(name)): value for name, value in guard.items()} if isinstance(guard, Mapping) else {}
+    known = sorted(set().union(*_GUARD_FORMS))
+    for name in given.keys() - set(known):
+        raise InvalidRequest(f"A guard has no field {quoted(name)}. {suggestion(name, known)}")
+    if given.keys() not in _GUARD_FORMS:
+        raise InvalidRequest("A guard is {path, version}, {path, exists} or {pattern, unchangedSinceSeq}.")
+    return given
+
+
+def _check_guard(guard: object) -> Guard:
+    given = guard_fields(guard)
+    if "version" in given:
+        return FactGuard(parse_path(given["path"]), version=parse_count(given["version"], "A guard's version"))
+    if "exists" in given:
+        if type(given["exists"]) is not bool:
+            raise InvalidRequest("A guard's exists must be true or false.")
+        return FactGuard(parse_path(given["path"]), exists=given["exists"])
+    pattern = parse_pattern(given["pattern"])
+    if pattern.namespace is None:
+        raise InvalidPattern(f"The guard on {quoted(pattern.text)} must name one namespace: a seq belongs to one.")
+    return QuietGuard(pattern.namespace, pattern, parse_count(given["unchangedSinceSeq"], "unchangedSinceSeq"))
+
+
+def own_change(path: str, value: Any, expected_version: int | None = None) -> Change:
+    """A write that statelayer makes for itself, to any path and past any limit."""
+    return Change(namespace_of(path), path, "set", dumps(value), expected_version)

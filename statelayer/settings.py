@@ -1,0 +1,49 @@
+"""Limits and timings. Each is read from `STATELAYER_<NAME>`, or passed to `connect` by name."""
+
+from typing import Any
+
+from pydantic import Field, PositiveFloat, PositiveInt, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from statelayer.errors import ConfigurationError
+
+MIB = 1024 * 1024
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="STATELAYER_", env_ignore_empty=True, frozen=True, allow_inf_nan=False)
+
+    max_value_bytes: PositiveInt = MIB
+    # The ceiling keeps every walk over a value well inside Python's recursion limit.
+    max_value_depth: int = Field(64, gt=0, le=200)
+    max_writes: PositiveInt = 1000
+    max_request_bytes: PositiveInt = 8 * MIB
+    max_condition_terms: PositiveInt = 1000
+    max_condition_depth: int = Field(24, gt=0, le=64)
+    max_pattern_reads: PositiveInt = 10_000
+    max_file_bytes: PositiveInt = 8 * MIB
+    max_yaml_aliases: PositiveInt = 1000
+    max_streams: PositiveInt = 1000
+    max_queued_writes: PositiveInt = 10_000
+    max_queued_bytes: PositiveInt = 64 * MIB
+    max_runs_per_root: PositiveInt = 10_000
+
+    lease_seconds: PositiveFloat = 15
+    worker_slots: int = Field(512, ge=2)
+    drain_seconds: float = Field(8, ge=0)
+    poll_seconds: PositiveFloat = 1
+
+    pool_size: PositiveInt = 5
+    database_timeout_seconds: PositiveFloat = 10
+    cache_bytes: int = Field(32 * MIB, ge=0)
+
+
+def load_settings(**given: Any) -> Settings:
+    """The settings from the environment, with `given` on top."""
+    try:
+        return Settings(**given)
+    except ValidationError as invalid:
+        first = invalid.errors()[0]
+        name = str(first["loc"][0])
+        name = name if name in given else f"STATELAYER_{name.upper()}"
+        raise ConfigurationError(f"The setting {name} is wrong: {first['msg']}.") from None

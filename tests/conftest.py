@@ -1,0 +1,112 @@
+"""A test that takes `database_url`, directly or not, runs once on SQLite and once on PostgreSQL."""
+
+import os
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import statelayer
+from tests.rig.needs import need
+from tests.rig.postgres import Cluster, Server, find_programs, in_own_loop, run_sql
+from tests.rig.processes import Processes
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+def pytest_terminal_summary(terminalreporter):
+    if not os.environ.get("STATELAYER_TEST_URL") and not find_programs():
+        terminalreporter.section("POSTGRESQL WAS NOT TESTED", red=True, bold=True)
+        terminalreporter.line("Install PostgreSQL 15 or later, or set STATELAYER_TEST_URL.")
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if url := os.environ.get("STATELAYER_TEST_URL"):
+        yield Server(url)
+    else:
+        need(find_programs(), "PostgreSQL")
+        with Cluster() as cluster:
+            yield cluster
+
+
+def migrated(url):
+    async def migrate():
+        await (await statelayer.connect(url)).close()
+
+    in_own_loop(migrate())
+    return url
+
+
+@pytest.fixture(scope="session")
+def postgres_template(postgres):
+    url = migrated(postgres.new_database())
+    yield url
+    postgres.drop_database(url)
+
+
+@pytest.fixture(scope="session")
+def sqlite_template(tmp_path_factory):
+    file = tmp_path_factory.mktemp("template") / "state.db"
+    migrated(f"sqlite:///{file}")
+    return file
+
+
+@pytest.fixture
+def sqlite_url(sqlite_template, tmp_path):
+    return f"sqlite:///{shutil.copy(sqlite_template, tmp_path / 'state.db')}"
+
+
+@pytest.fixture
+def postgres_url(postgres, postgres_template):
+    url = postgres.new_database(postgres_template)
+    yield url
+    postgres.drop_database(url)
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def database_url(request):
+    """A database with the schema and nothing in it."""
+    return request.getfixturevalue(f"{request.param}_url")
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def blank_url(request, tmp_path):
+    """A database with no schema."""
+    if request.param == "sqlite":
+        yield f"sqlite:///{tmp_path / 'blank.db'}"
+    else:
+        server = request.getfixturevalue("postgres")
+        url = server.new_database()
+        yield url
+        server.drop_database(url)
+
+
+@pytest.fixture
+async def state(database_url):
+    async with statelayer.connect(database_url) as connected:
+        yield connected
+
+
+@pytest.fixture
+def sql(database_url):
+    """Runs one statement behind statelayer's back, and returns its rows."""
+
+    def run(statement):
+        if not database_url.startswith("sqlite"):
+            return run_sql(database_url, statement)
+        with closing(sqlite3.connect(database_url.removeprefix("sqlite:///"), timeout=10)) as database, database:
+            return database.execute(statement).fetchall()
+
+    return run
+
+
+@pytest.fixture
+def processes(database_url, tmp_path):
+    with closing(Processes(database_url, tmp_path)) as started:
+        yield started

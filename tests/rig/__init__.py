@@ -1,0 +1,1 @@
+"""Real parts for tests: a throwaway PostgreSQL, and statelayer's own processes."""
