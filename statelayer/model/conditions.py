@@ -1,0 +1,122 @@
+"""What a compiled condition means. Only these comparisons are ever evaluated: no code, no regular expressions."""
+
+import operator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from statelayer.model.fields import MISSING, Field, Scope
+from statelayer.model.values import excerpt, json_equal
+
+Test = Callable[[Any, Any], bool]
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def _on_strings(test: Test) -> Test:
+    return lambda found, wanted: isinstance(found, str) and isinstance(wanted, str) and test(found, wanted)
+
+
+def _ordered(test: Test) -> Test:
+    strings = _on_strings(test)
+    return lambda found, wanted: (
+        test(found, wanted) if _is_number(found) and _is_number(wanted) else strings(found, wanted)
+    )
+
+
+def _is_in(found: Any, listed: Any) -> bool:
+    return isinstance(listed, list) and any(json_equal(found, item) for item in listed)
+
+
+def _contains(found: Any, wanted: Any) -> bool:
+    return wanted in found if isinstance(found, str) and isinstance(wanted, str) else _is_in(wanted, found)
+
+
+_TESTS: dict[str, Test] = {
+    "eq": json_equal,
+    "ne": lambda found, wanted: not json_equal(found, wanted),
+    "gt": _ordered(operator.gt),
+    "gte": _ordered(operator.ge),
+    "lt": _ordered(operator.lt),
+    "lte": _ordered(operator.le),
+    "in": _is_in,
+    "nin": lambda found, listed: isinstance(listed, list) and not _is_in(found, listed),
+    "contains": _contains,
+    "startsWith": _on_strings(str.startswith),
+    "endsWith": _on_strings(str.endswith),
+}
+OPS = (*_TESTS, "exists", "changed")
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    """`other` is a second field to compare with, in place of `value`."""
+
+    field: Field
+    op: str
+    value: Any = None
+    other: Field | None = None
+
+    def holds(self, scope: Scope) -> bool:
+        found = self.field.find(scope)
+        wanted = self.other.find(scope) if self.other else self.value
+        if self.op == "exists":
+            return (found is not MISSING) is wanted
+        if self.op == "changed":
+            return not json_equal(found, wanted)
+        if found is MISSING or wanted is MISSING:
+            return self.op in ("ne", "nin")
+        return _TESTS[self.op](found, wanted)
+
+    def report(self, scope: Scope) -> str:
+        """The comparison, how it came out, and the values found."""
+        fields = [self.field, self.other] if self.other else [self.field]
+        found = " and ".join(f"{field.text} is {_shown(field.find(scope))}" for field in fields)
+        return f"{self.verdict(scope)}: {found}"
+
+    def verdict(self, scope: Scope) -> str:
+        """The comparison and how it came out, for a reader who may not see the values."""
+        wanted = self.other.text if self.other else excerpt(self.value)
+        words = [self.field.text, self.op, *([] if self.op == "changed" else [wanted])]
+        return f"{' '.join(words)} is {'true' if self.holds(scope) else 'false'}"
+
+
+@dataclass(frozen=True, slots=True)
+class Junction:
+    """`all` or `any`, as `join` says."""
+
+    join: Callable[[Iterator[bool]], bool]
+    terms: tuple["Condition", ...]
+
+    def holds(self, scope: Scope) -> bool:
+        return self.join(term.holds(scope) for term in self.terms)
+
+
+@dataclass(frozen=True, slots=True)
+class Negation:
+    term: "Condition"
+
+    def holds(self, scope: Scope) -> bool:
+        return not self.term.holds(scope)
+
+
+Condition = Comparison | Junction | Negation
+
+
+def deciding_comparisons(condition: Condition, scope: Scope) -> Iterator[Comparison]:
+    """The comparisons that made the condition come out as it did."""
+    if isinstance(condition, Comparison):
+        yield condition
+    elif isinstance(condition, Negation):
+        yield from deciding_comparisons(condition.term, scope)
+    else:
+        outcome = condition.holds(scope)
+        for term in condition.terms:
+            if term.holds(scope) is outcome:
+                yield from deciding_comparisons(term, scope)
+
+
+def _shown(value: Any) -> str:
+    return "missing" if value is MISSING else excerpt(value)

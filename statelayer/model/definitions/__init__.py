@@ -1,0 +1,1 @@
+"""The five kinds of definition: how each is written, checked and compiled."""

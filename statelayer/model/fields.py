@@ -1,0 +1,85 @@
+"""Fields: a JSONPath to one value, such as `$event.value.items[0].sku`."""
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from jsonpath_ng.exceptions import JSONPathError
+from jsonpath_ng.jsonpath import Child, Fields, Index
+from jsonpath_ng.parser import JsonPathParser
+
+from statelayer.errors import InvalidRequest
+from statelayer.model.names import suggestion
+from statelayer.model.paths import quoted
+
+Scope = Mapping[str, Any]
+"""The value of each root, by its name without the `$`. A root that is missing is left out."""
+
+MISSING: Any = object()
+EVENT_ROOTS = ("event", "previous", "params")
+POLICY_ROOTS = (*EVENT_ROOTS, "reads")
+WORKFLOW_ROOTS = (*POLICY_ROOTS, "nodes", "run")
+_MAX_STEPS = 256
+
+_NAME = r"""\.([^\s.\[\]{}()'"\\*?,$]+)"""
+_BRACKET = r"""\[(?:-?[0-9]{1,9}|'(?:[^'\\]|\\['"\\])*'|"(?:[^"\\]|\\['"\\])*")\]"""
+_STEP = re.compile(f"{_NAME}|{_BRACKET}")
+STEPS = f"(?:{_NAME}|{_BRACKET})*+"
+"""What follows a field's root, for those who find fields in longer text."""
+_FIELD = re.compile(rf"\$(\w+)({STEPS})")
+_EVENT_FIELDS = (
+    *("id", "namespace", "seq", "path", "version", "op", "value", "actor", "source", "causedBy", "rootId"),
+    *("depth", "trigger", "reads", "at", "hash", "redacted"),
+)
+
+
+class Field(NamedTuple):
+    text: str
+    root: str
+    steps: tuple[str | int, ...]
+
+    def find(self, scope: Scope) -> Any:
+        """The value, or `MISSING`. A name steps only into an object and an index only into an array."""
+        value = scope.get(self.root, MISSING)
+        for step in self.steps:
+            if isinstance(value, dict):
+                value = value.get(step, MISSING)
+            elif isinstance(value, list) and isinstance(step, int) and -len(value) <= step < len(value):
+                value = value[step]
+            else:
+                return MISSING
+        return value
+
+
+@lru_cache(maxsize=4096)
+def parse_field(text: str, roots: tuple[str, ...]) -> Field:
+    parts = _FIELD.fullmatch(text)
+    if parts is None:
+        raise InvalidRequest(
+            f"{quoted(text)} is not a field. A field names one value, as in $event.value.items[0] or $event.value['a b']."
+        )
+    if parts[1] not in roots:
+        raise InvalidRequest(f"There is no ${parts[1]} here. {suggestion('$' + parts[1], (f'${r}' for r in roots))}")
+    field = Field(text, parts[1], _parse_steps(parts[2]))
+    if field.root in ("event", "previous") and field.steps and field.steps[0] not in _EVENT_FIELDS:
+        hint = suggestion(field.steps[0], _EVENT_FIELDS)
+        raise InvalidRequest(f"{quoted(text)} is not a field of an event; a fact's own are under .value. {hint}")
+    return field
+
+
+def _parse_steps(text: str) -> tuple[str | int, ...]:
+    """jsonpath-ng takes any name only in brackets, so dotted names are put in them first."""
+    bracketed, count = _STEP.subn(lambda step: f"['{step[1]}']" if step[1] else step[0], text)
+    if count > _MAX_STEPS:
+        raise InvalidRequest(f"A field has at most {_MAX_STEPS} steps.")
+    try:
+        node = JsonPathParser().parse("$" + bracketed)
+    except JSONPathError as error:
+        raise InvalidRequest(f"{quoted(text)} is not a JSONPath: {error}") from None
+    steps: list[str | int] = []
+    while isinstance(node, Child):
+        assert isinstance(node.right, Fields | Index)
+        steps.append(node.right.fields[0] if isinstance(node.right, Fields) else node.right.indices[0])
+        node = node.left
+    return tuple(reversed(steps))

@@ -1,0 +1,93 @@
+"""What is legal in a subscription and yet probably a mistake."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from statelayer.errors import InvalidPattern
+from statelayer.model.definitions.subscriptions import Subscription
+from statelayer.model.definitions.workflows import NodeWorkflow
+from statelayer.model.fields import Field
+from statelayer.model.patterns import ANY, Pattern, parse_pattern
+from statelayer.model.rules import Defined, Rules
+from statelayer.model.templates import Text, outline_path
+
+_NAMED_AT_MOST = 10
+
+
+def subscription_warnings(rules: Rules, subscription: Defined[Subscription]) -> list[dict[str, str]]:
+    found = [("unknown_action", message) for message in _unknown_actions(rules, subscription.spec)]
+    if loop := _loop(rules, subscription):
+        depth = subscription.spec.max_trigger_depth
+        found.append(("may_loop", f"It may trigger itself ({' → '.join(loop)}), until the depth of {depth} stops it."))
+    if others := _overlapping_agents(rules, subscription):
+        named = ", ".join(others[:_NAMED_AT_MOST]) + (" and more" if len(others) > _NAMED_AT_MOST else "")
+        found.append(("overlap", f"Its pattern overlaps that of {named}, so one event may wake more than one agent."))
+    return [{"code": code, "message": message} for code, message in found]
+
+
+def may_trigger(rules: Rules, subscription: Subscription) -> list[Defined[Subscription]]:
+    """The subscriptions that this one's runs may fire, as far as definitions tell: code is not looked into."""
+    found = {
+        other.id: other
+        for written in _written_patterns(rules, subscription)
+        for other in rules.subscriptions.overlapping(written)
+    }
+    return sorted(found.values(), key=lambda other: other.id)
+
+
+def _unknown_actions(rules: Rules, subscription: Subscription) -> Iterator[str]:
+    kind, id = subscription.target
+    action = rules.by_kind[kind].get(id)
+    if action is None:
+        yield f"Nobody has defined the {kind[:-1]} {id!r}. Its runs stay pending until somebody does."
+    elif isinstance(action.spec, NodeWorkflow):
+        for node in action.spec.nodes:
+            if node.agent and node.agent.agent_id not in rules.by_kind["agents"]:
+                yield f"Nobody has defined the agent {node.agent.agent_id!r}, which the node {node.id!r} calls."
+
+
+def _loop(rules: Rules, start: Defined[Subscription]) -> list[str] | None:
+    """The shortest way from the subscription back to itself."""
+    ways, seen = [(start, [start.id])], set()
+    for subscription, way in ways:
+        for other in may_trigger(rules, subscription.spec):
+            if other.id == start.id:
+                return [*way, start.id]
+            if other.id not in seen and other.spec.status != "draft":
+                seen.add(other.id)
+                ways.append((other, [*way, other.id]))
+    return None
+
+
+def _overlapping_agents(rules: Rules, subscription: Defined[Subscription]) -> list[str]:
+    def wakes_an_agent(spec: Subscription) -> bool:
+        return spec.status == "published" and spec.target[0] == "agents"
+
+    if not wakes_an_agent(subscription.spec):
+        return []
+    others = rules.subscriptions.overlapping(subscription.spec.compiled_pattern)
+    return sorted({other.id for other in others if wakes_an_agent(other.spec)} - {subscription.id})
+
+
+def _written_patterns(rules: Rules, subscription: Subscription) -> Iterator[Pattern]:
+    pattern, (kind, id) = subscription.compiled_pattern, subscription.target
+    namespace = "/" + "/".join((*pattern.segments, ANY, ANY)[:2])
+    action = rules.by_kind[kind].get(id)
+    outlines = [f"{namespace}/agents/{id}/results/*"] if kind == "agents" else []
+    if action and isinstance(action.spec, NodeWorkflow):
+        paths = [write.path for node in action.spec.nodes for write in node.compiled_writes]
+        outlines += [_outline(path, pattern, namespace) for path in paths]
+    for outline in outlines:
+        with suppress(InvalidPattern):
+            yield parse_pattern(outline)
+
+
+def _outline(path: Text, fired_by: Pattern, namespace: str) -> str:
+    """A pattern for every path that the template can become."""
+    own = "".join(f"/{segment}" for segment in fired_by.segments) + ("/**" if fired_by.open else "")
+    is_foreign = any(
+        isinstance(part, Field) and part.root != "event" and part.steps[-1:] == ("path",) for part in path.parts
+    )
+    outline = outline_path(path, "/**" if is_foreign else own, namespace, "\0")
+    return re.sub(r"\*\*.+", "**", re.sub(r"[^/]*\0[^/]*", ANY, outline))
