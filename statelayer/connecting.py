@@ -30,6 +30,10 @@ class Connecting:
         return await open_embedded(self._url, self._schema, **self._settings)
 
 
+def is_server_url(url: str) -> bool:
+    return str(url).strip().lower().startswith(("http://", "https://"))
+
+
 def connect(url: str, *, api_key: str | None = None, schema: Schema = "create", **settings: Any) -> Connecting:
     """Opens `sqlite:///file`, `postgresql://…` or `http(s)://…`.
 

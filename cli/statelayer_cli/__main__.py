@@ -1,0 +1,3 @@
+from statelayer_cli import main
+
+main()

@@ -1,0 +1,72 @@
+"""`demo`: the fulfilment example, run for real on a scratch database."""
+
+import asyncio
+import sys
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from types import ModuleType
+
+import click
+
+from statelayer.connecting import connect
+from statelayer.errors import ConfigurationError
+from statelayer.state import State
+from statelayer_cli.options import json_option
+from statelayer_cli.output import as_json, counted, emit, say, wants_json
+from statelayer_cli.trace import show_trace
+from statelayer_cli.verify import verify_one
+
+_TASK = "T1"
+_NAMESPACE = f"/tasks/{_TASK}"
+
+
+@click.command()
+@click.option("--url", hidden=True, expose_value=False)  # taken after any command, but the demo never touches it
+@json_option
+def demo() -> None:
+    """Run the fulfilment example on a scratch database and print its trace."""
+    with TemporaryDirectory(prefix="statelayer-demo-") as folder:
+        ok = asyncio.run(_run(f"sqlite:///{folder}/demo.db"))
+    click.get_current_context().exit(0 if ok else 1)
+
+
+def load_example() -> ModuleType:
+    """A wheel carries the example beside this file. In a checkout it is under `examples/`."""
+    here = Path(__file__).resolve().parent
+    for start in (here / "_fulfilment/__init__.py", here.parents[1] / "examples/fulfilment/__init__.py"):
+        if start.exists() and (spec := spec_from_file_location("statelayer_cli._fulfilment", start)) and spec.loader:
+            sys.modules[spec.name] = example = module_from_spec(spec)
+            spec.loader.exec_module(example)
+            return example
+    raise ConfigurationError("The fulfilment example is missing from this installation. Install statelayer again.")
+
+
+async def _run(url: str) -> bool:
+    from statelayer_workers import Worker
+
+    example = load_example()
+    async with connect(url) as state:
+        async with Worker(state, example.app):
+            settled = await example.place_order(state, _TASK) is not None
+        return await (_as_data(state) if wants_json() else _as_story(state)) and settled
+
+
+async def _as_data(state: State) -> bool:
+    trace, verification = await state.trace_causation(_TASK), await state.verify(_NAMESPACE)
+    emit(as_json({"trace": trace.to_dict(), "verification": verification.to_dict()}))
+    return verification.ok
+
+
+async def _as_story(state: State) -> bool:
+    trace = await state.trace_causation(_TASK)
+    say("A buyer asks for customs codes and 120.00 EUR goes into escrow. Subscriptions, in [brackets], do the rest:")
+    say("an agent delivers, the delivery is accepted, and the acceptance is settled.")
+    say()
+    say(f"$ statelayer trace {_TASK}", bold=True)
+    show_trace(trace)
+    say()
+    say(f"The chain stopped after {counted(len(trace.runs), 'run')}: nothing subscribes to a settlement.")
+    say()
+    say(f"$ statelayer verify {_NAMESPACE}", bold=True)
+    return await verify_one(state, _NAMESPACE)

@@ -1,0 +1,117 @@
+"""Lists, printed page by page as a table or as one JSON document, so that a long one needs little memory."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from typing import Any, TypeVar
+
+import click
+
+from statelayer.model.replies import Page
+from statelayer_cli.options import Function, options_with_values
+from statelayer_cli.output import as_json, emit, note, printable, say, styled, wants_json
+
+T = TypeVar("T")
+Fetch = Callable[..., Awaitable[Page[T]]]
+Columns = Mapping[str, Callable[[T], object]]
+_PAGE = 1000
+_WIDEST = 80
+
+
+class ListingGroup(click.Group):
+    """A group that runs its `list` unless another command is named. All options belong to that command."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if args[:1] in (["-h"], ["--help"]) or (ctx.resilient_parsing and not args):
+            return super().parse_args(ctx, args)
+        place = self._first_word(args)
+        if place is None:
+            return super().parse_args(ctx, ["list", *args])
+        return super().parse_args(ctx, [args[place], *args[:place], *args[place + 1 :]])
+
+    def _first_word(self, args: list[str]) -> int | None:
+        """Where the first word is that is neither an option nor an option's value."""
+        takes_text = options_with_values(self.commands["list"])
+        words = enumerate(zip(["", *args], args, strict=False))
+        return next((n for n, (before, word) in words if word[:1] != "-" and before not in takes_text), None)
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        self.commands["list"].format_options(ctx, formatter)
+        self.format_commands(ctx, formatter)
+
+
+def paging_options(function: Function) -> Function:
+    limit = click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Stop after N. [all]")
+    return limit(click.option("--cursor", help="Go on from the `next` of an earlier list.")(function))
+
+
+async def pages(fetch: Fetch[T], limit: int | None = None, cursor: str | None = None) -> AsyncIterator[Page[T]]:
+    """At least one page, and no more than `limit` items in all. `fetch` takes `limit=` and `cursor=`."""
+    while True:
+        page = await fetch(limit=min(limit or _PAGE, _PAGE), cursor=cursor)
+        yield page
+        cursor, limit = page.next, limit and limit - len(page)
+        if cursor is None or limit == 0:
+            return
+
+
+async def show_list(fetch: Fetch[T], columns: Columns[T], limit: int | None = None, cursor: str | None = None) -> None:
+    listing = JsonList() if wants_json() else Table(columns)
+    async for page in pages(fetch, limit, cursor):
+        listing.add(page)
+        cursor = page.next
+    listing.end(next=cursor)
+
+
+class JsonList:
+    """`{"items": […], …}`. Nothing is printed before the first item, so a refusal leaves standard output empty."""
+
+    def __init__(self) -> None:
+        self._started = False
+
+    def add(self, items: list[Any]) -> None:
+        if items:
+            emit((", " if self._started else '{"items": [') + ", ".join(map(as_json, items)), end="")
+            self._started = True
+
+    def end(self, **fields: Any) -> None:
+        emit(("" if self._started else '{"items": [') + "], " + as_json(fields)[1:])
+
+
+class Table:
+    """Columns are as wide as the widest cell seen so far. Nothing is cut or wrapped, so every row is one line."""
+
+    def __init__(self, columns: Columns[Any]) -> None:
+        self._columns = columns
+        self._widths = [len(heading) for heading in columns]
+        self._started = False
+
+    def add(self, items: list[Any]) -> None:
+        rows = [[_cell(cell(item)) for cell in self._columns.values()] for item in items]
+        for row in rows:
+            self._widths = [max(old, min(_width(cell), _WIDEST)) for old, cell in zip(self._widths, row, strict=True)]
+        if rows and not self._started:
+            say(self._line(list(self._columns)), bold=True)
+            self._started = True
+        if rows:
+            emit("\n".join(styled(self._line(row)) for row in rows))
+
+    def end(self, next: str | None = None) -> None:
+        if next is not None:
+            note(f"There may be more: add --cursor {next}")
+        elif not self._started:
+            note("Nothing found.")
+
+    def _line(self, row: list[str]) -> str:
+        cells = zip(row, self._widths, strict=True)
+        return "  ".join(cell + " " * (width - _width(cell)) for cell, width in cells).rstrip()
+
+
+def _cell(value: object) -> str:
+    return "-" if value is None or value == "" else printable(str(value))
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)

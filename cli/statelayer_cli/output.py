@@ -1,0 +1,88 @@
+"""Printing. Whatever a fact holds is shown as text: it cannot move the cursor, reorder a line or start a new one."""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+import click
+
+from statelayer.model.events import Event
+from statelayer.model.replies import Reply
+from statelayer.model.times import format_time
+
+# Controls, line separators, the marks that reorder text, and surrogates, which no stream can encode.
+_UNSAFE = r"\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
+_UNSAFE_IN_JSON = re.compile(f"[{_UNSAFE}]")
+_UNSAFE_IN_TEXT = re.compile(rf"[\x00-\x1f{_UNSAFE}]")
+
+
+def _escape(found: re.Match[str]) -> str:
+    return json.dumps(found.group())[1:-1] if found.group() != "\x7f" else "\\u007f"
+
+
+def printable(text: str) -> str:
+    return _UNSAFE_IN_TEXT.sub(_escape, text)
+
+
+def _encoding() -> str:
+    return getattr(sys.stdout, "encoding", None) or "utf-8"
+
+
+def as_json(value: Any, indent: int | None = None) -> str:
+    """JSON that is safe on a terminal, and that parses back to the same value."""
+    plain = value.to_dict() if isinstance(value, Event | Reply) else value
+    text = json.dumps(plain, ensure_ascii=not _encoding().lower().startswith("utf"), indent=indent)
+    return _UNSAFE_IN_JSON.sub(_escape, text)
+
+
+def wants_json() -> bool:
+    return bool(click.get_current_context().meta.get("json"))
+
+
+def styled(text: str, **style: Any) -> str:
+    """Safe text, in colour where standard output is a terminal and NO_COLOR is not set."""
+    plain = not style or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb" or not sys.stdout.isatty()
+    return printable(text) if plain else click.style(printable(text), **style)
+
+
+def emit(line: str, end: str = "\n") -> None:
+    """Prints what `styled` or `as_json` has made safe."""
+    click.echo((line + end).encode(_encoding(), "backslashreplace").decode(_encoding()), nl=False)
+
+
+def say(text: str = "", **style: Any) -> None:
+    emit(styled(text, **style))
+
+
+def note(text: str) -> None:
+    """For the person, not the pipe."""
+    click.echo(printable(text), err=True)
+
+
+def report(reply: Any, lines: str | Iterable[str]) -> None:
+    """The reply with `--json`; otherwise the lines."""
+    if wants_json():
+        return emit(as_json(reply))
+    for line in [lines] if isinstance(lines, str) else lines:
+        say(line)
+    return None
+
+
+def brief(value: Any, length: int = 80) -> str:
+    text = as_json(value)
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def value_of(event: Event, length: int = 80) -> str:
+    return "(deleted)" if event.op == "delete" else "(redacted)" if event.redacted else brief(event.value, length)
+
+
+def time_of(event: Event) -> str:
+    return format_time(event.at_micros)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('ch') else 's'}"

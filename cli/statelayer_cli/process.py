@@ -1,0 +1,81 @@
+"""What the long-running commands share: logging, the event loop, signals, and loading the user's app."""
+
+import asyncio
+import os
+import signal
+import sys
+import traceback
+from collections.abc import Callable, Coroutine
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import click
+
+from statelayer.app import App
+from statelayer.errors import ConfigurationError
+
+app_option = click.option("--app", metavar="MODULE:NAME", help="The statelayer.App whose handlers to run.")
+log_level_option = click.option(
+    "--log-level",
+    type=click.Choice(["debug", "info", "warning", "error"], case_sensitive=False),
+    default="info",
+    envvar="STATELAYER_LOG_LEVEL",
+    help="[STATELAYER_LOG_LEVEL, else info]",
+)
+
+
+def run_until_stopped(process: Callable[[asyncio.Event], Coroutine[Any, Any, None]], log_level: str) -> None:
+    """The first SIGTERM or SIGINT sets the event that `process` is given. A second one ends it at once."""
+    from statelayer.logs import configure_logging
+
+    configure_logging(log_level)
+    with asyncio.Runner(loop_factory=_fastest_loop) as runner:
+        stop, loop = asyncio.Event(), runner.get_loop()
+
+        # Not the loop's own signal handlers: these also run while a user's handler blocks the loop.
+        def ask_to_stop(*_: object) -> None:
+            _on_signals(lambda number, _: os._exit(128 + number))
+            if not loop.is_closed():
+                loop.call_soon_threadsafe(stop.set)
+
+        _on_signals(ask_to_stop)
+        runner.run(process(stop))
+
+
+def _on_signals(handler: Callable[[int, Any], None]) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, handler)
+
+
+def _fastest_loop() -> asyncio.AbstractEventLoop:
+    try:
+        import uvloop
+    except ImportError:
+        return asyncio.new_event_loop()
+    return uvloop.new_event_loop()
+
+
+def load_app(reference: str | None) -> App | None:
+    """`module:name`, looked for in the working directory first. The name defaults to `app`."""
+    if reference is None:
+        return None
+    module, _, name = reference.partition(":")
+    module = module.removesuffix(".py").replace(os.sep, ".").lstrip(".")
+    sys.path.insert(0, str(Path.cwd()))
+    try:
+        members = vars(import_module(module))
+    except Exception as error:
+        raise ConfigurationError(f"--app {reference} cannot be loaded: {_described(error)}") from None
+    if isinstance(app := members.get(name or "app"), App):
+        return app
+    apps = [f"{module}:{each}" for each, member in members.items() if isinstance(member, App)]
+    remedy = f"Did you mean {apps[0]}?" if apps else "Add one: app = statelayer.App()"
+    raise ConfigurationError(f"{module} has no statelayer.App named {name or 'app'}. {remedy}")
+
+
+def _described(error: Exception) -> str:
+    """The error, and the line of the user's own module that led to it."""
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.name == "<module>"]
+    place = f" ({frames[-1].filename}, line {frames[-1].lineno})" if frames else ""
+    return f"{type(error).__name__}: {error}{place}"

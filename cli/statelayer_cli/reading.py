@@ -1,0 +1,138 @@
+"""`read`, `ls`, `history`, `events`, `namespaces` and `watch`."""
+
+from contextlib import aclosing
+from functools import partial
+from typing import Any
+
+import click
+
+from statelayer.errors import NotFound
+from statelayer.model.events import Event
+from statelayer.model.replies import Namespace
+from statelayer.model.values import parse_json
+from statelayer.state import State
+from statelayer_cli.listing import Columns, paging_options, show_list
+from statelayer_cli.options import COUNT, NAMESPACE, PATH, PATTERN, TIME, with_state
+from statelayer_cli.output import as_json, emit, note, report, time_of, value_of, wants_json
+
+_WHO_AND_WHAT: Columns[Event] = {"AT": time_of, "ACTOR": lambda event: event.actor, "VALUE": value_of}
+_FACT: Columns[Event] = {"PATH": lambda event: event.path, "VERSION": lambda event: event.version}
+_CHANGE: Columns[Event] = {"OP": lambda event: event.op, "EVENT": lambda event: event.id, **_WHO_AND_WHAT}
+_HEAD: Columns[Namespace] = {
+    "NAMESPACE": lambda head: head.namespace,
+    "SEQ": lambda head: head.seq,
+    "AT": lambda head: head.to_dict()["at"],
+    "HASH": lambda head: head.hash,
+}
+_as_of = click.option("--as-of", type=TIME, help="As it stood at that time.")
+_as_of_seq = click.option("--as-of-seq", type=COUNT, metavar="N", help="As it stood at that seq of its namespace.")
+
+
+@click.command()
+@click.argument("path", type=PATH)
+@click.option("--version", type=COUNT, metavar="N", help="That version, a delete included.")
+@_as_of
+@_as_of_seq
+@click.option("--wait", type=click.FloatRange(min=0), metavar="SECONDS", help="Wait until the fact exists.")
+@click.option("--after-version", type=COUNT, metavar="N", help="With --wait: until its version is above N.")
+@with_state("existing")
+async def read(state: State, path: str, after_version: int | None, **when: Any) -> None:
+    """Print a fact's value, or with --json its whole event."""
+    chosen = [f"--{name.replace('_', '-')} {value}" for name, value in when.items() if value is not None]
+    if len(chosen) > 1:
+        raise click.UsageError("Give only one of --version, --as-of, --as-of-seq and --wait.")
+    if after_version is not None and when["wait"] is None:
+        raise click.UsageError("--after-version goes with --wait.")
+    if when["version"] is not None:
+        event = await state.read_version(path, when["version"])
+    elif when["wait"] is not None:
+        event = await state.wait_for(path, timeout=when["wait"], after_version=after_version or 0)
+    else:
+        event = await state.read(path, as_of=when["as_of"], as_of_seq=when["as_of_seq"])
+    if event is None:
+        raise NotFound(f"There is no fact at {' with '.join([path, *chosen])}. `statelayer ls` lists what there is.")
+    if (event.redacted or event.op == "delete") and not wants_json():
+        note(f"Version {event.version} {'is a delete' if event.op == 'delete' else 'was redacted'}.")
+    emit(as_json(event) if wants_json() else as_json(event.value, indent=2))
+
+
+@click.command()
+@click.argument("pattern", default="/**")
+@click.option("--where", multiple=True, metavar="CONDITION", help="Such as '$event.value.status eq held'.")
+@_as_of
+@_as_of_seq
+@paging_options
+@with_state("existing")
+async def ls(state: State, pattern: str, where: tuple[str, ...], limit: int, cursor: str, **when: Any) -> None:
+    """List current facts.
+
+    PATTERN may have wildcards, as in '/tasks/*/escrow'. One that has none lists that path and all beneath it.
+    """
+    if "*" not in pattern and "{" not in pattern:
+        pattern = pattern.removesuffix("/") + "/**"
+    conditions = [parse_json(text, "--where") if text.lstrip()[:1] in ("{", "[") else text for text in where]
+    fetch = partial(state.facts, PATTERN.convert(pattern, None, None), where=conditions or None, **when)
+    await show_list(fetch, {**_FACT, **_WHO_AND_WHAT}, limit, cursor)
+
+
+@click.command()
+@click.argument("path", type=PATH)
+@paging_options
+@with_state("existing")
+async def history(state: State, path: str, limit: int | None, cursor: str | None) -> None:
+    """List every version of a fact, oldest first, with who wrote it."""
+    if not await state.history(path, limit=1):
+        raise NotFound(f"Nothing was ever written to {path}. `statelayer ls` lists what there is.")
+    await show_list(partial(state.history, path), {"VERSION": _FACT["VERSION"], **_CHANGE}, limit, cursor)
+
+
+@click.command()
+@click.argument("namespace", type=NAMESPACE, required=False)
+@click.option("--namespace", "named", type=NAMESPACE, hidden=True)
+@click.option("--id", "event_id", metavar="EVENT_ID", help="Print this one event.")
+@click.option("--pattern", type=PATTERN, help="Only paths that match.")
+@click.option("--after-seq", type=COUNT, metavar="N", help="Within a namespace: only after that seq.")
+@click.option("--actor", help="Only what this actor wrote.")
+@click.option("--since", type=TIME)
+@click.option("--until", type=TIME)
+@paging_options
+@with_state("existing")
+async def events(
+    state: State, namespace: str | None, named: str | None, event_id: str | None, limit: int, cursor: str, **only: Any
+) -> None:
+    """List one namespace's log in order, or all events, newest first."""
+    if event_id is None:
+        columns: Columns[Event] = {"SEQ": lambda event: event.seq, **_FACT, **_CHANGE}
+        await show_list(partial(state.events, namespace or named, **only), columns, limit, cursor)
+    elif event := await state.event(event_id):
+        emit(as_json(event, indent=None if wants_json() else 2))
+    else:
+        raise NotFound(f"There is no event {event_id}. `statelayer history PATH` shows a fact's events.")
+
+
+@click.command()
+@click.argument("pattern", type=PATTERN, required=False)
+@paging_options
+@with_state("existing")
+async def namespaces(state: State, pattern: str | None, limit: int | None, cursor: str | None) -> None:
+    """List namespaces, each with the seq and hash of its latest event."""
+    await show_list(partial(state.namespaces, pattern), _HEAD, limit, cursor)
+
+
+@click.command()
+@click.argument("namespace", type=NAMESPACE, required=False)
+@click.option("--namespace", "named", type=NAMESPACE, hidden=True)
+@click.option("--pattern", type=PATTERN, help="Only paths that match.")
+@click.option("--after-seq", type=COUNT, default=0, metavar="N", help="Start after that seq. [from the start]")
+@click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Stop after N. [never]")
+@with_state("existing")
+async def watch(state: State, namespace: str | None, named: str | None, limit: int | None, **only: Any) -> None:
+    """Follow a namespace's events, one on each line."""
+    if not (namespace := namespace or named):
+        raise click.UsageError("Name the namespace to watch, such as /tasks/T.")
+    async with aclosing(state.watch(namespace, **only)) as stream:
+        async for event in stream:
+            fields = [str(event.seq), time_of(event), event.op, event.path, f"v{event.version}", event.actor]
+            report(event, "  ".join([*fields, value_of(event)]))
+            if (limit := limit and limit - 1) == 0:
+                return

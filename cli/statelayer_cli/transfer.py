@@ -1,0 +1,80 @@
+"""`export` and `import`."""
+
+import os
+from collections.abc import Iterator
+from contextlib import aclosing, contextmanager
+from pathlib import Path
+from typing import IO
+
+import click
+
+from statelayer.connecting import is_server_url
+from statelayer.state import State
+from statelayer.store.urls import SqliteUrl, parse_database_url
+from statelayer_cli.files.lines import open_lines
+from statelayer_cli.options import FILE, NAMESPACE, asynchronous, connected, target_url, with_state
+from statelayer_cli.output import counted, report
+from statelayer_cli.progress import progress
+
+
+@click.command()
+@click.argument("file", type=FILE)
+@click.option("--namespace", type=NAMESPACE, help="Only its events, as evidence for `verify --file`.")
+@with_state("existing")
+async def export(state: State, file: str, namespace: str | None) -> None:
+    """Write everything, or one namespace's events, as JSON Lines.
+
+    FILE (- for standard output) appears only once it is whole.
+    """
+    _refuse_the_database_itself(file)
+    lines = 0
+    with _replacing(file) as stream, progress("lines") as reached:
+        async with aclosing(state.export_lines(namespace)) as exported:
+            async for line in exported:
+                stream.write(line.encode())
+                reached(lines := lines + 1)
+    if file != "-":
+        report({"file": file, "lines": lines}, f"Wrote {counted(lines, 'line')} to {file}.")
+
+
+def _refuse_the_database_itself(file: str) -> None:
+    database = None if is_server_url(target_url()) else parse_database_url(target_url())
+    if isinstance(database, SqliteUrl) and str(Path(file).resolve()).removesuffix("-wal") == str(database.path):
+        raise click.UsageError("FILE is the database itself. Export to another name, such as state.jsonl.")
+
+
+@contextmanager
+def _replacing(file: str) -> Iterator[IO[bytes]]:
+    """A failure or a crash leaves what was there before. Only its owner can read the new file: it holds every value."""
+    if file == "-" or (Path(file).exists() and not Path(file).is_file()):
+        with click.open_file(file, "wb") as stream:
+            yield stream
+            stream.flush()
+        return
+    target = Path(file).resolve()
+    partial = target.with_name(f"{target.name}.{os.urandom(4).hex()}.partial")
+    try:
+        with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as stream:
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        partial.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, file) from None
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+@click.command("import")
+@click.argument("file", type=FILE)
+@asynchronous
+async def import_(file: str) -> None:
+    """Fill an empty database from a whole export.
+
+    Ids and hashes are kept and nothing fires anew. If FILE (- for standard input) is cut or damaged, the database
+    stays empty.
+    """
+    with open_lines(file) as lines:
+        async with connected("create") as state:
+            imported = await state.import_lines(lines)
+    report(imported, f"Imported {counted(imported.events, 'event')} and {counted(imported.runs, 'run')}.")
