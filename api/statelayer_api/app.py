@@ -1,0 +1,59 @@
+"""The application: every router, behind one gate."""
+
+from functools import partial
+from importlib.metadata import version
+from typing import TYPE_CHECKING, cast
+
+from fastapi import FastAPI
+
+from statelayer.errors import ConfigurationError
+from statelayer.state import State
+from statelayer_api import openapi, problems
+from statelayer_api.bodies import Buffers
+from statelayer_api.gate import Gate
+from statelayer_api.routes import definitions, facts, forensics, health, keys, log, runs, tasks, transfer, watch
+from statelayer_api.streams import Streams
+
+if TYPE_CHECKING:
+    from statelayer.operations.embedded import Embedded
+
+# Routes are tried in this order, so the busiest come first. Each has a line in tests/api/expectations.py.
+ROUTERS = [
+    facts.router,
+    runs.router,
+    log.router,
+    watch.router,
+    tasks.router,
+    forensics.router,
+    definitions.router,
+    keys.router,
+    transfer.router,
+    health.router,
+]
+
+
+def create_app(state: State) -> FastAPI:
+    """The HTTP API over a database. The caller keeps `state` open for as long as the application runs."""
+    if not hasattr(state, "acting_as"):
+        raise ConfigurationError("A server needs a database. Give it a sqlite:/// or postgresql:// URL.")
+    database = cast("Embedded", state)
+    app = FastAPI(
+        title="statelayer",
+        version=version("statelayer"),
+        description=openapi.DESCRIPTION,
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        exception_handlers=problems.HANDLERS,
+        # FastAPI would export the text of exceptions, which can quote a value.
+        telemetry={"logs": False},
+    )
+    app.state.database = database
+    app.state.streams = Streams(database.settings.max_streams)
+    # Callers with no key have room of their own, so that they cannot crowd out those who have one.
+    app.state.buffers, app.state.keyless_buffers = Buffers(database.settings), Buffers(database.settings)
+    # `include_router` would match each request against a router's routes twice.
+    app.router.routes[:0] = [route for router in ROUTERS for route in router.routes]
+    app.add_middleware(Gate, database=database)
+    app.openapi = partial(openapi.document, app)  # type: ignore[method-assign]
+    return app

@@ -1,0 +1,103 @@
+"""Request bodies, read within bounds: one for each body, and one for all of them together."""
+
+import asyncio
+from collections.abc import AsyncIterator
+
+from fastapi import Request
+from starlette.requests import ClientDisconnect
+
+from statelayer.errors import StateLayerError, Unavailable, limit_passed
+from statelayer.settings import Settings
+from statelayer_api.problems import http_error
+
+PATIENCE_SECONDS = 120
+
+
+class Buffers:
+    """Counts the bytes of bodies from their arrival until their request has been answered."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._each = settings.max_request_bytes
+        self._room = max(settings.max_queued_bytes, settings.max_request_bytes)
+
+    async def read(self, request: Request) -> bytes:
+        """The whole body, which counts until it is given to `release`."""
+        self._check_size(_declared_size(request))
+        chunk, more = await _receive(request)
+        if more:
+            return await self._read_rest(request, chunk)
+        self._take(chunk, 0)
+        return chunk
+
+    def release(self, body: bytes | bytearray) -> None:
+        self._room += len(body)
+
+    async def _read_rest(self, request: Request, chunk: bytes) -> bytes:
+        body, more = bytearray(), True
+        try:
+            # The deadline is for the whole body, so that a trickle cannot hold its room for ever.
+            async with asyncio.timeout(PATIENCE_SECONDS):
+                while True:
+                    self._take(chunk, len(body))
+                    body += chunk
+                    if not more:
+                        return bytes(body)
+                    chunk, more = await _receive(request)
+        except BaseException as error:
+            self.release(body)
+            body.clear()  # a traceback may keep this frame alive
+            if isinstance(error, TimeoutError):
+                raise _too_slow() from None
+            raise
+
+    def _take(self, chunk: bytes, held: int) -> None:
+        self._check_size(held + len(chunk))
+        if len(chunk) > self._room:
+            name = "STATELAYER_MAX_QUEUED_BYTES"
+            raise Unavailable(f"The server holds all the bodies it has room for. Retry, or raise {name}.", limit=name)
+        self._room -= len(chunk)
+
+    def _check_size(self, size: int) -> None:
+        if size > self._each:
+            raise limit_passed("The number of bytes in the body", "max_request_bytes", self._each)
+
+
+async def lines_of(request: Request, longest: int) -> AsyncIterator[bytes]:
+    """A body of any size, a line at a time. Each line keeps its newline, so that a cut last line shows."""
+    line, more, number = bytearray(), True, 1
+    while more:
+        chunk, more = await _receive_in_time(request)
+        *ends, rest = chunk.split(b"\n")
+        for piece in (*(end + b"\n" for end in ends), rest):
+            line += piece
+            if len(line) > longest:
+                raise limit_passed(f"The number of bytes in line {number:,}", "max_request_bytes", longest)
+            if line and (line.endswith(b"\n") or not more):
+                yield bytes(line)
+                line, number = bytearray(), number + 1
+
+
+def _declared_size(request: Request) -> int:
+    for name, value in request.scope["headers"]:
+        if name == b"content-length" and value.isdigit():
+            return int(value.lstrip(b"0")[:20] or 0)
+    return 0
+
+
+async def _receive(request: Request) -> tuple[bytes, bool]:
+    message = await request.receive()
+    if message["type"] != "http.request":
+        raise ClientDisconnect
+    return message.get("body", b""), message.get("more_body", False)
+
+
+async def _receive_in_time(request: Request) -> tuple[bytes, bool]:
+    try:
+        async with asyncio.timeout(PATIENCE_SECONDS):
+            return await _receive(request)
+    except TimeoutError:
+        raise _too_slow() from None
+
+
+def _too_slow() -> StateLayerError:
+    return http_error(408, "request_timeout", f"The body did not arrive within {PATIENCE_SECONDS} s. Send it again.")

@@ -1,0 +1,78 @@
+"""What every request passes on its way to a route, whoever added the route."""
+
+import re
+from typing import TYPE_CHECKING
+from urllib.parse import unquote_to_bytes
+
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from statelayer.errors import Forbidden, InvalidPath, Unavailable
+from statelayer.model.paths import quoted
+from statelayer_api.open_mode import FIRST_KEY, foreign_sign
+from statelayer_api.problems import as_problem, problem_reply
+
+if TYPE_CHECKING:
+    from statelayer.operations.embedded import Embedded
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_ESCAPED_WHOLE = re.compile(rb"/v1/(?:facts|history)/[^/]*")
+
+
+class Gate:
+    """Keeps strangers out of an open server, refuses URLs that routing would alter, and lets no error out raw."""
+
+    def __init__(self, app: ASGIApp, database: "Embedded") -> None:
+        self._app, self._database = app, database
+        self._closed = False
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        started = False
+
+        async def send_and_note(message: Message) -> None:
+            nonlocal started
+            started = True
+            await send(message)
+
+        try:
+            if not self._closed and (sign := foreign_sign(scope)):
+                await self._refuse_while_open(scope, sign)
+            if b"%" in (scope.get("raw_path") or b""):
+                _check_escapes(scope)
+            await self._app(scope, receive, send_and_note)
+        except ClientDisconnect:
+            pass
+        except Exception as error:
+            problem = as_problem(error)
+            # A reply that has begun is left unfinished, which is how HTTP tells a client that it was cut short.
+            if not started:
+                await problem_reply(problem)(scope, receive, send)
+        return None
+
+    async def _refuse_while_open(self, scope: Scope, sign: str) -> None:
+        try:
+            self._closed = not await self._database.is_open()
+        except Unavailable:
+            if scope["path"] == "/healthz":  # the process is alive, whatever has become of its database
+                return
+            raise
+        if not self._closed:
+            raise Forbidden(f"This server has no key yet, so it refuses {sign}. {FIRST_KEY}.")
+
+
+def _check_escapes(scope: Scope) -> None:
+    """The server decodes bad UTF-8 to U+FFFD, and the router overlooks a last newline: each would be another path."""
+    raw: bytes = scope["raw_path"]
+    try:
+        path = unquote_to_bytes(raw).decode()
+    except UnicodeDecodeError:
+        raise InvalidPath("The URL's path is not UTF-8 text. Percent-encode it as UTF-8, and a % as %25.") from None
+    if found := _CONTROL.search(path):
+        raise InvalidPath(f"The path {quoted(path)} has the control character {found[0]!a}. Leave it out.")
+    if b"%2f" in raw.lower():
+        # Clients made from OpenAPI escape every slash of a path. One escaped among plain ones was meant as a letter.
+        if not _ESCAPED_WHOLE.fullmatch(raw):
+            raise InvalidPath(f"A segment or an id cannot hold a slash, as one in {quoted(path)} does (%2F).")
+        scope["path"] = re.sub(r"^(/v1/\w+/)/", r"\1", path)

@@ -1,0 +1,79 @@
+"""Every error leaves as an RFC 9457 problem."""
+
+import json
+import traceback
+from collections.abc import Callable, Coroutine
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.routing import Match
+
+from statelayer.errors import InvalidRequest, NotFound, StateLayerError
+from statelayer.logs import logger
+from statelayer.model.paths import quoted
+from statelayer_api.fields import describe_fault
+
+MEDIA_TYPE = "application/problem+json"
+_METHODS = ("GET", "HEAD", "PUT", "PATCH", "POST", "DELETE")
+_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}, 503: {"Retry-After": "1"}}
+
+log = logger("statelayer_api")
+
+
+def http_error(status: int, code: str, detail: str) -> StateLayerError:
+    """An error that only HTTP has."""
+    error = StateLayerError(detail)
+    error.status, error.code = status, code
+    return error
+
+
+def problem_json(error: StateLayerError) -> bytes:
+    """Always valid UTF-8, whatever a caller got echoed into the error."""
+    return json.dumps(error.to_problem(), ensure_ascii=False, default=repr).encode(errors="replace")
+
+
+def problem_reply(error: StateLayerError, headers: dict[str, str] | None = None) -> Response:
+    headers = {"X-Content-Type-Options": "nosniff", **_HEADERS.get(error.status, {}), **(headers or {})}
+    return Response(problem_json(error), error.status, headers, MEDIA_TYPE)
+
+
+def as_problem(error: Exception) -> StateLayerError:
+    """An unexpected error is logged by its type and place. Its text can quote a value, so it goes nowhere."""
+    if isinstance(error, StateLayerError):
+        return error
+    log.error("request failed", error=type(error).__name__, stack="".join(traceback.format_tb(error.__traceback__)))
+    return StateLayerError("statelayer met an error of its own. The server's log says where; please report it.")
+
+
+async def _refused(request: Request, error: StateLayerError) -> Response:
+    return problem_reply(error)
+
+
+async def _invalid(request: Request, error: RequestValidationError) -> Response:
+    return problem_reply(InvalidRequest(describe_fault(error.errors()[0])))
+
+
+async def _unrouted(request: Request, error: HTTPException) -> Response:
+    path = quoted(request.scope["path"])
+    if error.status_code == 404:
+        return problem_reply(NotFound(f"There is no route {path}. /openapi.json lists the routes."))
+    if error.status_code == 405:
+        allowed = ", ".join(method for method in _METHODS if _has_route(request, method))
+        detail = f"{path} does not take {request.method}. Use one of: {allowed}."
+        return problem_reply(http_error(405, "method_not_allowed", detail), {"Allow": allowed})
+    code = HTTPStatus(error.status_code).name.lower()
+    return problem_reply(http_error(error.status_code, code, str(error.detail)), dict(error.headers or {}))
+
+
+def _has_route(request: Request, method: str) -> bool:
+    return any(route.matches({**request.scope, "method": method})[0] is Match.FULL for route in request.app.routes)
+
+
+HANDLERS: dict[int | type[Exception], Callable[[Request, Any], Coroutine[Any, Any, Response]]] = {
+    StateLayerError: _refused,
+    RequestValidationError: _invalid,
+    HTTPException: _unrouted,
+}

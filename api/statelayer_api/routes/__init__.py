@@ -1,0 +1,1 @@
+"""The routes. Each authenticates, parses, calls one operation as the caller, and serialises."""

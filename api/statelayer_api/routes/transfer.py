@@ -1,0 +1,65 @@
+"""Export and import, as streams of JSON Lines."""
+
+from contextlib import aclosing
+from typing import Annotated, Any
+
+from fastapi import Query, Request, Response
+from pydantic import Field
+
+from statelayer.errors import Forbidden
+from statelayer.model.replies import Imported
+from statelayer.state import State
+from statelayer_api.bodies import lines_of
+from statelayer_api.callers import Acting, caller_of, database_of
+from statelayer_api.fields import NamespaceText, Parameters
+from statelayer_api.routing import strict_router
+from statelayer_api.streams import Stream, StreamedReply
+
+router = strict_router("Export and import")
+_LINES: dict[str, Any] = {"application/x-ndjson": {"schema": {"type": "string"}}}
+_PIECE_BYTES = 64 * 1024
+# One line may hold all that one request wrote, escaped once more.
+_LINE_FACTOR = 4
+
+
+class ExportQuery(Parameters):
+    namespace: NamespaceText | None = Field(None, description="Only this namespace's events, as evidence.")
+
+
+@router.get("/export", response_class=Response, responses={200: {"description": "JSON Lines.", "content": _LINES}})
+async def export_lines(state: Acting, request: Request, query: Annotated[ExportQuery, Query()]) -> Response:
+    """Everything, or one namespace's events. If it fails midway, the connection is cut before the body's end."""
+    return Export(request, query.namespace)
+
+
+class Export(StreamedReply):
+    media_type = "application/x-ndjson"
+
+    def __init__(self, request: Request, namespace: str | None) -> None:
+        super().__init__(request)
+        self._namespace = namespace
+
+    async def produce(self, stream: Stream) -> None:
+        await self.put(await stream.run(self._relay), last=True)
+
+    async def _relay(self, state: State) -> bytes:
+        """Sends all but the last piece, which it returns."""
+        if self.begun:
+            raise Forbidden("The key was changed during the export. Start it again.")
+        async with aclosing(state.export_lines(self._namespace)) as lines:
+            piece = bytearray((await anext(lines, "")).encode())
+            await self.begin()
+            async for line in lines:
+                piece += line.encode()
+                if len(piece) >= _PIECE_BYTES:
+                    await self.put(bytes(piece))
+                    piece.clear()
+        return bytes(piece)
+
+
+@router.post("/import", openapi_extra={"requestBody": {"required": True, "content": _LINES}})
+async def import_lines(state: Acting, request: Request) -> Imported:
+    """Fills an empty database from a whole export, or leaves it empty. The body may be of any size."""
+    (await caller_of(request)).require_admin("import")
+    longest = _LINE_FACTOR * database_of(request).settings.max_request_bytes
+    return await state.import_lines(lines_of(request, longest))

@@ -1,0 +1,77 @@
+"""The replies, as OpenAPI describes them. They are derived from the types that operations return."""
+
+import operator
+from dataclasses import fields
+from datetime import datetime
+from functools import cache, reduce
+from types import UnionType
+from typing import Any, Literal, get_args, get_origin
+
+from pydantic import BaseModel, ConfigDict, Field, create_model
+
+from statelayer.model import events
+from statelayer.model.names import camel
+from statelayer.model.replies import Page, Reply
+
+
+class Schema(BaseModel):
+    model_config = ConfigDict(alias_generator=camel, defer_build=True)
+
+
+class Trigger(Schema):
+    """The run that wrote an event."""
+
+    run_id: str
+    subscription_id: str
+    subscription_version: int
+    action_version: int | None
+
+
+class Read(Schema):
+    """A fact that a run had read. Version 0 means never written."""
+
+    path: str
+    version: int
+
+
+class Event(Schema):
+    """One write. A fact is the latest event of its path."""
+
+    id: str = Field(json_schema_extra={"format": "uuid"})
+    namespace: str
+    seq: int
+    path: str
+    version: int
+    op: Literal["set", "merge", "delete"]
+    value: Any
+    actor: str
+    source: str
+    caused_by: str | None
+    root_id: str
+    depth: int
+    trigger: Trigger | None
+    reads: list[Read]
+    at: datetime
+    hash: str
+    redacted: bool
+
+
+@cache
+def schema_of(kind: Any) -> Any:
+    """The type that pydantic should describe in place of `kind`."""
+    origin, inner = get_origin(kind), get_args(kind)
+    if origin is Page:
+        item = schema_of(inner[0])
+        return _model(f"{item.__name__}Page", {"items": list[item], "next": str | None})  # type: ignore[valid-type]
+    if origin is list:
+        return list[schema_of(inner[0])]  # type: ignore[misc]
+    if origin is UnionType:
+        return reduce(operator.or_, map(schema_of, inner))
+    if isinstance(kind, type) and issubclass(kind, Reply):
+        members: dict[str, Any] = {field.name: field.type for field in fields(kind)}
+        return _model(kind.__name__, {name: schema_of(member) for name, member in members.items()})
+    return Event if kind is events.Event else kind
+
+
+def _model(name: str, members: dict[str, Any]) -> type[Schema]:
+    return create_model(name, __base__=Schema, **members)

@@ -1,0 +1,133 @@
+"""Requests that stay open: watches, exports and long polls.
+
+Each holds one of `max_streams` places, and ends when its client leaves, its key is revoked or the server stops.
+"""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Coroutine
+from contextlib import asynccontextmanager, suppress
+from time import monotonic
+from typing import Any, TypeVar
+
+from fastapi import Request, Response
+from starlette.requests import ClientDisconnect
+from starlette.types import Receive, Scope, Send
+
+from statelayer.errors import TooMany, Unavailable
+from statelayer.state import State
+from statelayer_api.callers import caller_of, database_of
+from statelayer_api.replies import PRIVATE
+
+T = TypeVar("T")
+
+# With the quarter of a second for which a key is cached, this keeps revocation well inside one second.
+RECHECK_SECONDS = 0.25
+
+
+class Stopping(Unavailable):
+    def __init__(self) -> None:
+        super().__init__("The server is stopping. Try again.")
+
+
+class Streams:
+    def __init__(self, limit: int) -> None:
+        self._limit, self._stopping = limit, False
+        self._open: set[asyncio.Task[None]] = set()
+
+    def __len__(self) -> int:
+        return len(self._open)
+
+    def stop(self) -> None:
+        self._stopping = True
+        for present in self._open:
+            present.cancel()
+
+    @asynccontextmanager
+    async def place(self, request: Request) -> AsyncIterator["Stream"]:
+        if self._stopping:
+            raise Stopping
+        if len(self._open) >= self._limit:
+            name = "STATELAYER_MAX_STREAMS"
+            raise TooMany(f"{self._limit:,} watches and long polls are open. Retry, or raise {name}.", limit=name)
+        async with beside(_until_gone(request)) as present:
+            self._open.add(present)
+            try:
+                yield Stream(request, present)
+            finally:
+                self._open.remove(present)
+
+
+class Stream:
+    def __init__(self, request: Request, present: asyncio.Task[None]) -> None:
+        self._request, self._present = request, present
+
+    async def run(self, work: Callable[[State], Coroutine[Any, Any, T]]) -> T:
+        """Does `work` with the key's rights. Whenever they change, it is cancelled and begun again with the new."""
+        while True:
+            caller = await caller_of(self._request)
+            async with beside(work(database_of(self._request).acting_as(caller))) as working:
+                while True:
+                    await self._pause(working)
+                    done = working.done()
+                    if await caller_of(self._request) != caller:
+                        break
+                    if done:
+                        return working.result()
+
+    async def _pause(self, working: asyncio.Task[Any]) -> None:
+        await asyncio.wait([working, self._present], timeout=RECHECK_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+        if self._present.done() and not working.done():
+            raise Stopping if self._present.cancelled() else ClientDisconnect
+
+
+async def long_poll(request: Request, seconds: float, wait: Callable[[State, float], Coroutine[Any, Any, T]]) -> T:
+    """`wait` is given the seconds that are left."""
+    deadline = monotonic() + seconds
+    streams: Streams = request.app.state.streams
+    async with streams.place(request) as stream:
+        return await stream.run(lambda state: wait(state, min(max(deadline - monotonic(), 0), seconds)))
+
+
+class StreamedReply(Response):
+    """A reply that `produce` sends piece by piece. Until it calls `begin`, an error is still a problem reply."""
+
+    def __init__(self, request: Request) -> None:
+        super().__init__()
+        self._request = request
+        self.begun = False
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        self._send = send
+        async with self._request.app.state.streams.place(self._request) as stream:
+            await self.produce(stream)
+
+    async def produce(self, stream: Stream) -> None:
+        raise NotImplementedError
+
+    async def begin(self) -> None:
+        # A proxy that buffers would hold events back.
+        headers = [(b"content-type", str(self.media_type).encode()), (b"x-accel-buffering", b"no"), *PRIVATE]
+        await self._send({"type": "http.response.start", "status": 200, "headers": headers})
+        self.begun = True
+
+    async def put(self, piece: bytes, *, last: bool = False) -> None:
+        """Waits while the client is behind, which is what bounds the memory that a slow reader costs."""
+        await self._send({"type": "http.response.body", "body": piece, "more_body": not last})
+
+
+@asynccontextmanager
+async def beside(work: Coroutine[Any, Any, T]) -> AsyncIterator[asyncio.Task[T]]:
+    """Runs `work` for as long as the block lasts, and no longer."""
+    task = asyncio.create_task(work)
+    try:
+        yield task
+    finally:
+        task.cancel()
+        await asyncio.wait([task])
+        with suppress(asyncio.CancelledError):
+            task.exception()  # whoever wanted it has asked by now
+
+
+async def _until_gone(request: Request) -> None:
+    while (await request.receive())["type"] != "http.disconnect":
+        pass
