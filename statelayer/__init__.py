@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from statelayer.app import App
-from statelayer.connecting import connect
+from statelayer.connecting import connect, connect_sync
 from statelayer.errors import (
     BudgetExhausted,
     BusinessError,
@@ -40,10 +40,12 @@ from statelayer.model.writes import Write
 from statelayer.state import State
 
 if TYPE_CHECKING:
+    from statelayer.client.blocking import BlockingState
     from statelayer.handling.context import RunContext
 
 __all__ = [
     "App",
+    "BlockingState",
     "BudgetExhausted",
     "BusinessError",
     "Claim",
@@ -83,11 +85,16 @@ __all__ = [
     "VersionConflict",
     "Write",
     "connect",
+    "connect_sync",
 ]
 
 
 def __getattr__(name: str) -> Any:
-    """`RunContext` brings the database layer with it, which a script that talks to a server should not wait for."""
+    """These two bring much with them, which a script that makes one write to a server should not wait for."""
+    if name == "BlockingState":
+        from statelayer.client.blocking import BlockingState
+
+        return BlockingState
     if name == "RunContext":
         from statelayer.handling.context import RunContext
 

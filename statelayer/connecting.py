@@ -1,9 +1,12 @@
 """From a URL to a `State`."""
 
 from collections.abc import Generator
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from statelayer.state import State
+
+if TYPE_CHECKING:
+    from statelayer.client.blocking import BlockingState
 
 Schema = Literal["create", "existing", "upgrade"]
 
@@ -25,6 +28,11 @@ class Connecting:
         await self._state.close()
 
     async def _open(self) -> State:
+        # Each is imported only when used: a script that talks to a server never waits for the database layer.
+        if is_server_url(self._url):
+            from statelayer.client.remote import open_remote
+
+            return open_remote(str(self._url), self._api_key, **self._settings)
         from statelayer.operations.embedded import open_embedded
 
         return await open_embedded(self._url, self._schema, **self._settings)
@@ -38,6 +46,22 @@ def connect(url: str, *, api_key: str | None = None, schema: Schema = "create", 
     """Opens `sqlite:///file`, `postgresql://…` or `http(s)://…`.
 
     `schema` says what may be done to a database: `create` the tables in an empty one, use only an `existing` one, or
-    also `upgrade` an older one. Other keywords are settings, such as `lease_seconds`.
+    also `upgrade` an older one. Other keywords are settings, such as `lease_seconds`; for a server they are `timeout`
+    and `retry_seconds`.
     """
     return Connecting(url, api_key, schema, settings)
+
+
+def connect_sync(
+    url: str, *, api_key: str | None = None, schema: Schema = "create", **settings: Any
+) -> "BlockingState":
+    """The blocking form of `connect`. It is open at once; use it in `with`, `close` it, or keep it until the end."""
+    from statelayer.client.blocking import BlockingState
+
+    if not is_server_url(url):
+        from statelayer.store.urls import SqliteUrl, parse_database_url
+
+        # It is opened again after a fork, when the working directory may be another.
+        if isinstance(database := parse_database_url(url), SqliteUrl):
+            url = str(database)
+    return BlockingState(Connecting(url, api_key, schema, settings)._open)

@@ -30,7 +30,7 @@ async def trace(state: State, subject: str | None, mermaid: bool, format: str | 
         raise click.UsageError("Give one task id, namespace or event id.")
     if mermaid and wants_json():
         raise click.UsageError("Give --mermaid or --json, not both.")
-    found = await state.trace_causation(**(named if subject is None else await _meant(state, subject)))  # type: ignore[arg-type]
+    found = await state.trace_causation(**(named if subject is None else await _meant(state, subject)))
     if not found.events:
         raise NotFound(f"There are no events for {given[0]}. `statelayer namespaces` lists what there is.")
     show_trace(found, mermaid)
