@@ -26,6 +26,10 @@ def serve(host: str, port: int, app: str | None, no_worker: bool, log_level: str
 
 async def _serve(url: str, app: App | None, host: str, port: int, with_worker: bool, stop: asyncio.Event) -> None:
     import statelayer_api
+    from statelayer.logs import logger
+
+    def announce(address: str) -> None:
+        logger(__name__).info("serving", url=address, worker=with_worker)
 
     async with connect(url, schema="upgrade") as state, AsyncExitStack() as running:
         # The app's definitions are in force before the first request is taken.
@@ -35,4 +39,4 @@ async def _serve(url: str, app: App | None, host: str, port: int, with_worker: b
             await running.enter_async_context(Worker(state, app))
         elif app:
             await state.apply(app.definitions)
-        await statelayer_api.serve(state, host=host, port=port, stop=stop)
+        await statelayer_api.serve(state, host=host, port=port, stop=stop, on_ready=announce)

@@ -127,6 +127,8 @@ class Exchange:
         """Only statelayer's own problems are believed: a proxy's 404 does not say that a fact is missing."""
         problem = _parsed(body)
         if isinstance(problem, dict) and problem.get("status") == status and isinstance(problem.get("code"), str):
+            if str(problem.get("detail")).startswith("There is no route"):
+                return ConfigurationError(f"{problem['detail']} Check the URL, and that the server is as new as this.")
             return from_problem(problem)
         detail = f"{self.connections.url} replied {status}, and not as statelayer does."
         if status >= 500 or status == 408:

@@ -44,6 +44,7 @@ class Node:
     size: int
     """About how many bytes it takes with its aliases written out."""
     children: Children = field(default_factory=dict)
+    height: int = 0
 
     def line_of(self, location: Sequence[str | int]) -> int:
         """The line of a field, in either spelling; for one that is missing, of the nearest that holds it."""
@@ -91,11 +92,12 @@ class _Reader:
 
     def _node(self, event: Any, depth: int) -> Node:
         if isinstance(event, events.AliasEvent):
-            return self._alias(event)
+            node = self._alias(event)
+            self._check_depth(event, depth + node.height)
+            return node
+        self._check_depth(event, depth)
         if event.tag is not None and event.tag not in _TEXT_TAGS and event.tag not in _PLAIN_TAGS:
             raise self._fault(event, f"The tag {event.tag} has no meaning in JSON. Remove it, or quote the text.")
-        if depth > _DEEPEST:
-            raise self._past(event, limit_passed("The depth", "max_value_depth", self._settings.max_value_depth))
         if isinstance(event, events.ScalarEvent):
             node = Node(self._scalar(event), _line(event), event.end_mark.index - event.start_mark.index)
         elif isinstance(event, events.SequenceStartEvent):
@@ -105,6 +107,10 @@ class _Reader:
         if event.anchor:
             self._anchors[event.anchor] = node
         return node
+
+    def _check_depth(self, event: Any, depth: int) -> None:
+        if depth > _DEEPEST:
+            raise self._past(event, limit_passed("The depth", "max_value_depth", self._settings.max_value_depth))
 
     def _alias(self, event: Any) -> Node:
         if event.anchor not in self._anchors:
@@ -193,4 +199,4 @@ def _line(event: Any) -> int:
 
 def _collection(value: Any, start: Any, children: Children) -> Node:
     size = 2 + sum(len(str(key)) + 2 + node.size for key, (_, node) in children.items())
-    return Node(value, _line(start), size, children)
+    return Node(value, _line(start), size, children, 1 + max((node.height for _, node in children.values()), default=0))
