@@ -5,6 +5,7 @@ from typing import Any
 from fastapi import FastAPI
 from fastapi.openapi.utils import get_openapi
 
+from statelayer_api.definition_schemas import describe_definitions, reference
 from statelayer_api.problems import MEDIA_TYPE
 
 DESCRIPTION = """\
@@ -31,10 +32,6 @@ _REFUSALS = {
 }
 
 
-def reference(name: str) -> dict[str, str]:
-    return {"$ref": f"#/components/schemas/{name}"}
-
-
 def header(name: str, description: str) -> dict[str, Any]:
     """The `openapi_extra` of a route that reads this header."""
     return {"parameters": [{"name": name, "in": "header", "description": description, "schema": {"type": "string"}}]}
@@ -46,6 +43,7 @@ def document(app: FastAPI) -> dict[str, Any]:
         schemas = whole["components"]["schemas"]
         del schemas["HTTPValidationError"], schemas["ValidationError"]
         schemas["Problem"] = _PROBLEM
+        describe_definitions(whole["paths"], schemas)
         for methods in whole["paths"].values():
             for operation in methods.values():
                 _add_refusals(operation["responses"])

@@ -4,27 +4,20 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from fastapi import Query
-from pydantic import Field
 
 from statelayer.model.replies import Backfill, Page, Reply
 from statelayer.state import Definition, Kind
 from statelayer_api.callers import Acting
+from statelayer_api.definition_schemas import NOUNS
 from statelayer_api.fields import NO_FIELDS, Fields, Moment, NoFields, Paging
 from statelayer_api.replies import found
 from statelayer_api.routing import strict_router
 
 router = strict_router("Definitions")
-NOUNS: dict[Kind, str] = {
-    "subscriptions": "subscription",
-    "workflows": "workflow",
-    "agents": "agent",
-    "policies": "policy",
-    "schedules": "schedule",
-}
 
 
 class ApplyRequest(Fields):
-    definitions: dict[str, Any] = Field(description="`{kind: {id: definition}}`")
+    definitions: dict[str, Any]
     dry_run: bool = False
 
 

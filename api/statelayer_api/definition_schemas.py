@@ -1,0 +1,71 @@
+"""Definitions in OpenAPI. Their routes pass plain JSON along, so the schemas come from the models that check it."""
+
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from statelayer.model.definitions.kinds import SPECS
+from statelayer.state import Kind
+
+NOUNS: dict[Kind, str] = {
+    "subscriptions": "subscription",
+    "workflows": "workflow",
+    "agents": "agent",
+    "policies": "policy",
+    "schedules": "schedule",
+}
+Schemas = dict[str, Any]
+
+_PLACE = "#/components/schemas/"
+
+
+def reference(name: str) -> dict[str, str]:
+    return {"$ref": _PLACE + name}
+
+
+def describe_definitions(paths: Schemas, schemas: Schemas) -> None:
+    tops, parts = TypeAdapter.json_schemas(
+        [(kind, "validation", adapter) for kind, adapter in SPECS.items()], ref_template=_PLACE + "{model}"
+    )
+    schemas.update(parts["$defs"])
+    for kind, noun in NOUNS.items():
+        name, top = noun.title(), tops[kind, "validation"]
+        variants = [variant["$ref"].removeprefix(_PLACE) for variant in top.get("oneOf", [top])]
+        schemas.update({f"Stored{variant}": _stored(schemas[variant]) for variant in variants})
+        if len(variants) > 1:
+            schemas[name] = {"oneOf": [reference(variant) for variant in variants]}
+            schemas[f"Stored{name}"] = {"oneOf": [reference(f"Stored{variant}") for variant in variants]}
+        schemas[f"{name}Page"] = _page(reference(f"Stored{name}"))
+        _point_routes_at(name, paths[f"/v1/{kind}"]["get"], paths[f"/v1/{kind}/{{id}}"])
+    schemas["ApplyRequest"]["properties"]["definitions"] = _object(
+        {kind: {"type": "object", "additionalProperties": reference(noun.title())} for kind, noun in NOUNS.items()}, []
+    )
+
+
+def _point_routes_at(name: str, listing: Schemas, methods: Schemas) -> None:
+    methods["put"]["requestBody"]["content"] = _json(name)
+    listing["responses"]["200"]["content"] = _json(f"{name}Page")
+    for operation in methods.values():
+        operation["responses"]["200"]["content"] = _json(f"Stored{name}")
+
+
+def _stored(given: Schemas) -> Schemas:
+    added = {
+        "id": {"type": "string"},
+        "version": {"type": "integer"},
+        "warnings": {"type": "array", "items": reference("DefinitionWarning")},
+    }
+    return _object({**added, **given["properties"]}, [*added, *given.get("required", [])])
+
+
+def _page(item: Schemas) -> Schemas:
+    members = {"items": {"type": "array", "items": item}, "next": {"type": ["string", "null"]}}
+    return _object(members, list(members))
+
+
+def _object(properties: Schemas, required: list[str]) -> Schemas:
+    return {"type": "object", "properties": properties, "required": required}
+
+
+def _json(name: str) -> Schemas:
+    return {"application/json": {"schema": reference(name)}}
