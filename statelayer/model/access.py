@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import takewhile
 
 from statelayer.errors import Forbidden
 from statelayer.model.ids import parse_name
@@ -22,12 +23,25 @@ class Caller:
     def may_read(self, path: str) -> bool:
         return self.admin or (not is_reserved(path) and any(pattern.matches(path) for pattern in self.read))
 
+    def may_write(self, path: str) -> bool:
+        return self.admin or any(pattern.matches(path) for pattern in self.write)
+
     def may_read_whole(self, namespace: str) -> bool:
         return self.admin or (not is_reserved(namespace) and any(pattern.covers(namespace) for pattern in self.read))
 
     def may_operate(self, operators: Iterable[str]) -> bool:
         """Whether they may resume or cancel the runs of a subscription with these operators."""
         return self.admin or any(actor_matches(operator.split("*"), self.actor) for operator in operators)
+
+    def narrowed(self, literals: tuple[str, ...]) -> tuple[str, ...]:
+        """Leading segments that a scan may keep to: these, or more if all that the key may read lies under more."""
+        levels = () if self.admin else zip(*(mine.literals for mine in self.read), strict=False)
+        shared = tuple(level[0] for level in takewhile(lambda level: len(set(level)) == 1, levels))
+        return shared if len(shared) > len(literals) else literals
+
+    def require_cause(self, path: str) -> None:
+        if not self.may_read(path):
+            raise Forbidden("This key may not read the event that causedBy names.")
 
     def require_admin(self, action: str) -> None:
         if not self.admin:
@@ -36,6 +50,10 @@ class Caller:
     def require_read(self, path: str) -> None:
         if not self.may_read(path):
             raise Forbidden(f"This key may not read {quoted(path)}. Ask an admin to widen its read patterns.")
+
+    def require_write(self, path: str) -> None:
+        if not self.may_write(path):
+            raise Forbidden(f"This key may not write {quoted(path)}. Ask an admin to widen its write patterns.")
 
     def require_read_whole(self, namespace: str) -> None:
         if not self.may_read_whole(namespace):
@@ -50,8 +68,7 @@ class Caller:
         if self.admin:
             return
         for change in request.changes:
-            if not any(pattern.matches(change.path) for pattern in self.write):
-                raise Forbidden(f"This key may not write {quoted(change.path)}. Ask an admin to widen its patterns.")
+            self.require_write(change.path)
             if change.op == "merge" or change.if_absent:
                 self.require_read(change.path)
         for guard in request.guards:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from statelayer.model.events import Event
 from statelayer.model.fields import MISSING, Field, Scope
 from statelayer.model.values import excerpt, json_equal
 
@@ -118,5 +119,18 @@ def deciding_comparisons(condition: Condition, scope: Scope) -> Iterator[Compari
                 yield from deciding_comparisons(term, scope)
 
 
+def uses_previous(condition: Condition) -> bool:
+    if isinstance(condition, Comparison):
+        return any(field and field.root == "previous" for field in (condition.field, condition.other))
+    return any(map(uses_previous, condition.terms if isinstance(condition, Junction) else [condition.term]))
+
+
 def _shown(value: Any) -> str:
     return "missing" if value is MISSING else excerpt(value)
+
+
+def event_scope(event: Event, previous: Event | None, params: dict[str, str]) -> dict[str, Any]:
+    scope = {"event": event.to_dict(), "params": params}
+    if previous is not None:
+        scope["previous"] = previous.to_dict()
+    return scope

@@ -1,8 +1,9 @@
 """The one shape of the log: every write appends an event, and reading a fact returns its latest."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from datetime import datetime
 from json.encoder import encode_basestring as quote
+from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
 from statelayer.model.times import format_time, parse_time, to_datetime
@@ -109,6 +110,10 @@ class Event:
             f'"redacted":{"true" if self.value_json is None else "false"}}}'
         )
 
+    def copy(self) -> "Event":
+        """One whose `value` can be changed without changing this one's."""
+        return Event(*_public(self))
+
     @staticmethod
     def from_dict(event: dict[str, Any]) -> "Event":
         return Event(*public_fields(event))
@@ -124,6 +129,9 @@ class Event:
 
     def __repr__(self) -> str:
         return f"Event({self.op} {self.path!r}, version={self.version}, seq={self.seq}, actor={self.actor!r})"
+
+
+_public = attrgetter(*(it.name for it in fields(Event) if it.init))
 
 
 @dataclass(slots=True, eq=False, repr=False)

@@ -57,7 +57,7 @@ def parse_field(text: str, roots: tuple[str, ...]) -> Field:
     parts = _FIELD.fullmatch(text)
     if parts is None:
         raise InvalidRequest(
-            f"{quoted(text)} is not a field. A field names one value, as in $event.value.items[0] or $event.value['a b']."
+            f"{quoted(text)} is not a field. Name one value, as in $event.value.items[0] or $event.value['a b']."
         )
     if parts[1] not in roots:
         raise InvalidRequest(f"There is no ${parts[1]} here. {suggestion('$' + parts[1], (f'${r}' for r in roots))}")

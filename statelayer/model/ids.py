@@ -39,6 +39,11 @@ def run_ids_of(event: str) -> tuple[str, str]:
     return event[:24] + "0" * 12, event[:24] + "f" * 12
 
 
+def next_id(id: str, step: int = 1) -> str:
+    digits = f"{int(id.replace('-', ''), 16) + step:032x}"
+    return "-".join((digits[:8], digits[8:12], digits[12:16], digits[16:20], digits[20:]))
+
+
 def parse_id(text: object) -> str | None:
     """An event's or a run's id in its one spelling; None for what cannot be one."""
     id = str(text).strip().lower()

@@ -53,6 +53,10 @@ def parse_segment(text: str, what: str) -> str:
     return segment
 
 
+def task_namespace(task_id: str) -> str:
+    return parse_path(f"/tasks/{parse_segment(task_id, 'task id')}")
+
+
 def split(text: str) -> list[str]:
     return unicodedata.normalize("NFC", text).removeprefix("/").removesuffix("/").split("/")
 

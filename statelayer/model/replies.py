@@ -48,16 +48,16 @@ async def paged(
 class Reply:
     def to_dict(self) -> dict[str, Any]:
         """The reply as the HTTP API sends it."""
-        return {key: _to_json(getattr(self, name)) for name, key, _ in _fields_of(type(self))}
+        return {key: _to_json(getattr(self, name)) for name, key, _ in self._fields()}
 
     @classmethod
     def from_dict(cls, reply: dict[str, Any]) -> Self:
-        return cls(**{name: _from_json(kind, reply.get(key)) for name, key, kind in _fields_of(cls)})
+        return cls(**{name: _from_json(kind, reply.get(key)) for name, key, kind in cls._fields()})
 
-
-@cache
-def _fields_of(reply: type) -> list[tuple[str, str, Any]]:
-    return [(field.name, camel(field.name), field.type) for field in fields(reply)]
+    @classmethod
+    @cache
+    def _fields(cls) -> list[tuple[str, str, Any]]:
+        return [(field.name, camel(field.name), field.type) for field in fields(cls)]
 
 
 def _to_json(value: Any) -> Any:

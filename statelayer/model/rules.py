@@ -43,32 +43,27 @@ class Rules:
     by_kind: Mapping[str, Mapping[str, Defined[Any]]] = field(default_factory=lambda: {kind: {} for kind in KINDS})
     subscriptions: Matcher[Defined[Subscription]] = field(default_factory=Matcher)
     policies: Matcher[Defined[Policy]] = field(default_factory=Matcher)
+    seqs: Mapping[str, int] = field(default_factory=dict)
+    """How far each namespace of `/$system` has been read."""
 
     def subscription(self, id: str) -> Defined[Subscription] | None:
         return self.by_kind["subscriptions"].get(id)
 
     def after(self, events: Iterable[Event], epoch: int) -> "Rules":
         """The rules once these events of `/$system`, oldest first, have happened."""
-        latest = {event.path: event for event in events}
-        return self.changed(
-            {
-                (event.namespace.rpartition("/")[2], path.rpartition("/")[2]): (
-                    None if event.op == "delete" else defined_by(event)
-                )
-                for path, event in latest.items()
-            },
-            epoch,
-        )
-
-    def changed(self, changes: Mapping[tuple[str, str], Defined[Any] | None], epoch: int) -> "Rules":
-        copies = {kind: dict(self.by_kind[kind]) for kind in {kind for kind, _ in changes}}
+        latest, seqs = {}, dict(self.seqs)
+        for event in events:
+            latest[event.path], seqs[event.namespace] = event, event.seq
+        copies: dict[str, dict[str, Defined[Any]]] = {}
         matchers: dict[str, Matcher[Any]] = {"subscriptions": self.subscriptions, "policies": self.policies}
-        for (kind, id), new in changes.items():
-            old = copies[kind].pop(id, None)
-            if old and kind in matchers:
+        for path, event in latest.items():
+            _, _, kind, id = path.split("/")
+            if kind not in copies:
+                copies[kind] = dict(self.by_kind[kind])
+            if (old := copies[kind].pop(id, None)) and kind in matchers:
                 matchers[kind] = matchers[kind].with_item(old.spec.compiled_pattern, id, None)
-            if new:
-                copies[kind][id] = new
-            if new and kind in matchers:
-                matchers[kind] = matchers[kind].with_item(new.spec.compiled_pattern, id, new)
-        return Rules(epoch, {**self.by_kind, **copies}, matchers["subscriptions"], matchers["policies"])
+            if event.op != "delete":
+                new = copies[kind][id] = defined_by(event)
+                if kind in matchers:
+                    matchers[kind] = matchers[kind].with_item(new.spec.compiled_pattern, id, new)
+        return Rules(epoch, {**self.by_kind, **copies}, matchers["subscriptions"], matchers["policies"], seqs)

@@ -86,18 +86,28 @@ class Request(NamedTuple):
     guards: Sequence[Guard] = ()
     key: str | None = None
 
-    def fingerprint(self, namespace: str, context: Sequence[str | None]) -> str:
-        """What makes this the same request again.
+    def fingerprints(self, context: Sequence[str | None]) -> dict[str, str]:
+        """What makes this the same request again, by namespace.
 
-        It covers the values of one namespace only, so that a redaction there leaves no trace of them elsewhere.
+        Each covers the values of its own namespace only, so that a redaction there leaves no trace of them elsewhere.
         """
         shape = [(change.path, change.op, change.expected_version, change.if_absent) for change in self.changes]
-        values = [loads(change.value_json) for change in self.changes if change.namespace == namespace]
         guards = [guard if isinstance(guard, FactGuard) else (guard.pattern.text, guard.since) for guard in self.guards]
-        return sha256(_canonical([context, shape, guards, values]).encode()).hexdigest()[:32]
+        shared = sha256(_canonical([context, shape, guards]).encode())
+        digests = {change.namespace: shared.copy() for change in self.changes}
+        for change in self.changes:
+            digests[change.namespace].update(f"{_canonical(loads(change.value_json))}\n".encode())
+        return {namespace: digest.hexdigest()[:32] for namespace, digest in digests.items()}
 
 
 _canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
+
+
+def check_options(options: Mapping[str, Any], known: frozenset[str]) -> None:
+    """A misspelt `expected_version` must never turn into a blind write."""
+    if not known.issuperset(options):
+        name = min(options.keys() - known)
+        raise InvalidRequest(f"There is no option {quoted(name)} here. {suggestion(name, sorted(known))}")
 
 
 def check_change(
@@ -159,7 +169,7 @@ def guard_fields(guard: object) -> dict[str, Any]:
     known = sorted(set().union(*_GUARD_FORMS))
     for name in given.keys() - set(known):
         raise InvalidRequest(f"A guard has no field {quoted(name)}. {suggestion(name, known)}")
-    if given.keys() not in _GUARD_FORMS:
+    if not isinstance(guard, Mapping) or len(given) < len(guard) or given.keys() not in _GUARD_FORMS:
         raise InvalidRequest("A guard is {path, version}, {path, exists} or {pattern, unchangedSinceSeq}.")
     return given
 

@@ -1,9 +1,10 @@
 """Reads a definition of any kind, and says in the author's terms what is wrong with it."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any, get_args, get_origin
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails
 
 from statelayer.errors import InvalidDefinition
@@ -35,7 +36,8 @@ def parse_spec(kind: str, id: str, source: Any, settings: Settings | None = None
     except ValidationError as invalid:
         # A misspelt field is also a missing one, and the misspelling is the news.
         error = min(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
-        raise invalid_definition([kind, id, *_location(error, source)], _reason(kind, error)) from None
+        location, known = _locate(kind, error)
+        raise invalid_definition([kind, id, *location], _reason(error, known)) from None
     return spec
 
 
@@ -44,57 +46,50 @@ def invalid_definition(location: Location, reason: str) -> InvalidDefinition:
     return InvalidDefinition(f"{field}: {reason}", location=location)
 
 
-def _location(error: ErrorDetails, source: Any) -> Location:
-    """pydantic's location, without the names that it gives to the branches of a union."""
+def _locate(kind: str, error: ErrorDetails) -> tuple[Location, list[str]]:
+    """Where the error is, without pydantic's names for the branches of a union; and the fields allowed there."""
     location: Location = []
-    for index, step in enumerate(error["loc"], 1):
-        if isinstance(source, dict):
-            keys = {camel(str(key)): key for key in source}
-            is_tag = step in (source.get("kind"), source.get("type")) and (
-                index < len(error["loc"]) or step not in keys
-            )
-            if is_tag:
-                continue
-            source = source.get(keys.get(camel(str(step))))
-        elif isinstance(source, list) and isinstance(step, int):
-            source = source[step]
-        else:
-            break
-        location.append(step)
+    known: list[str] = []
+    models, annotation = list(_models_in(_TYPES[kind])), None
+    for step in error["loc"]:
+        if len(models) > 1:
+            models = [
+                model for model in models if any(get_args(f.annotation) == (step,) for f in _fields(model).values())
+            ]
+        elif get_origin(annotation) in (list, dict):
+            location.append(step)
+            annotation = None
+        elif models:
+            location.append(step)
+            known = list(_fields(models[0]))
+            field = _fields(models[0]).get(camel(str(step)))
+            annotation = field.annotation if field else None
+            models = list(_models_in(annotation))
     if error["type"].startswith("union_tag"):
         location.append(error["ctx"]["discriminator"].strip("'"))
-    return location
+    return location, known
 
 
-def _reason(kind: str, error: ErrorDetails) -> str:
+def _reason(error: ErrorDetails, known: list[str]) -> str:
     match error["type"]:
         case "extra_forbidden":
             name = str(error["loc"][-1])
-            known = _names_at(_TYPES[kind], error["loc"][:-1])
             if camel(name) in known:
                 return "This field is given twice, in two spellings. Keep one."
             return f"There is no such field. {suggestion(name, known)}"
         case "missing" | "union_tag_not_found":
             return "This field is required."
         case "union_tag_invalid":
-            return suggestion(error["ctx"]["tag"], error["ctx"]["expected_tags"].replace("'", "").split(", "))
+            tags = error["ctx"]["expected_tags"].replace("'", "").split(", ")
+            return f"There is no such kind. {suggestion(error['ctx']['tag'], tags)}"
         case "model_type" | "model_attributes_type" | "dict_type":
             return "This must be an object."
-    return error["msg"].removeprefix("Value error, ").rstrip(".") + "."
+    reason = error["msg"].removeprefix("Value error, ")
+    return reason if reason.endswith((".", "?")) else f"{reason}."
 
 
-def _names_at(annotation: Any, location: tuple[str | int, ...]) -> list[str]:
-    """The fields that an object at that location may have."""
-    models = list(_models_in(annotation))
-    for step in location:
-        fields = [
-            field for model in models for name, field in model.model_fields.items() if step in (name, field.alias)
-        ]
-        tagged = [
-            model for model in models if any(get_args(f.annotation) == (step,) for f in model.model_fields.values())
-        ]
-        models = tagged or [model for field in fields for model in _models_in(field.annotation)] or models
-    return list({field.alias or name: None for model in models for name, field in model.model_fields.items()})
+def _fields(model: type[BaseModel]) -> dict[str, FieldInfo]:
+    return {field.alias or name: field for name, field in model.model_fields.items()}
 
 
 def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:

@@ -72,6 +72,10 @@ class WaitFor(Spec):
     condition: WorkflowCondition = None
     timeout_seconds: Seconds | None = None
 
+    @cached_property
+    def compiled_condition(self) -> Condition | None:
+        return None if self.condition is None else parse_condition(self.condition, WORKFLOW_ROOTS)
+
 
 class CompiledWrite(NamedTuple):
     spec: StateWrite
@@ -98,6 +102,11 @@ class Node(Spec):
         if sum(action is not None for action in (self.agent, self.ask, self.wait_for, self.sleep)) > 1:
             raise ValueError("A node does at most one of agent, ask, waitFor and sleep. Split it in two.")
         return self
+
+    @cached_property
+    def action_kind(self) -> str:
+        """Which of the four things it does; empty if none."""
+        return next((name for name in ("agent", "ask", "wait_for", "sleep") if getattr(self, name) is not None), "")
 
     @cached_property
     def compiled_reads(self) -> dict[str, Text]:

@@ -43,6 +43,9 @@ class Spec(BaseModel):
 
 
 class TopSpec(Spec):
+    works_outside: ClassVar[bool] = False
+    """Whether a run of it starts work elsewhere, which must be called back if the run ends unfinished."""
+
     description: str | None = None
 
 

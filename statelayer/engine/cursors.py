@@ -1,0 +1,43 @@
+"""Cursors are sealed: a scan may stop at a path that its caller cannot read, and the cursor must not tell them."""
+
+import base64
+from typing import Any
+
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESSIV
+
+from statelayer.errors import InvalidRequest
+from statelayer.model.values import dumps, loads
+from statelayer.store import meta
+from statelayer.store.database import Database
+
+
+def seal(key: bytes, listing: str, position: Any) -> str:
+    sealed = AESSIV(key).encrypt(dumps(position).encode(), [listing.encode()])
+    return base64.urlsafe_b64encode(sealed).decode().rstrip("=")
+
+
+def unseal(key: bytes, listing: str, cursor: str) -> Any:
+    try:
+        sealed = base64.urlsafe_b64decode(cursor + "==")
+        return loads(AESSIV(key).decrypt(sealed, [listing.encode()]).decode())
+    except (InvalidTag, ValueError, TypeError):
+        raise InvalidRequest("The cursor is not one of this list's. Pass the last `next` exactly as it came.") from None
+
+
+class Cursors:
+    """The key is the database's, so a cursor from one process works in any other."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._key: bytes | None = None
+
+    async def seal(self, listing: str, position: Any) -> str | None:
+        return None if position is None else seal(await self._get_key(), listing, position)
+
+    async def unseal(self, listing: str, cursor: str | None) -> Any:
+        return None if cursor is None else unseal(await self._get_key(), listing, cursor)
+
+    async def _get_key(self) -> bytes:
+        self._key = self._key or await meta.cursor_key(self._database)
+        return self._key

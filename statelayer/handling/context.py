@@ -1,0 +1,204 @@
+"""What a Python handler is given."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import Any, ParamSpec, TypedDict, TypeVar, Unpack, overload
+
+from statelayer.errors import InvalidRequest, OutcomeUnknown, Unavailable
+from statelayer.handling import reading, waiting
+from statelayer.handling.calling import call
+from statelayer.handling.failures import describe, revive
+from statelayer.handling.journal import Journal, Place, recorded_value
+from statelayer.model.condition_syntax import parse_condition
+from statelayer.model.events import Event, Op
+from statelayer.model.fields import EVENT_ROOTS, MISSING
+from statelayer.model.ids import parse_name
+from statelayer.model.numbers import parse_count
+from statelayer.model.paths import parse_path
+from statelayer.model.patterns import Pattern, parse_pattern
+from statelayer.model.runs import from_json
+from statelayer.model.values import dumps, encode_value, loads
+from statelayer.model.writes import Guards, Request, check_change, check_options, check_request
+from statelayer.state import State
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Duration = float | timedelta
+
+
+class HeldWriteOptions(TypedDict, total=False):
+    expected_version: int | None
+    if_absent: bool
+    guards: Guards | None
+    idempotency_key: str | None
+
+
+@dataclass
+class _Step:
+    journal: Journal
+    effect_key: str
+    writes: list[Request] = field(default_factory=list)
+
+
+_current_step: ContextVar[_Step | None] = ContextVar("statelayer_step", default=None)
+
+
+class RunContext:
+    """One run, as its handler sees it.
+
+    A handler that is resumed starts again from the top. Its finished steps, reads and answers replay from the record,
+    so everything else that it does must come out the same each time, or be put in a step.
+    """
+
+    def __init__(self, journal: Journal, state: State) -> None:
+        self._journal, self._settings = journal, journal.engine.settings
+        self._loop, self._task = asyncio.get_running_loop(), asyncio.current_task()
+        run = journal.run
+        self.id: str = run.id
+        self.event: Event = journal.lease.event.copy()
+        self.params: dict[str, str] = run.param_values
+        self.input: Any = from_json(run.input)
+        """What the workflow's node passed, if this is an agent that a node called."""
+        self.attempt: int = run.attempt
+        self.state: State = state
+        """The worker's own connection. What is done through it is not recorded, and not tied to this run."""
+
+    @property
+    def effect_key(self) -> str:
+        """The same on every attempt: pass it to outside systems as their idempotency key. A step has its own."""
+        step = self._step
+        return step.effect_key if step else self._journal.run.effect_key
+
+    # Writing
+
+    def write(self, path: str, value: Any, **options: Unpack[HeldWriteOptions]) -> None:
+        """Held until the next step, ask, wait or sleep, or the return, and committed with it."""
+        self._hold(path, "set", value, options)
+
+    def merge(self, path: str, value: Any, **options: Unpack[HeldWriteOptions]) -> None:
+        self._hold(path, "merge", value, options)
+
+    def delete(self, path: str, **options: Unpack[HeldWriteOptions]) -> None:
+        self._hold(path, "delete", None, options)
+
+    def _hold(self, path: str, op: Op, value: Any, options: HeldWriteOptions) -> None:
+        check_options(options, HeldWriteOptions.__optional_keys__)
+        change = check_change(
+            self._settings, path, op, value, options.get("expected_version"), options.get("if_absent", False)
+        )
+        request = check_request(self._settings, [change], options.get("guards"), options.get("idempotency_key"))
+        if step := self._step:
+            step.writes.append(request)
+        else:
+            self._journal.hold_write(request, counted_as=change.path)
+
+    # Reading
+
+    async def read(self, path: str) -> Event | None:
+        """The fact as it is committed, without this run's held writes; None if there is none."""
+        path = parse_path(path)
+        found: Event | None = await self._read("read", path, path)
+        return found
+
+    async def facts(self, pattern: str) -> list[Event]:
+        wanted = parse_pattern(pattern)
+        return list(await self._read("facts", wanted.text, wanted))
+
+    def read_sync(self, path: str) -> Event | None:
+        """`read`, for a plain function."""
+        return self._from_thread(self.read, path)
+
+    def facts_sync(self, pattern: str) -> list[Event]:
+        return self._from_thread(self.facts, pattern)
+
+    async def _read(self, kind: str, name: str, target: str | Pattern) -> Any:
+        self._journal.check_not_over()
+        place = None if self._step else self._place(kind, name)
+        return (await reading.read(self._journal, place, {"found": target}))["found"]
+
+    def _from_thread(self, method: Callable[[str], Awaitable[T]], argument: str) -> T:
+        async def run() -> T:
+            return await method(argument)
+
+        if asyncio._get_running_loop() is self._loop:
+            raise InvalidRequest(f"In an async function, await run.{method.__name__}(…) instead.")
+        return asyncio.run_coroutine_threadsafe(run(), self._loop).result()
+
+    # Steps
+
+    @overload
+    async def step(self, name: str, function: Callable[P, Awaitable[T]], /, *args: P.args, **kwargs: P.kwargs) -> T: ...
+    @overload
+    async def step(self, name: str, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T: ...
+    async def step(self, name: str, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+        """Calls the function and keeps its result, which must be JSON. Once kept, it is never called again."""
+        journal = self._journal
+        if self._step:
+            return await call(function, *args, **kwargs)
+        place = self._place("step", parse_name(name, "A step's name"))
+        repeat = journal.count_call("effect", name)
+        if place.begun is not None:
+            if place.begun.status == "failed":
+                raise revive(recorded_value(place.begun))
+            return recorded_value(place.begun)
+        step = _Step(journal, f"{journal.run.effect_key}:{name}" + (f"#{repeat + 1}" if repeat else ""))
+        with journal.in_a_step():
+            result_json = await self._call_step(place, step, lambda: call(function, *args, **kwargs))
+            for request in step.writes:
+                journal.hold_write(request)
+            journal.hold_entry(place, "done", result_json)
+            await journal.commit()
+        return loads(result_json)
+
+    async def _call_step(self, place: Place, step: _Step, function: Callable[[], Awaitable[Any]]) -> str:
+        """A failure is only held: it is kept if the handler goes on to commit, and forgotten if the run is retried."""
+        token = _current_step.set(step)
+        try:
+            return encode_value(await function(), self._settings)
+        except Exception as error:
+            if not isinstance(error, Unavailable | OutcomeUnknown):
+                self._journal.hold_entry(place, "failed", dumps(describe(error)))
+            raise
+        finally:
+            _current_step.reset(token)
+
+    # Waiting. A run that waits holds no worker.
+
+    async def ask(self, prompt: Any, *, timeout: Duration | None = None) -> Any:
+        """Waits in `needs_input` for somebody to resume the run. Returns their answer, or None after the timeout."""
+        prompt_json = encode_value(prompt, self._settings)
+        answer = await waiting.ask(self._journal, self._wait_place("ask", "ask"), prompt_json, _seconds(timeout))
+        return None if answer is MISSING else answer
+
+    async def wait_for(
+        self, path: str, *, after_version: int = 0, condition: Any = None, timeout: Duration | None = None
+    ) -> Event | None:
+        """The fact, once it is there and meets the condition, in which it is `$event`. None after the timeout."""
+        path, after_version = parse_path(path), parse_count(after_version, "after_version")
+        test = None if condition is None else parse_condition(condition, EVENT_ROOTS, self._settings)
+        accepts = waiting.accepting(self._journal, test, {"params": self.params})
+        place = self._wait_place("wait_for", path)
+        return await waiting.wait_for(self._journal, place, path, after_version, accepts, _seconds(timeout))
+
+    async def sleep(self, seconds: Duration) -> None:
+        await waiting.sleep(self._journal, self._wait_place("sleep", "sleep"), _seconds(seconds))
+
+    def _wait_place(self, kind: str, name: str) -> Place:
+        if self._step:
+            raise InvalidRequest(f"run.{kind} cannot be called inside a step. Call it before or after.")
+        return self._place(kind, name)
+
+    def _place(self, kind: str, name: str) -> Place:
+        return self._journal.place(kind, name, in_order=asyncio.current_task() is self._task)
+
+    @property
+    def _step(self) -> _Step | None:
+        step = _current_step.get()
+        return step if step is not None and step.journal is self._journal else None
+
+
+def _seconds(duration: Any) -> Any:
+    return duration.total_seconds() if isinstance(duration, timedelta) else duration

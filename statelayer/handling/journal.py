@@ -1,0 +1,217 @@
+"""One attempt's view of its run's record, and the only way in which that attempt commits."""
+
+import asyncio
+import time
+from collections import Counter, deque
+from collections.abc import Awaitable, Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple, NoReturn, TypeVar
+
+from statelayer.engine.engine import Engine
+from statelayer.errors import (
+    BusinessError,
+    LeaseLost,
+    OutcomeUnknown,
+    StateLayerError,
+    Unavailable,
+)
+from statelayer.handling.failures import RecordMismatch, failure_of_refusal
+from statelayer.model.deciding.progress import Finish, GoOn, Next, Progress, Work
+from statelayer.model.paths import quoted
+from statelayer.model.runs import Lease, RunRecord, StepRecord, from_json
+from statelayer.model.values import dumps
+from statelayer.model.writes import Request, check_request_size
+
+T = TypeVar("T")
+
+
+class Stopped(BaseException):
+    """The attempt is over: it has parked, failed or lost its lease. Not an `Exception`, so handlers let it through."""
+
+
+class Place(NamedTuple):
+    """Where one call stands in the record, and what is there already."""
+
+    position: int
+    kind: str
+    name: str
+    branch: int | None
+    begun: StepRecord | None
+    outcome: StepRecord | None
+
+
+class Journal:
+    def __init__(self, engine: Engine, lease: Lease) -> None:
+        self.engine, self.lease = engine, lease
+        self.run: RunRecord = lease.run
+        """As of the last commit."""
+        self.is_over = False
+        call = lease.run.agent_call
+        self._node = call.node if call else ""
+        self._entries: dict[int, StepRecord] = {}
+        self._in_order: deque[StepRecord] = deque()
+        self._by_name: dict[tuple[str, str, int], StepRecord] = {}
+        self._next_position = 0
+        self._calls: Counter[tuple[str, str]] = Counter()
+        self._committed_writes: set[tuple[str, int]] = set()
+        self._reads = {(it["path"], it["version"]): None for it in from_json(lease.run.reads) or ()}
+        self._reads_committed = len(self._reads)
+        self._held_steps: list[StepRecord] = []
+        self._held_writes: list[tuple[Request, tuple[str, int] | None]] = []
+        self._held_size = (0, 0)
+        self._steps_under_way: set[asyncio.Future[None]] = set()
+        self._one_commit = asyncio.Lock()
+
+    # Replaying
+
+    def load(self, record: Iterable[StepRecord]) -> None:
+        for entry in (entry for entry in record if entry.node == self._node):
+            self._entries[entry.position] = entry
+            self._next_position = entry.position // 2 * 2 + 2
+            self._committed_writes.update((path, count) for path, count in from_json(entry.writes) or ())
+            if entry.position % 2 == 0 and entry.branch is None:
+                self._in_order.append(entry)
+            elif entry.branch is not None:
+                self._by_name[entry.kind, entry.name, entry.branch] = entry
+
+    def place(self, kind: str, name: str, in_order: bool = False) -> Place:
+        """Calls in order must repeat the record exactly. The rest, which may race, are found by name and count."""
+        self.check_not_over()
+        branch = None if in_order else self.count_call(kind, name)
+        if branch is not None:
+            begun = self._by_name.get((kind, name, branch))
+        elif (begun := self._in_order.popleft() if self._in_order else None) and (begun.kind, begun.name) != (
+            kind,
+            name,
+        ):
+            raise RecordMismatch(f"The handler now calls the {kind} {quoted(name)}, where it once called", begun)
+        if begun is None:
+            self._next_position += 2
+            return Place(self._next_position - 2, kind, name, branch, None, None)
+        if in_order and kind not in ("read", "facts") and begun.status != "failed":
+            self._take_held_writes()  # They were committed with this entry, even if they come out differently now.
+        return Place(begun.position, kind, name, branch, begun, self._entries.get(begun.position + 1))
+
+    def count_call(self, kind: str, name: str) -> int:
+        """How many such calls came before this one."""
+        self._calls[kind, name] += 1
+        return self._calls[kind, name] - 1
+
+    def check_all_replayed(self) -> None:
+        if self._in_order:
+            raise RecordMismatch("The handler now returns, where it once went on to call", self._in_order[0])
+
+    def check_not_over(self) -> None:
+        if self.is_over:
+            raise Stopped
+
+    # Holding
+
+    def hold_entry(self, place: Place, status: str, value_json: str | None, is_outcome: bool = False) -> StepRecord:
+        run, position = self.run, place.position + is_outcome
+        entry = StepRecord(
+            run.namespace, run.id, self._node, position, place.kind, place.name, None if is_outcome else place.branch,
+            status, run.attempt, value_json, None, self.engine.clock.now(),
+        )  # fmt: skip
+        self._held_steps.append(entry)
+        return entry
+
+    def hold_write(self, request: Request, counted_as: str | None = None) -> None:
+        """A write that is counted is recognised on a replay, and is not made again."""
+        self.check_not_over()
+        key = None if counted_as is None else (counted_as, self.count_call("write", counted_as))
+        if key not in self._committed_writes:
+            rows, size = self._held_size
+            self._held_size = (rows + len(request.changes), size + sum(len(it.value_json) for it in request.changes))
+            check_request_size(self.engine.settings, *self._held_size)
+            self._held_writes.append((request, key))
+
+    def will_write(self, path: str) -> bool:
+        return any(change.path == path for request, _ in self._held_writes for change in request.changes)
+
+    @contextmanager
+    def in_a_step(self) -> Iterator[None]:
+        """A run does not park while one of its steps is under way: that step's effect would be repeated."""
+        self._steps_under_way.add(ended := asyncio.get_running_loop().create_future())
+        try:
+            yield
+        finally:
+            self._steps_under_way.discard(ended)
+            ended.set_result(None)
+
+    def note_reads(self, versions: Iterable[tuple[str, int]]) -> None:
+        self._reads.update(dict.fromkeys(versions))
+
+    # Committing
+
+    async def commit(self, next: Next = GoOn()) -> None:  # noqa: B008 - a tuple
+        """Commits all that is held. If that is refused, the run fails with the refusal and this raises `Stopped`."""
+        async with self._one_commit:
+            self.check_not_over()
+            self.is_over = not isinstance(next, GoOn)
+            try:
+                await self._send(next, self._take_work(next))
+            except StateLayerError as refusal:
+                await self.stop(failure_of_refusal(refusal))
+                raise Stopped from None
+
+    async def leave(self, next: Next) -> NoReturn:
+        """Commits, and lets go of the worker."""
+        await asyncio.sleep(0)  # Branches that were started together with this one get to begin their steps.
+        while self._steps_under_way:
+            await asyncio.wait(self._steps_under_way)
+        await self.commit(next)
+        raise Stopped
+
+    async def stop(self, next: Next) -> None:
+        """Ends the attempt without anything that it still holds."""
+        self.is_over = True
+        await self._send(next, Work())
+
+    async def patiently(self, call: Callable[[], Awaitable[T]], again: type[StateLayerError] = Unavailable) -> T:
+        """A lost database is not the run's error. After a lease's length the attempt gives up."""
+        deadline, pause = None, 0.05
+        while True:
+            try:
+                return await call()
+            except (Unavailable, OutcomeUnknown) as error:
+                deadline = deadline or time.monotonic() + self.engine.settings.lease_seconds
+                if not isinstance(error, Unavailable | again) or time.monotonic() > deadline:
+                    self.is_over = True
+                    raise Stopped from None
+            await asyncio.sleep(pause)
+            pause = min(pause * 2, 1)
+
+    async def _send(self, next: Next, work: Work) -> None:
+        """A commit that gives up the lease cannot happen twice, so only that kind is repeated when in doubt."""
+        progress = Progress(self.lease.event, self.run.id, self.lease.token, next, work)
+        again = Unavailable if isinstance(next, GoOn) else OutcomeUnknown
+        try:
+            self.run = await self.patiently(lambda: self.engine.committer.commit(progress), again)
+        except LeaseLost:
+            self.is_over = True
+            raise Stopped from None
+
+    def _take_work(self, next: Next) -> Work:
+        steps, self._held_steps = self._held_steps, []
+        writes = self._take_held_writes()
+        if isinstance(next, Finish):
+            # Nothing will be replayed, and the events say what was read.
+            steps = [step for step in steps if step.kind not in ("read", "facts")]
+        elif steps and (keys := [key for _, key in writes if key]):
+            steps[-1] = steps[-1]._replace(writes=dumps(keys))
+        has_read_more, self._reads_committed = len(self._reads) > self._reads_committed, len(self._reads)
+        reads = dumps([{"path": path, "version": version} for path, version in self._reads]) if has_read_more else None
+        return Work([request for request, _ in writes], steps, reads)
+
+    def _take_held_writes(self) -> list[tuple[Request, tuple[str, int] | None]]:
+        writes, self._held_writes, self._held_size = self._held_writes, [], (0, 0)
+        return writes
+
+
+def recorded_value(entry: StepRecord) -> Any:
+    if entry.status == "erased":
+        raise BusinessError(
+            "redacted", f"What the {entry.kind} {quoted(entry.name)} gave was redacted, so the run cannot go on."
+        )
+    return from_json(entry.value)

@@ -1,0 +1,71 @@
+"""Decides a redaction: the events that record it, and what is left of the runs that held the value."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from statelayer.model.chain_check import redactions_path
+from statelayer.model.deciding.appending import append
+from statelayer.model.deciding.chaining import Author
+from statelayer.model.deciding.intervening import interventions_path
+from statelayer.model.deciding.leasing import release
+from statelayer.model.deciding.ledger import Ledger
+from statelayer.model.deciding.proposals import Proposal
+from statelayer.model.paths import namespace_of
+from statelayer.model.runs import RunRecord, from_json
+from statelayer.model.values import dumps, loads
+from statelayer.model.writes import Request, own_change
+
+
+class Erasure(NamedTuple):
+    """A path's versions from `first` to `last`."""
+
+    path: str
+    first: int
+    last: int
+
+
+class Erasing(NamedTuple):
+    erasures: list[Erasure]
+    runs: list[RunRecord]
+
+
+@dataclass(slots=True)
+class Redact(Proposal[Erasing]):
+    """`runs` are the namespaces and ids of those that the events fired, or that wrote them."""
+
+    actor: str
+    reason: str
+    erasures: Sequence[Erasure]
+    runs: Sequence[tuple[str, str]]
+
+    def decide(self, ledger: Ledger) -> Erasing:
+        runs = [run for key in self.runs if (run := ledger.run(*key))]
+        # An answer given to one of those runs is in the log too.
+        answered = [run for run in runs if any(act["value"] is not None for act in from_json(run.interventions) or ())]
+        answers = [event for run in answered if (event := ledger.latest(run.namespace, interventions_path(run)))]
+        erasures = [*self.erasures, *(Erasure(event.path, 1, event.version) for event in answers)]
+        acts = [
+            own_change(
+                redactions_path(namespace_of(path)),
+                {"path": path, "fromVersion": first, "toVersion": last, "reason": self.reason},
+            )
+            for path, first, last in erasures
+        ]
+        append(ledger, Author(self.actor, "api"), [Request(acts)])
+        return Erasing(erasures, [_erase(ledger, run) for run in runs])
+
+
+def _erase(ledger: Ledger, run: RunRecord) -> RunRecord:
+    """An attempt that is running still holds the value, so it loses its lease before it can write a copy."""
+    erased = run._replace(
+        prompt=None,
+        result=None,
+        input=None,
+        error=run.error and dumps({**loads(run.error), "message": "Redacted."}),
+        interventions=run.interventions and dumps([{**act, "value": None} for act in loads(run.interventions)]),
+    )
+    if run.status == "running":
+        return release(ledger, erased, attempt=run.attempt + 1)
+    # A write elsewhere may be waking it at this moment. Waking it here too keeps that from being overwritten.
+    return ledger.put_run(erased, due_at=ledger.now if run.wait_path else run.due_at)

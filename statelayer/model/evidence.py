@@ -1,0 +1,138 @@
+"""The export format: JSON Lines with a first line that names it and a last that counts the rest.
+
+It is a stored format, described in `docs/formats.md`: what this version writes, every later one must read.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+from zlib import crc32
+
+from statelayer.errors import InvalidRequest, StateLayerError
+from statelayer.model.chain_check import ChainCheck
+from statelayer.model.events import StoredEvent, public_fields
+from statelayer.model.replies import Verification
+from statelayer.model.values import dumps, loads, parse_json
+
+FORMAT, VERSION = "statelayer-export", 1
+_CHECK = ',"check":"{:08x}"}}'
+_CHECK_LENGTH = len(_CHECK.format(0))
+_TEXTS = ("id", "namespace", "path", "op", "actor", "source", "rootId", "at", "hash")
+
+
+class Line(NamedTuple):
+    number: int
+    type: str
+    fields: dict[str, Any]
+    size: int
+    is_intact: bool
+    """Whether its text still has the checksum that it was written with."""
+
+    def damaged(self, why: str) -> InvalidRequest:
+        return damaged(self.number, why)
+
+
+def damaged(number: int, why: str) -> InvalidRequest:
+    return InvalidRequest(f"Line {number} of the export {why}. Export it again, or copy the file afresh.", line=number)
+
+
+def line_of(type: str, fields: dict[str, Any]) -> str:
+    return _sealed(dumps({"type": type, **fields})[:-1])
+
+
+def first_line(namespace: str | None, epoch: int) -> str:
+    return line_of("start", {"format": FORMAT, "version": VERSION, "namespace": namespace, "epoch": epoch})
+
+
+def last_line(count: int) -> str:
+    return line_of("end", {"lines": count})
+
+
+def event_line(event: StoredEvent) -> str:
+    rest = {
+        "salt": event.salt,
+        "digest": event.digest,
+        "epoch": event.epoch,
+        "rootNamespace": event.root_namespace,
+        "errors": event.errors,
+    }
+    return _sealed(f'{{"type":"event",{event.to_json()[1:-1]},{dumps(rest)[1:-1]}')
+
+
+def _sealed(start: str) -> str:
+    return start + _CHECK.format(crc32(start.encode())) + "\n"
+
+
+def read_lines(texts: Iterable[bytes | str]) -> Iterator[Line]:
+    """The first line, and then those between it and the last. Raises if either is wrong or missing."""
+    count, number, has_ended = 0, 0, False
+    for number, text in enumerate(texts, 1):
+        if not text.strip():
+            continue
+        line = _read_line(number, text)
+        if has_ended:
+            raise line.damaged("comes after its last line")
+        if count == 0:
+            _check_start(line)
+        if has_ended := line.type == "end":
+            if line.fields.get("lines") != count - 1:
+                raise line.damaged(f"counts {line.fields.get('lines')} lines, but there are {count - 1}")
+        else:
+            count += 1
+            yield line
+    if not has_ended:
+        raise damaged(number + 1, "is missing: the file was cut short")
+
+
+def _read_line(number: int, text: bytes | str) -> Line:
+    try:
+        text = (text if isinstance(text, str) else text.decode()).strip().removeprefix("\ufeff")
+        is_intact = text[-_CHECK_LENGTH:] == _CHECK.format(crc32(text[:-_CHECK_LENGTH].encode()))
+        fields = loads(text) if is_intact else parse_json(text)
+        return Line(number, fields["type"], fields, len(text), is_intact)
+    except (ValueError, KeyError, TypeError, RecursionError, StateLayerError):
+        raise damaged(number, "is damaged or cut short: it is not a record in JSON") from None
+
+
+def _check_start(line: Line) -> None:
+    if line.type != "start" or line.fields.get("format") != FORMAT:
+        raise InvalidRequest(f"Line {line.number} does not start a statelayer export.", line=line.number)
+    if line.fields.get("version") != VERSION:
+        detail = f"Line {line.number} gives format version {line.fields.get('version')}. Upgrade statelayer to read it."
+        raise InvalidRequest(detail, line=line.number)
+
+
+def event_of(line: Line) -> StoredEvent:
+    it = line.fields
+    try:
+        if not all(type(it[name]) is str for name in _TEXTS) or not all(
+            type(it[n]) is int for n in ("seq", "version", "depth")
+        ):
+            raise TypeError
+        if (it["redacted"] and it["value"] is not None) or not isinstance(it["salt"], str | None):
+            raise ValueError
+        fields: Any = (*public_fields(it), it["salt"], it["digest"], it["epoch"], it["rootNamespace"], it["errors"])
+        event = StoredEvent(*fields)
+        if not line.is_intact:
+            event_line(event)
+    except (KeyError, TypeError, ValueError, StateLayerError):
+        raise line.damaged("is damaged: it is not a whole event") from None
+    return event
+
+
+def verify_lines(
+    lines: Iterable[bytes | str], *, seq: int | None = None, hash: str | None = None
+) -> Iterator[tuple[str, Verification]]:
+    """Checks the chain of each namespace in an export, with no database."""
+    records = read_lines(lines)
+    namespace = next(records).fields.get("namespace")
+    if namespace is None and (seq is not None or hash is not None):
+        raise InvalidRequest("A seq and a hash belong to one namespace, and this is an export of a whole database.")
+    check = ChainCheck(seq, hash)
+    for event in (event_of(line) for line in records if line.type == "event"):
+        if event.namespace != namespace:
+            if namespace is not None:
+                yield namespace, check.result()
+            namespace, check = event.namespace, ChainCheck(seq, hash)
+        check.add(event)
+    if namespace is not None:
+        yield namespace, check.result()

@@ -1,0 +1,123 @@
+"""Why an event exists, what it led to, and why a subscription did or did not fire."""
+
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any
+
+from statelayer.errors import InvalidRequest, NotFound
+from statelayer.model.conditions import deciding_comparisons, event_scope
+from statelayer.model.deciding.chaining import FIRST_ERROR
+from statelayer.model.definitions.subscriptions import Subscription
+from statelayer.model.events import Event, StoredEvent
+from statelayer.model.ids import parse_id
+from statelayer.model.lineage import around_event, around_namespace
+from statelayer.model.paths import is_reserved, parse_namespace, quoted, task_namespace
+from statelayer.model.replies import Explanation, Trace
+from statelayer.model.rules import Defined
+from statelayer.model.runs import RunRecord
+from statelayer.operations.base import cut
+from statelayer.operations.running import Running
+from statelayer.store import log, runs
+from statelayer.store.log import EventKey
+
+_RUNS_OF_AT_ONCE = 1000
+
+
+class Causation(Running):
+    async def trace_causation(
+        self,
+        task_id: str | None = None,
+        *,
+        namespace: str | None = None,
+        event_id: str | None = None,
+        limit: int | None = None,
+        cursor: str | None = None,
+    ) -> Trace:
+        if [task_id, namespace, event_id].count(None) != 2:
+            raise InvalidRequest("Give exactly one of taskId, namespace and eventId.")
+        if event_id is not None:
+            page = self._event_pages(await self._readable_event(event_id))
+        else:
+            name = task_namespace(task_id) if task_id is not None else parse_namespace(namespace or "")
+            page = self._namespace_pages(name)
+        events = await self._list("trace of an event" if event_id else "trace", page, limit, cursor)
+        fired: list[RunRecord] = []
+        for start in range(0, len(events), _RUNS_OF_AT_ONCE):
+            some = events[start : start + _RUNS_OF_AT_ONCE]
+            fired += await runs.of_events(self._database, [(event.namespace, event.id) for event in some])
+        return Trace(list(events), await self._run_replies(fired), events.next)
+
+    def _event_pages(self, event: StoredEvent) -> Any:
+        async def page(limit: int, after: str | None) -> tuple[Sequence[Event], Any]:
+            related = around_event(await self._families({event.root_id}), event.id)
+            rest = [key for key in related if key.id > (after or "")]
+            chosen, last = cut(rest, len(rest) + 1, limit, self._is_shown)
+            return await log.load(self._database, chosen), last and last.id
+
+        return page
+
+    def _namespace_pages(self, namespace: str) -> Any:
+        """In `seq` order. Each event elsewhere comes with the first here that it is tied to."""
+
+        async def page(limit: int, after: list[Any] | None) -> tuple[Sequence[Event], Any]:
+            start = (after[0], after[1]) if after else (0, "")
+            own = await log.keys_of_namespace(self._database, namespace, start[0] - 1, limit + 2)
+            if not own:
+                return [], None
+            placed = around_namespace(await self._families({key.root_id for key in own}, own), namespace)
+            rest = {key: place for place, key in placed if place > start and place[0] <= own[-1].seq}
+            chosen, last = cut(list(rest), len(rest) + 1, limit, self._is_shown)
+            position = rest[last] if last else (own[-1].seq + 1, "") if len(own) == limit + 2 else None
+            return await log.load(self._database, sorted(chosen, key=lambda key: key.id)), position
+
+        return page
+
+    async def _families(self, root_ids: set[str], known: Sequence[EventKey] = ()) -> list[EventKey]:
+        """Those roots and everything below them."""
+        roots = [key for key in known if key.id in root_ids]
+        roots += await log.keys_by_id(self._database, root_ids - {key.id for key in roots})
+        return roots + await log.keys_below_roots(self._database, root_ids)
+
+    def _is_shown(self, key: EventKey) -> bool:
+        return not is_reserved(key.path) and self.caller.may_read(key.path)
+
+    async def _readable_event(self, event_id: str) -> StoredEvent:
+        id = parse_id(event_id)
+        event = await log.by_id(self._database, id) if id else None
+        if event is None or not self.caller.may_read(event.path):
+            raise NotFound(f"There is no event with the id {quoted(str(event_id))}.")
+        return event
+
+    async def explain(self, event_id: str) -> list[Explanation]:
+        self.caller.require_admin("ask for an explanation")
+        event = await self._readable_event(event_id)
+        rules = await self.engine.rulebook.at_epoch(event.epoch)
+        before = (event.path, event.version - 1)
+        previous = (await log.versions(self._database, [before])).get(before)
+        fired = {
+            run.subscription_id: run for run in await runs.of_events(self._database, [(event.namespace, event.id)])
+        }
+        matching = sorted(rules.subscriptions.matching(event.path), key=lambda subscription: subscription.id)
+        return [_explain(subscription, event, previous, fired.get(subscription.id)) for subscription in matching]
+
+
+def _explain(
+    subscription: Defined[Subscription], event: StoredEvent, previous: StoredEvent | None, run: RunRecord | None
+) -> Explanation:
+    id, spec = subscription.id, subscription.spec
+    if spec.status == "draft":
+        return Explanation(id, False, "draft", f"Version {subscription.version} was a draft, which fires nothing.")
+    if condition := spec.compiled_condition:
+        scope = event_scope(event, previous, spec.compiled_pattern.captures(event.path))
+        is_erased = event.redacted or (previous is not None and previous.redacted)
+        if is_erased and run is None:
+            return Explanation(id, False, "condition", "The condition was false. The value has been redacted since.")
+        if not is_erased and not condition.holds(scope):
+            failed = [comparison.report(scope) for comparison in islice(deciding_comparisons(condition, scope), 20)]
+            return Explanation(id, False, "condition", "; ".join(failed) or "An `any` of nothing is false.")
+    if event.errors != FIRST_ERROR and event.depth >= spec.max_trigger_depth:
+        detail = f"$event.depth lt {spec.max_trigger_depth} is false: $event.depth is {event.depth}"
+        return Explanation(id, False, "max_trigger_depth", detail)
+    if run is not None and run.reason == "max_runs_per_root":
+        return Explanation(id, False, "max_runs_per_root", f"The root event {event.root_id} had led to too many runs.")
+    return Explanation(id, True, "fired", f"It made the run {run.id}, now {run.status}." if run else "It made a run.")

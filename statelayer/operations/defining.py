@@ -1,0 +1,138 @@
+"""Definitions: checked here, and changed by a commit of their own."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from statelayer.errors import InvalidDefinition, InvalidInput, InvalidRequest, NotFound
+from statelayer.model.deciding.chaining import Author
+from statelayer.model.deciding.defining import Define, Defining, Draft
+from statelayer.model.definitions.kinds import invalid_definition, parse_spec
+from statelayer.model.definitions.spec import parse_definition_id
+from statelayer.model.events import StoredEvent, is_fact
+from statelayer.model.names import suggestion
+from statelayer.model.paths import quoted
+from statelayer.model.replies import Page
+from statelayer.model.rules import KINDS, Defined, Rules, defined_by
+from statelayer.model.values import encode_value, loads
+from statelayer.model.warnings import subscription_warnings
+from statelayer.operations.base import Operations
+from statelayer.state import Definition, Kind
+
+
+class Definitions(Operations):
+    async def define(self, kind: Kind, id: str, definition: Mapping[str, Any]) -> Definition:
+        self._require(kind)
+        done, rules = await self._define([self._draft(kind, id, definition)])
+        return _reply(rules, kind, defined_by(done.after[0]))
+
+    async def undefine(self, kind: Kind, id: str) -> Definition:
+        self._require(kind)
+        done, _ = await self._define([Draft(kind, known_id(kind, id), None)])
+        assert done.before[0] is not None
+        return _reply(done.rules, kind, defined_by(done.before[0]))
+
+    async def definition(self, kind: Kind, id: str) -> Definition | None:
+        self._require(kind)
+        rules = await self.engine.rulebook.refresh()
+        try:
+            defined = rules.by_kind[kind].get(parse_definition_id(id))
+        except InvalidInput:
+            return None
+        return _reply(rules, kind, defined) if defined else None
+
+    async def definitions(self, kind: Kind, *, limit: int | None = None, cursor: str | None = None) -> Page[Definition]:
+        self._require(kind)
+
+        async def page(limit: int, after: str | None) -> tuple[Sequence[Definition], Any]:
+            rules = await self.engine.rulebook.refresh()
+            ids = sorted(id for id in rules.by_kind[kind] if id > (after or ""))
+            replies = [_reply(rules, kind, rules.by_kind[kind][id]) for id in ids[:limit]]
+            return replies, ids[limit - 1] if len(ids) > limit else None
+
+        return await self._list(kind, page, limit, cursor)
+
+    async def apply(self, document: Mapping[str, Any], *, dry_run: bool = False) -> list[dict[str, Any]]:
+        self.caller.require_admin("change definitions")
+        drafts = self._drafts(document)
+        if not drafts:
+            return []
+        done, rules = await self._define(drafts, dry_run)
+        return [
+            {
+                "kind": draft.kind,
+                "id": draft.id,
+                "version": after.version,
+                "change": "unchanged"
+                if before and before.id == after.id
+                else "updated"
+                if is_fact(before)
+                else "created",
+                "warnings": _warnings(rules, draft.kind, rules.by_kind[draft.kind][draft.id]),
+            }
+            for draft, before, after in zip(drafts, done.before, done.after, strict=True)
+        ]
+
+    def _require(self, kind: str) -> None:
+        self.caller.require_admin("see or change definitions")
+        if kind not in KINDS:
+            raise InvalidRequest(f"There are no definitions of the kind {quoted(str(kind))}. {suggestion(kind, KINDS)}")
+
+    def _drafts(self, document: Mapping[str, Any]) -> list[Draft]:
+        if not isinstance(document, Mapping):
+            raise InvalidDefinition(f"Definitions come as an object with any of: {', '.join(KINDS)}.", location=[])
+        drafts: dict[str, Draft] = {}
+        for kind, by_id in document.items():
+            if kind not in KINDS:
+                raise invalid_definition([str(kind)], f"There is no such kind. {suggestion(kind, KINDS)}")
+            if not isinstance(by_id, Mapping | None):
+                raise invalid_definition([kind], "This must be a map from each id to its definition.")
+            for id, source in (by_id or {}).items():
+                draft = self._draft(kind, id, source)
+                if drafts.setdefault(draft.path, draft) is not draft:
+                    raise invalid_definition([kind, id], "This id is given twice, in two spellings. Keep one.")
+        return list(drafts.values())
+
+    def _draft(self, kind: str, id: str, source: Any) -> Draft:
+        try:
+            name = parse_definition_id(id)
+            source = loads(encode_value(dict(source) if isinstance(source, Mapping) else source, self.settings))
+        except InvalidInput as error:
+            raise invalid_definition([kind, str(id)], error.detail) from None
+        if isinstance(source, dict):
+            # What a read adds may be sent back as it came.
+            if source.get("id", id) not in (id, name):
+                raise invalid_definition([kind, id, "id"], "This differs from the id that it is defined under.")
+            source = {key: value for key, value in source.items() if key not in ("id", "version", "warnings")}
+        spec = parse_spec(kind, id, source, self.settings)
+        return Draft(kind, name, spec.to_dict(), keeps_status=kind == "subscriptions" and "status" not in source)
+
+    async def _define(self, drafts: Sequence[Draft], dry_run: bool = False) -> tuple[Defining, Rules]:
+        """What changed, and the rules as they then stood."""
+        done = await self.engine.committer.commit(Define(Author(self.caller.actor, "api"), drafts, dry_run))
+        changed = _new_events(done)
+        rules = done.rules.after(changed, done.rules.epoch + 1) if changed else done.rules
+        if not dry_run:
+            self.engine.rulebook.advance(rules)
+        return done, rules
+
+
+def _new_events(done: Defining) -> list[StoredEvent]:
+    return [
+        after for before, after in zip(done.before, done.after, strict=True) if before is None or before.id != after.id
+    ]
+
+
+def known_id(kind: str, id: str) -> str:
+    try:
+        return parse_definition_id(id)
+    except InvalidInput:
+        raise NotFound(f"There is nothing in {kind} with the id {quoted(str(id))}.") from None
+
+
+def _reply(rules: Rules, kind: str, defined: Defined[Any]) -> Definition:
+    warnings = _warnings(rules, kind, defined)
+    return {"id": defined.id, "version": defined.version, **defined.spec.to_dict(), "warnings": warnings}
+
+
+def _warnings(rules: Rules, kind: str, defined: Defined[Any]) -> list[dict[str, str]]:
+    return subscription_warnings(rules, defined) if kind == "subscriptions" else []

@@ -1,0 +1,23 @@
+"""Tests stored events against a condition, with the same code that tests new ones."""
+
+from statelayer.model.conditions import Condition, event_scope, uses_previous
+from statelayer.model.events import StoredEvent
+from statelayer.model.patterns import Pattern
+from statelayer.store import log
+from statelayer.store.database import Reader
+
+
+async def satisfying(
+    reader: Reader, events: list[StoredEvent], pattern: Pattern, condition: Condition | None
+) -> list[StoredEvent]:
+    if condition is None:
+        return events
+    before = [(event.path, event.version - 1) for event in events if event.version > 1]
+    previous = await log.versions(reader, before) if uses_previous(condition) else {}
+    return [
+        event
+        for event in events
+        if condition.holds(
+            event_scope(event, previous.get((event.path, event.version - 1)), pattern.captures(event.path))
+        )
+    ]

@@ -1,0 +1,121 @@
+"""Reading the log: a path's history, a namespace in order, everything by time, and a watch that never ends."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Callable, Sequence
+from typing import Any
+
+from statelayer.errors import InvalidRequest
+from statelayer.model.events import Event
+from statelayer.model.ids import first_id_at, parse_id, parse_name
+from statelayer.model.numbers import parse_count
+from statelayer.model.paths import parse_namespace, parse_path
+from statelayer.model.patterns import parse_pattern
+from statelayer.model.replies import Namespace, Page
+from statelayer.model.times import Time, parse_time, to_datetime
+from statelayer.operations.base import Operations, cut
+from statelayer.store import log, view
+from statelayer.store.log import EventKey
+
+Wanted = Callable[[EventKey], bool]
+Events = tuple[Sequence[Event], Any]
+# What a watch reads ahead of its reader.
+_WATCH_EVENTS, _WATCH_BYTES = 200, 256 * 1024
+
+
+class Following(Operations):
+    async def history(self, path: str, *, limit: int | None = None, cursor: str | None = None) -> Page[Event]:
+        path = parse_path(path)
+        self.caller.require_read(path)
+
+        async def page(limit: int, after: int | None) -> Events:
+            keys = await log.keys_of_path(self._database, path, after or 0, limit + 1)
+            chosen, last = cut(keys, limit + 1, limit, lambda _: True)
+            return await log.load(self._database, chosen), last and last.version
+
+        return await self._list("history", page, limit, cursor)
+
+    async def events(
+        self,
+        namespace: str | None = None,
+        *,
+        after_seq: int | None = None,
+        pattern: str | None = None,
+        actor: str | None = None,
+        since: Time | None = None,
+        until: Time | None = None,
+        limit: int | None = None,
+        cursor: str | None = None,
+    ) -> Page[Event]:
+        low = first_id_at(0 if since is None else parse_time(since, "since"))
+        high = log.LAST_ID if until is None else first_id_at(parse_time(until, "until") + 1)
+        wanted, is_filtered = self._wanted(pattern, actor), pattern is not None or actor is not None
+        if namespace is None:
+            if after_seq is not None:
+                raise InvalidRequest("afterSeq needs a namespace: a seq belongs to one.")
+            return await self._list("events by time", self._by_time(low, high, wanted, is_filtered), limit, cursor)
+        name, first = parse_namespace(namespace), parse_count(after_seq or 0, "afterSeq")
+
+        async def page(limit: int, after: int | None) -> Events:
+            window = self._window(limit, is_filtered or since is not None or until is not None)
+            keys = await log.keys_of_namespace(self._database, name, max(after or 0, first), window)
+            chosen, last = cut(keys, window, limit, lambda key: low <= key.id < high and wanted(key))
+            return await log.load(self._database, chosen), last and last.seq
+
+        return await self._list("events", page, limit, cursor)
+
+    def _by_time(self, low: str, high: str, wanted: Wanted, is_filtered: bool) -> Callable[[int, str | None], Any]:
+        async def page(limit: int, before: str | None) -> Events:
+            window = self._window(limit, is_filtered)
+            keys = await log.keys_by_time(self._database, low, min(before or high, high), window, newest_first=True)
+            chosen, last = cut(keys, window, limit, wanted)
+            return await log.load(self._database, chosen), last and last.id
+
+        return page
+
+    async def event(self, event_id: str) -> Event | None:
+        id = parse_id(event_id)
+        event = await log.by_id(self._database, id) if id else None
+        return event if event and self.caller.may_read(event.path) else None
+
+    async def namespaces(
+        self, pattern: str | None = None, *, limit: int | None = None, cursor: str | None = None
+    ) -> Page[Namespace]:
+        wanted = None if pattern is None else parse_pattern(pattern)
+        only, low, high = view.Span.of(self.caller.narrowed(wanted.literals if wanted else ()))
+        low, high = (only, view.successor(only)) if only else (low, high)
+
+        async def page(limit: int, after: str | None) -> tuple[Sequence[Namespace], Any]:
+            window = max(self._window(limit, wanted is not None), 2 * limit)
+            heads = await view.heads_between(self._database, max(low, view.successor(after or "")), high, window)
+            found = [
+                Namespace(name, head.seq, head.hash, to_datetime(head.at))
+                for name, head in heads
+                if head.seq and (wanted is None or wanted.reaches(name)) and self.caller.may_read_whole(name)
+            ]
+            last = found[limit - 1].namespace if len(found) > limit else heads[-1][0] if len(heads) == window else None
+            return found[:limit], last
+
+        return await self._list("namespaces", page, limit, cursor)
+
+    def watch(self, namespace: str, *, pattern: str | None = None, after_seq: int = 0) -> AsyncGenerator[Event, None]:
+        namespace = parse_namespace(namespace)
+        self.caller.require_read_some(namespace)
+        return self._follow(namespace, self._wanted(pattern, None), parse_count(after_seq, "afterSeq"))
+
+    async def _follow(self, namespace: str, wanted: Wanted, after: int) -> AsyncGenerator[Event, None]:
+        """One loop that reads the log after its cursor, so nothing can overtake an event or repeat one."""
+        with self.engine.signals.on_events(namespace) as bell:
+            while True:
+                keys = await log.keys_of_namespace(self._database, namespace, after, _WATCH_EVENTS)
+                chosen, last = cut(keys, _WATCH_EVENTS, _WATCH_EVENTS, wanted, _WATCH_BYTES)
+                for event in await log.load(self._database, chosen):
+                    yield event
+                after = last.seq if last else keys[-1].seq if keys else after
+                await (asyncio.sleep(0) if last else bell.wait())
+
+    def _wanted(self, pattern: str | None, actor: str | None) -> Wanted:
+        paths = None if pattern is None else parse_pattern(pattern)
+        actor = None if actor is None else parse_name(actor, "actor")
+        return lambda key: (
+            (paths is None or paths.matches(key.path)) and actor in (None, key.actor) and self.caller.may_read(key.path)
+        )

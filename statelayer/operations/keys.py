@@ -1,0 +1,121 @@
+"""Making, changing and revoking keys. Only a key's hash is kept."""
+
+import asyncio
+import secrets
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any, TypeVar
+
+from statelayer.engine.keyring import TRUSTED_FOR, key_hash
+from statelayer.errors import InvalidRequest, NotFound, OutcomeUnknown, Unauthenticated, limit_passed
+from statelayer.model.access import ANYONE
+from statelayer.model.ids import parse_name
+from statelayer.model.paths import quoted
+from statelayer.model.patterns import parse_pattern
+from statelayer.model.replies import Key, NewKey, Page
+from statelayer.model.times import to_datetime
+from statelayer.model.values import dumps, loads
+from statelayer.operations.base import Operations
+from statelayer.store import keys
+from statelayer.store.database import CommitInDoubt, Transaction
+from statelayer.store.keys import KeyRecord
+
+T = TypeVar("T")
+
+
+class Keys(Operations):
+    async def create_key(
+        self, actor: str, *, admin: bool = False, read: list[str] | None = None, write: list[str] | None = None
+    ) -> NewKey:
+        self.caller.require_admin("make keys")
+        if read is None and write is None:
+            read = write = ["/**"]
+        now = self.engine.clock.now()
+        id = f"{now:014x}{secrets.token_hex(5)}"
+        secret = f"sl_{id}_{secrets.token_urlsafe(32)}"
+        fields = self._checked(actor, admin, [] if read is None else read, [] if write is None else write)
+        key = KeyRecord(id, key_hash(secret), "", False, "[]", "[]", now)._replace(**fields)
+        parse_name(key.actor, "actor")
+
+        async def create(transaction: Transaction) -> bool:
+            is_first = not await keys.any_was_made(transaction)
+            if is_first and not admin:
+                raise InvalidRequest("The first key must be an admin's, or nobody could make another. Add admin.")
+            if not is_first and self.caller is ANYONE:
+                raise Unauthenticated("Somebody else made the first key a moment ago, so this server now needs one.")
+            await keys.put(transaction, key)
+            return is_first
+
+        if await self._change_keys(create):
+            # Any process that believed the server open has looked again by the time that this returns.
+            await asyncio.sleep(TRUSTED_FOR)
+        return NewKey(**vars(_reply(key)), key=secret)
+
+    async def keys(self, *, limit: int | None = None, cursor: str | None = None) -> Page[Key]:
+        self.caller.require_admin("list keys")
+
+        async def page(limit: int, after: str | None) -> tuple[Sequence[Key], Any]:
+            found = await keys.page(self._database, after or "", limit + 1)
+            return [_reply(key) for key in found[:limit]], found[limit - 1].id if len(found) > limit else None
+
+        return await self._list("keys", page, limit, cursor)
+
+    async def update_key(
+        self,
+        key_id: str,
+        *,
+        actor: str | None = None,
+        admin: bool | None = None,
+        read: list[str] | None = None,
+        write: list[str] | None = None,
+    ) -> Key:
+        self.caller.require_admin("change keys")
+        return await self._update(key_id, self._checked(actor, admin, read, write))
+
+    async def revoke_key(self, key_id: str) -> Key:
+        self.caller.require_admin("revoke keys")
+        return await self._update(key_id, {"revoked_at": self.engine.clock.now()})
+
+    async def _update(self, key_id: str, changes: dict[str, Any]) -> Key:
+        async def update(transaction: Transaction) -> KeyRecord:
+            is_an_id = isinstance(key_id, str) and key_id.isascii() and key_id.isalnum()
+            key = await keys.in_force(transaction, key_id) if is_an_id else None
+            if key is None:
+                # Somebody may pass the key itself in place of its id.
+                raise NotFound(f"There is no key with the id {quoted(str(key_id)[:27])}. List the keys to find it.")
+            await keys.put(transaction, key._replace(**changes))
+            return key._replace(**changes)
+
+        return _reply(await self._change_keys(update))
+
+    async def _change_keys(self, work: Callable[[Transaction], Awaitable[T]]) -> T:
+        try:
+            return await self._database.transact(work, alone=True, apart=True)
+        except CommitInDoubt:
+            raise OutcomeUnknown("The database was lost during the commit. List the keys to find out.") from None
+        finally:
+            self.engine.keyring.forget()
+
+    def _checked(self, actor: Any, admin: Any, read: Any, write: Any) -> dict[str, Any]:
+        """The fields that were given, as they are stored."""
+        if not isinstance(admin, bool | None):
+            raise InvalidRequest("admin must be true or false.")
+        fields = {
+            "actor": None if actor is None else parse_name(actor, "actor"),
+            "admin": admin,
+            "readable": None if read is None else self._patterns(read, "read"),
+            "writable": None if write is None else self._patterns(write, "write"),
+        }
+        return {name: value for name, value in fields.items() if value is not None}
+
+    def _patterns(self, given: Any, what: str) -> str:
+        if not isinstance(given, list | tuple):
+            raise InvalidRequest(f"{what} must be a list of patterns, such as ['/tasks/T/**'].")
+        if len(given) > self.settings.max_writes:
+            raise limit_passed(f"The number of {what} patterns", "max_writes", self.settings.max_writes)
+        return dumps([parse_pattern(text).text for text in given])
+
+
+def _reply(key: KeyRecord) -> Key:
+    return Key(
+        key.id, key.actor, bool(key.admin), loads(key.readable), loads(key.writable), to_datetime(key.created_at)
+    )

@@ -1,0 +1,79 @@
+"""Erasing a value for good, and finding where copies of it may have gone."""
+
+from collections.abc import Sequence
+
+from statelayer.errors import InvalidRequest, InvalidState, NotFound
+from statelayer.model.deciding.redacting import Erasure, Redact
+from statelayer.model.events import Event, StoredEvent
+from statelayer.model.lineage import descendants
+from statelayer.model.numbers import parse_count
+from statelayer.model.paths import is_reserved, parse_path, quoted
+from statelayer.model.replies import Redaction
+from statelayer.model.values import dumps, encode_value, loads
+from statelayer.operations.base import Operations
+from statelayer.store import erasing, log, runs
+from statelayer.store.log import EventKey
+
+
+class Redacting(Operations):
+    async def redact(self, path: str, *, reason: str, version: int | None = None) -> Redaction:
+        self.caller.require_admin("redact")
+        path = parse_path(path)
+        if is_reserved(path):
+            raise InvalidState(f"{quoted(path)} is statelayer's own, and cannot be redacted.")
+        if not isinstance(reason, str) or not reason.strip():
+            raise InvalidRequest("A redaction needs a reason, which stays in the log.")
+        encode_value(reason, self.settings)
+        keys = await self._keys_to_erase(path, version)
+        erasure = Erasure(path, keys[0].version, keys[-1].version)
+        proposal = Redact(self.caller.actor, reason, [erasure], await self._runs_that_held(keys))
+        await self.engine.committer.commit(proposal, lambda transaction, decided: erasing.erase(transaction, *decided))
+        return Redaction([*await self._load(keys)], await self._derived(erasure, keys))
+
+    async def _keys_to_erase(self, path: str, version: int | None) -> list[EventKey]:
+        if version is not None:
+            keys = await log.version_keys(self._database, [(path, parse_count(version, "version"))])
+        else:
+            keys = await self._keys_after(path, 0)
+        if not keys:
+            which = "event" if version is None else f"version {version}"
+            raise NotFound(f"{quoted(path)} has no {which} to redact.")
+        return keys
+
+    async def _keys_after(self, path: str, version: int) -> list[EventKey]:
+        keys: list[EventKey] = []
+        while page := await log.keys_of_path(self._database, path, keys[-1].version if keys else version, log.WINDOW):
+            keys += page
+        return keys
+
+    async def _runs_that_held(self, keys: Sequence[EventKey]) -> list[tuple[str, str]]:
+        """Those that the events fired, and those that wrote them."""
+        fired = await runs.of_events(self._database, [(key.namespace, key.id) for key in keys])
+        written = await self._load([key for key in keys if key.caused_by])
+        writers = await runs.by_ids(self._database, {event.trigger.run_id for event in written if event.trigger})
+        return sorted({(run.namespace, run.id) for run in (*fired, *writers)})
+
+    async def _derived(self, erasure: Erasure, keys: Sequence[EventKey]) -> list[Event]:
+        """Descendants, events whose run had read the value, and merges that carried it forward."""
+        path, first, last = erasure
+        family = await log.keys_below_roots(self._database, {key.root_id for key in keys})
+        places = [key[:2] for key in descendants(family, {key.id for key in keys})]
+        async for namespace, seq, reads in log.reads_after(self._database, keys[0].id):
+            if dumps(path) in reads and any(
+                it["path"] == path and first <= it["version"] <= last for it in loads(reads)
+            ):
+                places.append((namespace, seq))
+        found = list((await log.at_seqs(self._database, places)).values())
+        for event in await self._load(await self._keys_after(path, last)):
+            if event.op != "merge":
+                break
+            found.append(event)
+        unique = {event.id: event for event in found if not event.redacted and not is_reserved(event.path)}
+        return [event for _, event in sorted(unique.items())]
+
+    async def _load(self, keys: Sequence[EventKey]) -> list[StoredEvent]:
+        events: list[StoredEvent] = []
+        while page := log.within_page_bytes(keys[: log.WINDOW]):
+            events += await log.load(self._database, page)
+            keys = keys[len(page) :]
+        return events

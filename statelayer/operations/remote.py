@@ -1,0 +1,114 @@
+"""What a remote agent does: claim a run, and report on it with the token of that attempt."""
+
+import asyncio
+from collections.abc import Iterable, Sequence
+from typing import Any, get_args
+
+from statelayer.engine import claiming
+from statelayer.errors import Forbidden, InvalidInput, InvalidRequest, NotFound
+from statelayer.model.access import Caller
+from statelayer.model.conditions import event_scope
+from statelayer.model.deciding.progress import Fail, Finish, GoOn, Next, Progress, Work
+from statelayer.model.definitions.agents import AgentSpec
+from statelayer.model.events import StoredEvent
+from statelayer.model.ids import parse_name
+from statelayer.model.numbers import parse_count, parse_seconds
+from statelayer.model.paths import quoted
+from statelayer.model.patterns import parse_pattern
+from statelayer.model.replies import Claim, ErrorType, Run
+from statelayer.model.runs import Lease, RunRecord, run_error, token_hash
+from statelayer.model.templates import compile_path, render_path
+from statelayer.model.times import SECOND
+from statelayer.model.values import encode_value
+from statelayer.model.writes import Change, Request, Write, check_changes
+from statelayer.operations.running import Running, no_such_run
+
+_MOST_AT_ONCE = 1000
+
+
+class Remote(Running):
+    async def claim(self, agent_id: str, *, limit: int = 1, wait: float = 0) -> list[Claim]:
+        self.caller.require_agent(parse_name(agent_id, "agentId"))
+        loop, limit = asyncio.get_running_loop(), parse_count(limit, "limit", 1, _MOST_AT_ONCE)
+        deadline = loop.time() + parse_seconds(wait, "wait", 60)
+        with self.engine.signals.on_runs() as bell:
+            while True:
+                leases, pause = await self._claim_what_is_due(agent_id, limit)
+                if leases or (pause and loop.time() >= deadline):
+                    return [lease.to_reply() for lease in leases]
+                await bell.wait(min(pause, deadline - loop.time()))
+
+    async def _claim_what_is_due(self, agent_id: str, limit: int) -> tuple[list[Lease], float]:
+        """The leases, and how long to pause if there are none: not at all, if others were merely quicker."""
+        await claiming.reclaim_expired(self.engine)
+        queues = [
+            waiting
+            for waiting in await claiming.waiting_queues(self.engine)
+            if waiting.queue[1:3] == ("agents", agent_id) and waiting.action.spec.kind == "pull"
+        ]
+        if not queues:
+            self._require_pull_agent(agent_id)
+        leases: list[Lease] = []
+        pause = self.settings.poll_seconds
+        for waiting in queues:
+            if (early := waiting.due_at - self.engine.clock.now()) > 0:
+                pause = min(pause, early / SECOND)
+            elif len(leases) < limit:
+                won, tried = await claiming.claim(self.engine, waiting, limit - len(leases), holder=None)
+                leases, pause = leases + won, 0 if tried else pause
+        return leases, pause
+
+    def _require_pull_agent(self, agent_id: str) -> None:
+        agent = self.engine.rulebook.rules.by_kind["agents"].get(agent_id)
+        if agent is None:
+            raise NotFound(f"There is no agent with the id {quoted(agent_id)}. Define it with the kind pull.")
+        if agent.spec.kind != "pull":
+            raise InvalidRequest(
+                f"The agent {quoted(agent_id)} is of the kind {agent.spec.kind}. Only pull agents claim."
+            )
+
+    async def heartbeat(self, run_id: str, token: str) -> Run:
+        return await self._report(run_id, token, GoOn())
+
+    async def complete(self, run_id: str, token: str, result: Any = None, *, writes: Iterable[Write] = ()) -> Run:
+        changes = check_changes(self.settings, writes)
+        return await self._report(run_id, token, Finish(encode_value(result, self.settings)), changes)
+
+    async def fail(self, run_id: str, token: str, code: str, message: str = "", *, type: ErrorType = "business") -> Run:
+        if type not in get_args(ErrorType):
+            raise InvalidRequest(f"An error's type is validation, business or execution, not {quoted(str(type))}.")
+        return await self._report(run_id, token, Fail(run_error(type, parse_name(code, "code"), str(message or code))))
+
+    async def _report(self, run_id: str, token: str, next: Next, changes: Sequence[Change] = ()) -> Run:
+        if not isinstance(token, str):
+            raise InvalidRequest("token must be the text that came with the run.")
+        if (run := await self._find_run(run_id)) is None:
+            raise no_such_run(run_id)
+        event = await self._event_of(run)
+        if changes and run.lease == token_hash(token):
+            await self._require_within_bounds(run, event, changes)
+        elif changes:
+            # A token that is not the lease's now never will be: this is a repeat, or it is refused.
+            changes = ()
+        work = Work([Request(changes)] if changes else ())
+        progress = Progress(event, run.id, token, next, work, source="agent_callback")
+        self.engine.committer.refuse_if_overloaded()
+        return (await self.engine.committer.commit(progress)).to_reply(whole=run.action_kind == "agents")
+
+    async def _require_within_bounds(self, run: RunRecord, event: StoredEvent, changes: Sequence[Change]) -> None:
+        _, kind, id, version = run.next_queue
+        agent = await self.engine.rulebook.version(kind, id, version)
+        sources = agent.spec.write if agent and isinstance(agent.spec, AgentSpec) else None
+        scope = event_scope(event, None, run.param_values)
+        try:
+            texts = (
+                [f"{run.namespace}/**"] if sources is None else [render_path(compile_path(it), scope) for it in sources]
+            )
+            bounds = Caller(f"agent:{id}", write=tuple(map(parse_pattern, texts)))
+        except InvalidInput as error:
+            raise Forbidden(f"The agent's write patterns do not fit this run: {error.detail}") from None
+        for change in changes:
+            if not bounds.may_write(change.path):
+                raise Forbidden(
+                    f"The agent {quoted(id)} may not write {quoted(change.path)}. Widen its write patterns."
+                )

@@ -1,0 +1,133 @@
+"""Looking at runs, and what a person may do to one."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, get_args
+
+from statelayer.errors import Forbidden, InvalidRequest, NotFound
+from statelayer.model.deciding.intervening import Act, Intervene
+from statelayer.model.events import StoredEvent
+from statelayer.model.ids import first_id_at, next_id, parse_id, parse_name, run_ids_of
+from statelayer.model.names import suggestion
+from statelayer.model.paths import parse_namespace, quoted
+from statelayer.model.replies import Page, Run, RunStatus, RunStep
+from statelayer.model.runs import RunRecord
+from statelayer.model.values import encode_value
+from statelayer.operations.base import Operations, cut
+from statelayer.store import log, runs
+
+_STEPS_AT_ONCE = 100
+
+
+class Running(Operations):
+    async def runs(
+        self,
+        *,
+        namespace: str | None = None,
+        event_id: str | None = None,
+        subscription_id: str | None = None,
+        status: RunStatus | None = None,
+        order: Literal["asc", "desc"] = "asc",
+        limit: int | None = None,
+        cursor: str | None = None,
+    ) -> Page[Run]:
+        filters = _filters(namespace, event_id, subscription_id, status)
+        if order not in ("asc", "desc"):
+            raise InvalidRequest(f"order is asc or desc, not {quoted(str(order))}.")
+        bounds = run_ids_of(filters["event_id"]) if event_id is not None else (first_id_at(0), log.LAST_ID)
+
+        async def page(limit: int, last_id: str | None) -> tuple[Sequence[Run], Any]:
+            (low, high), window = bounds, self._window(limit, is_filtered=False)
+            if last_id is not None:
+                low, high = (
+                    (max(low, next_id(last_id)), high) if order == "asc" else (low, min(high, next_id(last_id, -1)))
+                )
+            keys = await runs.keys(self._database, filters, low, high, window, newest_first=order == "desc")
+            chosen, last = cut(keys, window, limit, lambda key: self.caller.may_read(key.path))
+            found = await runs.by_keys(self._database, [key[:2] for key in chosen])
+            records = [found[key.id] for key in chosen if status in (None, found[key.id].status)]
+            return await self._run_replies(records), last and last.id
+
+        return await self._list(f"runs {order}", page, limit, cursor)
+
+    async def run(self, run_id: str) -> Run | None:
+        run = await self._find_run(run_id)
+        return (await self._run_replies([run]))[0] if run and self.caller.may_read(run.path) else None
+
+    async def run_steps(self, run_id: str, *, limit: int | None = None, cursor: str | None = None) -> Page[RunStep]:
+        run = await self._operated_run(run_id, "see its record")
+
+        async def page(limit: int, after: list[Any] | None) -> tuple[Sequence[RunStep], Any]:
+            limit = min(limit, _STEPS_AT_ONCE)
+            steps = await runs.steps_after(self._database, run, (after[0], after[1]) if after else ("", -1), limit + 1)
+            return [step.to_reply() for step in steps[:limit]], steps[limit - 1][2:4] if len(steps) > limit else None
+
+        return await self._list("steps", page, limit, cursor)
+
+    async def resume(self, run_id: str, value: Any = None) -> Run:
+        return await self._intervene(run_id, "resume", value)
+
+    async def cancel(self, run_id: str) -> Run:
+        return await self._intervene(run_id, "cancel")
+
+    async def retry(self, run_id: str) -> Run:
+        self.caller.require_admin("retry a run")
+        return await self._intervene(run_id, "retry")
+
+    async def _intervene(self, run_id: str, kind: Act, value: Any = None) -> Run:
+        run = await self._operated_run(run_id, f"{kind} it")
+        act = Intervene(await self._event_of(run), run.id, kind, self.caller.actor, encode_value(value, self.settings))
+        return (await self.engine.committer.commit(act)).to_reply()
+
+    async def _find_run(self, run_id: str) -> RunRecord | None:
+        id = parse_id(run_id)
+        return await runs.by_id(self._database, id) if id else None
+
+    async def _operated_run(self, run_id: str, action: str) -> RunRecord:
+        """An operator acts only on runs whose event they may read."""
+        run = await self._find_run(run_id)
+        if run is None or not self.caller.may_read(run.path):
+            raise no_such_run(run_id)
+        if not (await self._operates([run]))[0]:
+            raise Forbidden(f"Only an admin or one of its subscription's operators may {action}.")
+        return run
+
+    async def _event_of(self, run: RunRecord) -> StoredEvent:
+        event = (await log.at_seqs(self._database, [(run.namespace, run.seq)])).get((run.namespace, run.seq))
+        if event is None:
+            raise NotFound(f"The run's event is missing from the log. Verify {quoted(run.namespace)}.")
+        return event
+
+    async def _run_replies(self, records: Sequence[RunRecord]) -> list[Run]:
+        return [run.to_reply(whole) for run, whole in zip(records, await self._operates(records), strict=True)]
+
+    async def _operates(self, records: Sequence[RunRecord]) -> list[bool]:
+        """By the subscription as it is now, so that removing an operator takes effect; as it was, if it is gone."""
+        if self.caller.admin or not records:
+            return [True] * len(records)
+        rules, verdicts = await self.engine.rulebook.refresh(), []
+        for run in records:
+            subscription = rules.subscription(run.subscription_id) or await self.engine.rulebook.version(
+                "subscriptions", run.subscription_id, run.subscription_version
+            )
+            verdicts.append(subscription is not None and self.caller.may_operate(subscription.spec.operators))
+        return verdicts
+
+
+def no_such_run(run_id: str) -> NotFound:
+    return NotFound(f"There is no run with the id {quoted(str(run_id))}.")
+
+
+def _filters(
+    namespace: str | None, event_id: str | None, subscription_id: str | None, status: str | None
+) -> dict[str, str]:
+    if status is not None and status not in get_args(RunStatus):
+        raise InvalidRequest(f"A run has no status {quoted(str(status))}. {suggestion(status, get_args(RunStatus))}")
+    if event_id is not None and parse_id(event_id) is None:
+        raise InvalidRequest(f"eventId is {quoted(str(event_id))}, which is not an event's id.")
+    filters = {
+        "namespace": None if namespace is None else parse_namespace(namespace),
+        "event_id": None if event_id is None else parse_id(event_id),
+        "subscription_id": None if subscription_id is None else parse_name(subscription_id, "subscriptionId"),
+        "status": status,
+    }
+    return {name: value for name, value in filters.items() if value is not None}

@@ -1,0 +1,106 @@
+"""Holding the view and the chain to the log, while writes go on. Nothing here takes a lock to look."""
+
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import aclosing
+from dataclasses import dataclass
+from typing import Any
+
+from statelayer.model.chain_check import ChainCheck
+from statelayer.model.deciding.ledger import Ledger
+from statelayer.model.deciding.proposals import Proposal
+from statelayer.model.deciding.snapshot import Head
+from statelayer.model.paths import parse_namespace
+from statelayer.model.replies import Mismatch, Rebuild, Verification
+from statelayer.operations.base import Operations
+from statelayer.store import log, view
+
+_MEND_AT_ONCE = 100
+
+
+class Verifying(Operations):
+    async def verify(
+        self,
+        namespace: str,
+        *,
+        seq: int | None = None,
+        hash: str | None = None,
+        on_progress: Callable[[int], None] | None = None,
+    ) -> Verification:
+        namespace = parse_namespace(namespace)
+        self.caller.require_read_whole(namespace)
+        check, head = ChainCheck(seq, hash), await self._head(namespace)
+        async for _ in self._replay(namespace, head, check):
+            if on_progress:
+                on_progress(check.seq)
+        await self._check_head(namespace, head, check)
+        async for paths in self._unlogged(namespace):
+            for path in paths:
+                check.report(Mismatch("view", path, None, "The view holds a fact that the log never wrote."))
+        return check.result()
+
+    async def _replay(self, namespace: str, head: Head, check: ChainCheck) -> AsyncIterator[None]:
+        """Up to the head as it was, and on from there only for the event of a redaction that came meanwhile."""
+        while True:
+            before = check.seq
+            async with aclosing(log.pages_of_namespace(self._database, namespace, check.seq)) as pages:
+                async for events in pages:
+                    for event in events:
+                        check.add(event)
+                        if event.seq == head.seq and event.hash != head.hash:
+                            check.report(Mismatch("chain", event.path, event.seq, "The head has another hash."))
+                    for path, seq, fault in await view.wrong_rows(self._database, namespace, events[0].seq, check.seq):
+                        check.report(Mismatch("view", path, seq, fault))
+                    yield
+                    if check.seq > head.seq and not check.awaits_a_redaction:
+                        return
+            if not check.awaits_a_redaction or check.seq == before:
+                return
+
+    async def _check_head(self, namespace: str, head: Head, check: ChainCheck) -> None:
+        if check.seq < head.seq:
+            message = f"The log ends at seq {check.seq}, but the namespace had reached {head.seq}."
+            check.report(Mismatch("gap", None, check.seq + 1, message))
+        elif check.seq > head.seq and check.seq > (reached := (await self._head(namespace)).seq):
+            message = f"The log goes on to seq {check.seq}, but the namespace has reached only {reached}."
+            check.report(Mismatch("chain", None, reached + 1, message))
+
+    async def rebuild(self, namespace: str) -> Rebuild:
+        self.caller.require_admin("rebuild the view")
+        namespace, mended = parse_namespace(namespace), 0
+        last = (await self._head(namespace)).seq
+        for first in range(1, last + 1, log.WINDOW):
+            wrong = await view.wrong_rows(self._database, namespace, first, first + log.WINDOW - 1)
+            mended += await self._mend(namespace, [path for path, _, _ in wrong])
+        async for paths in self._unlogged(namespace):
+            mended += await self._mend(namespace, paths)
+        return Rebuild(namespace, mended)
+
+    async def _mend(self, namespace: str, paths: Sequence[str]) -> int:
+        """A few rows at a time, each set from the log as it is under the lock, so that writers barely wait."""
+        for start in range(0, len(paths), _MEND_AT_ONCE):
+            hold = _Hold(namespace, paths[start : start + _MEND_AT_ONCE])
+            await self.engine.committer.commit(
+                hold, lambda transaction, some: view.restate(transaction, namespace, some)
+            )
+        return len(paths)
+
+    async def _unlogged(self, namespace: str) -> AsyncIterator[list[str]]:
+        after: str | None = ""
+        while after is not None:
+            paths, after = await view.unlogged_paths(self._database, namespace, after)
+            yield paths
+
+    async def _head(self, namespace: str) -> Head:
+        return (await view.heads_of(self._database, [namespace])).get(namespace, Head())
+
+
+@dataclass(slots=True)
+class _Hold(Proposal[Any]):
+    """Locks a namespace for statements that come with it, and hands them `result`."""
+
+    namespace: str
+    result: Any
+
+    def decide(self, ledger: Ledger) -> Any:
+        ledger.revise(self.namespace)
+        return self.result

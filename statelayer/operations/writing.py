@@ -1,0 +1,76 @@
+"""Writes: check what needs no database, then propose."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Unpack
+
+from statelayer.errors import InvalidRequest, UnknownCause
+from statelayer.model.access import OWNER
+from statelayer.model.deciding.appending import Append
+from statelayer.model.deciding.chaining import Author
+from statelayer.model.events import Event, Op, StoredEvent
+from statelayer.model.ids import parse_id, parse_name
+from statelayer.model.paths import quoted
+from statelayer.model.writes import (
+    Change,
+    RequestOptions,
+    Write,
+    WriteOptions,
+    check_change,
+    check_changes,
+    check_options,
+    check_request,
+)
+from statelayer.operations.base import Operations
+from statelayer.store import log
+from statelayer.tracing import current_traceparent
+
+_WRITE_OPTIONS, _REQUEST_OPTIONS = WriteOptions.__optional_keys__, RequestOptions.__optional_keys__
+
+
+class Writing(Operations):
+    async def write(self, path: str, value: Any, **options: Unpack[WriteOptions]) -> Event:
+        return (await self._append([self._change(path, "set", value, options)], options))[0]
+
+    async def merge(self, path: str, value: Any, **options: Unpack[WriteOptions]) -> Event:
+        return (await self._append([self._change(path, "merge", value, options)], options))[0]
+
+    async def delete(self, path: str, **options: Unpack[WriteOptions]) -> Event:
+        return (await self._append([self._change(path, "delete", None, options)], options))[0]
+
+    async def write_many(self, writes: Iterable[Write], **options: Unpack[RequestOptions]) -> list[Event]:
+        check_options(options, _REQUEST_OPTIONS)
+        if not (changes := check_changes(self.settings, writes)):
+            raise InvalidRequest("writes is empty. Send at least one.")
+        return [*await self._append(changes, options)]
+
+    def _change(self, path: str, op: Op, value: Any, options: WriteOptions) -> Change:
+        check_options(options, _WRITE_OPTIONS)
+        return check_change(
+            self.settings, path, op, value, options.get("expected_version"), options.get("if_absent", False)
+        )
+
+    async def _append(self, changes: Sequence[Change], options: Mapping[str, Any]) -> list[StoredEvent]:
+        request = check_request(self.settings, changes, options.get("guards"), options.get("idempotency_key"))
+        self.caller.require_request(request)
+        actor, source, cause = (
+            self.caller.writing_as(options.get("actor")),
+            options.get("source"),
+            options.get("caused_by"),
+        )
+        author = Author(
+            actor,
+            "api" if source is None else parse_name(source, "source"),
+            None if cause is None else await self._cause(cause),
+            traceparent=current_traceparent(),
+        )
+        if self.caller is not OWNER:
+            self.engine.committer.refuse_if_overloaded()
+        return await self.engine.committer.commit(Append(author, request))
+
+    async def _cause(self, given: str) -> StoredEvent:
+        id = parse_id(given)
+        cause = await log.by_id(self._database, id) if id else None
+        if cause is None:
+            raise UnknownCause(f"causedBy is {quoted(str(given))}, and no event has that id.")
+        self.caller.require_cause(cause.path)
+        return cause

@@ -1,0 +1,69 @@
+"""Whole tables, out and in, for export and import."""
+
+from collections.abc import AsyncIterator, Sequence
+from functools import cache
+from typing import Any
+
+from sqlalchemy import Boolean, Table, bindparam, select, tuple_
+
+from statelayer.model.events import StoredEvent
+from statelayer.model.names import camel
+from statelayer.store.database import Reader, Transaction
+from statelayer.store.query import Limit, Query, insert_into
+from statelayer.store.saving import DELETE_FACT, event_row, fact_row
+from statelayer.store.schema import current, events, heads, keys, outbox, receipts, roots, runs, steps
+
+# Each type of line in an export, besides events; its table; and how many of its rows are surely a bounded page.
+_TABLES: dict[str, tuple[Table, int]] = {
+    "head": (heads, 2000),
+    "receipt": (receipts, 2000),
+    "root": (roots, 2000),
+    "unfinishedRun": (outbox, 100),
+    "run": (runs, 100),
+    "step": (steps, 100),
+    "key": (keys, 100),
+}
+ROW_TYPES = tuple(_TABLES)
+_ANY_EVENT = Query(select(events.c.seq).order_by(events.c.namespace, events.c.seq).limit(1))
+
+
+async def has_events(reader: Reader) -> bool:
+    return bool(await reader.fetch(_ANY_EVENT))
+
+
+async def pages_of(reader: Reader, type: str) -> AsyncIterator[list[dict[str, Any]]]:
+    table, limit = _TABLES[type]
+    rows = await reader.fetch(_page(table, resumed=False), limit=limit)
+    while rows:
+        yield [
+            {key: bool(value) if is_flag else value for (key, is_flag), value in zip(_fields(table), row, strict=True)}
+            for row in rows
+        ]
+        last = dict(zip(table.c.keys(), rows[-1], strict=True))
+        rows = await reader.fetch(_page(table, resumed=True), **last, limit=limit)
+
+
+@cache
+def _page(table: Table, resumed: bool) -> Query:
+    key = list(table.primary_key)
+    after = [tuple_(*key) > tuple_(*(bindparam(column.name, type_=column.type) for column in key))] if resumed else []
+    return Query(select(table).where(*after).order_by(*key).limit(Limit))
+
+
+@cache
+def _fields(table: Table) -> list[tuple[str, bool]]:
+    return [(camel(column.name), isinstance(column.type, Boolean)) for column in table.c]
+
+
+async def add_rows(transaction: Transaction, type: str, rows: Sequence[dict[str, Any]]) -> None:
+    """A database with no events may still have keys and hidden heads, so rows replace those that are there."""
+    table, _ = _TABLES[type]
+    await transaction.execute_each(insert_into(table, True), [[row[key] for key, _ in _fields(table)] for row in rows])
+
+
+async def add_events(transaction: Transaction, added: Sequence[StoredEvent]) -> None:
+    """In order, with the view that follows from them."""
+    facts = {event.path: event for event in added}.values()
+    await transaction.execute_each(insert_into(events), [event_row(event) for event in added])
+    await transaction.execute_each(insert_into(current, True), [fact_row(it) for it in facts if it.op != "delete"])
+    await transaction.execute_each(DELETE_FACT, [(it.namespace, it.path) for it in facts if it.op == "delete"])

@@ -1,0 +1,101 @@
+"""What the rest of statelayer needs of a database."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Collection, Sequence
+from contextlib import AbstractAsyncContextManager
+from typing import Any, Literal, TypeVar
+
+from sqlalchemy import Connection
+
+from statelayer.model.deciding.ledger import Ledger
+from statelayer.model.deciding.snapshot import Needs
+from statelayer.store.clock import Clock
+from statelayer.store.query import Query, Row
+
+T = TypeVar("T")
+News = Literal["facts", "runs"]
+ALL_NEWS: tuple[News, ...] = ("facts", "runs")
+
+
+class CommitInDoubt(Exception):
+    """The connection was lost after the commit may have been sent."""
+
+
+class Reader(ABC):
+    """Each method raises `Unavailable` if the database cannot be reached."""
+
+    @abstractmethod
+    async def fetch(self, query: Query, **params: Any) -> Sequence[Row]: ...
+
+    @abstractmethod
+    async def fetch_each(self, query: Query, names: Sequence[str], keys: Collection[Row]) -> Sequence[Row]:
+        """The rows that the query gives for each key, in one round trip and no set order."""
+
+
+class Transaction(Reader):
+    @abstractmethod
+    async def execute_each(self, query: Query, rows: Sequence[Row]) -> None:
+        """Each row holds the query's parameters, in the order of their placeholders."""
+
+    @abstractmethod
+    async def lock_heads(self, namespaces: Collection[str]) -> Sequence[Row]:
+        """Holds the namespaces still until the commit. One with no row in the result is at revision 0."""
+
+    @abstractmethod
+    async def save(self, ledger: Ledger) -> bool:
+        """Writes a ledger whose namespaces are locked. Returns whether that woke any waiting run."""
+
+
+class Database(Reader):
+    clock: Clock
+    can_guess = False
+    """Whether `save_if_true` works, and saves round trips."""
+
+    @abstractmethod
+    async def transact(
+        self, work: Callable[[Transaction], Awaitable[T]], *, alone: bool = False, apart: bool = False
+    ) -> T:
+        """Commits what `work` does, unless it raises. `work` may await nothing but the transaction.
+
+        No definition changes meanwhile; with `alone`, nothing else is committed at all. Without `apart` it takes the
+        committer's own connection, so only the committer may leave that out. Raises `CommitInDoubt` if it cannot tell
+        whether it committed.
+        """
+
+    async def save_if_true(self, ledger: Ledger, assumed: Needs) -> tuple[set[str], bool]:
+        """In one statement, commits each namespace whose revision and assumed absences are as the ledger took them.
+
+        Returns those namespaces, and whether any waiting run was woken.
+        """
+        raise NotImplementedError
+
+    @abstractmethod
+    async def execute(self, query: Query, *row: Any) -> None:
+        """Commits one statement on a table that belongs to no namespace. It must be safe to repeat."""
+
+    @abstractmethod
+    def frozen(self) -> AbstractAsyncContextManager[Reader]:
+        """A reader that sees the database as it stands now, however long it is used."""
+
+    @abstractmethod
+    async def announce(self, news: Collection[News]) -> None:
+        """Tells other processes to look. It may be lost: polling alone must be correct."""
+
+    @abstractmethod
+    async def listen(self, hear: Callable[[Collection[News]], None]) -> None:
+        """Passes on other processes' news until it is cancelled, and says everything after any break."""
+
+    @abstractmethod
+    async def schema_revision(self) -> str | None:
+        """None if there is no schema."""
+
+    @abstractmethod
+    async def change_schema(self, change: Callable[[Connection], None]) -> None:
+        """Runs `change` in one transaction, while no other process does the same."""
+
+    @abstractmethod
+    def twin(self) -> "Database":
+        """The same database and clock, with connections of its own: for another thread's event loop."""
+
+    @abstractmethod
+    async def close(self) -> None: ...

@@ -1,0 +1,177 @@
+"""Reading the log. A scan first lists keys, which are small, so that a page can be bounded before values are read."""
+
+from collections.abc import AsyncGenerator, AsyncIterator, Collection, Iterable, Sequence
+from typing import NamedTuple
+
+from sqlalchemy import Select, bindparam, select, tuple_
+
+from statelayer.model.events import StoredEvent
+from statelayer.model.paths import namespace_of
+from statelayer.store.database import Reader
+from statelayer.store.query import ByteCount, Limit, Query, Row, same
+from statelayer.store.schema import Name, events
+
+PAGE_BYTES = 8 * 1024 * 1024
+WINDOW = 2000
+"""How many keys one page may look at."""
+LAST_ID = "ffffffff-ffff-ffff-ffff-ffffffffffff"
+LAST_NAME = "0"
+"""Sorts after every path, since each starts with a slash."""
+
+
+class EventKey(NamedTuple):
+    namespace: str
+    seq: int
+    path: str
+    version: int
+    id: str
+    caused_by: str | None
+    root_id: str
+    actor: str
+    size: int
+
+
+e = events.c
+_KEYS = select(*(e[name] for name in EventKey._fields[:-1]), (ByteCount(e.value) + ByteCount(e.reads)).label("size"))
+_OF_PATH = same(events, "namespace", "path")
+
+
+def _from(statement: Select, column: str) -> Query:  # type: ignore[type-arg]
+    return Query(statement.where(e[column] > bindparam("after")).order_by(e[column]).limit(Limit))
+
+
+_LATEST = Query(select(events).where(*_OF_PATH).order_by(e.version.desc()).limit(1))
+_LATEST_KEY = Query(_KEYS.where(*_OF_PATH).order_by(e.version.desc()).limit(1))
+_VERSION = Query(select(events).where(*same(events, "namespace", "path", "version")))
+_VERSION_KEY = Query(_KEYS.where(*same(events, "namespace", "path", "version")))
+_AT_SEQ = Query(select(events).where(*same(events, "namespace", "seq")))
+_BY_ID = Query(select(events).where(*same(events, "id")))
+_KEY_BY_ID = Query(_KEYS.where(*same(events, "id")))
+_KEYS_BY_ROOT = Query(_KEYS.where(*same(events, "root_id"), e.caused_by.is_not(None)))
+_NAMESPACE_KEYS = _from(_KEYS.where(*same(events, "namespace")), "seq")
+_PATH_KEYS = _from(_KEYS.where(*_OF_PATH), "version")
+_BETWEEN_IDS = _KEYS.where(e.id >= bindparam("low"), e.id < bindparam("high")).limit(Limit)
+_OLDEST_KEYS, _NEWEST_KEYS = Query(_BETWEEN_IDS.order_by(e.id)), Query(_BETWEEN_IDS.order_by(e.id.desc()))
+_ALL_KEYS = Query(
+    _KEYS.where(
+        tuple_(e.namespace, e.seq) > tuple_(bindparam("namespace", type_=Name), bindparam("seq", type_=e.seq.type))
+    )
+    .order_by(e.namespace, e.seq)
+    .limit(Limit)
+)
+_SEQ_RANGE = Query(
+    select(events)
+    .where(*same(events, "namespace"), e.seq.between(bindparam("first"), bindparam("last")))
+    .order_by(e.seq)
+)
+_READS_BETWEEN = Query(
+    select(e.id, e.namespace, e.seq, e.reads).where(e.id > bindparam("after")).order_by(e.id).limit(Limit)
+)
+
+
+def _events(rows: Iterable[Row]) -> list[StoredEvent]:
+    return [StoredEvent(*row) for row in rows]
+
+
+def _keys(rows: Iterable[Row]) -> list[EventKey]:
+    return [EventKey(*row) for row in rows]
+
+
+def _of_paths(paths: Iterable[str]) -> list[Row]:
+    return [(namespace_of(path), path) for path in paths]
+
+
+async def latest(reader: Reader, paths: Iterable[str]) -> list[StoredEvent]:
+    """Each path's latest event, a delete included. It comes from the log, so a damaged view cannot mislead."""
+    return _events(await reader.fetch_each(_LATEST, ["namespace", "path"], _of_paths(paths)))
+
+
+async def latest_keys(reader: Reader, paths: Iterable[str]) -> list[EventKey]:
+    return _keys(await reader.fetch_each(_LATEST_KEY, ["namespace", "path"], _of_paths(paths)))
+
+
+async def versions(reader: Reader, wanted: Iterable[tuple[str, int]]) -> dict[tuple[str, int], StoredEvent]:
+    keys = {(namespace_of(path), path, version) for path, version in wanted}
+    found = _events(await reader.fetch_each(_VERSION, ["namespace", "path", "version"], keys))
+    return {(event.path, event.version): event for event in found}
+
+
+async def version_keys(reader: Reader, wanted: Iterable[tuple[str, int]]) -> list[EventKey]:
+    keys = [(namespace_of(path), path, version) for path, version in wanted]
+    return _keys(await reader.fetch_each(_VERSION_KEY, ["namespace", "path", "version"], keys))
+
+
+async def at_seqs(reader: Reader, wanted: Iterable[tuple[str, int]]) -> dict[tuple[str, int], StoredEvent]:
+    found = _events(await reader.fetch_each(_AT_SEQ, ["namespace", "seq"], set(wanted)))
+    return {(event.namespace, event.seq): event for event in found}
+
+
+async def load(reader: Reader, keys: Sequence[EventKey]) -> list[StoredEvent]:
+    """The events of these keys, in their order."""
+    found = await at_seqs(reader, [key[:2] for key in keys])
+    return [found[key[:2]] for key in keys if key[:2] in found]
+
+
+async def by_id(reader: Reader, id: str) -> StoredEvent | None:
+    return next(iter(_events(await reader.fetch(_BY_ID, id=id))), None)
+
+
+async def keys_by_id(reader: Reader, ids: Iterable[str]) -> list[EventKey]:
+    return _keys(await reader.fetch_each(_KEY_BY_ID, ["id"], [(id,) for id in ids]))
+
+
+async def keys_below_roots(reader: Reader, root_ids: Collection[str]) -> list[EventKey]:
+    return _keys(await reader.fetch_each(_KEYS_BY_ROOT, ["root_id"], [(id,) for id in root_ids]))
+
+
+async def keys_of_namespace(reader: Reader, namespace: str, after_seq: int, limit: int) -> list[EventKey]:
+    return _keys(await reader.fetch(_NAMESPACE_KEYS, namespace=namespace, after=after_seq, limit=limit))
+
+
+async def keys_of_path(reader: Reader, path: str, after_version: int, limit: int) -> list[EventKey]:
+    rows = await reader.fetch(_PATH_KEYS, namespace=namespace_of(path), path=path, after=after_version, limit=limit)
+    return _keys(rows)
+
+
+async def keys_by_time(reader: Reader, low: str, high: str, limit: int, newest_first: bool) -> list[EventKey]:
+    """Of the events whose id is from `low` and below `high`."""
+    return _keys(await reader.fetch(_NEWEST_KEYS if newest_first else _OLDEST_KEYS, low=low, high=high, limit=limit))
+
+
+def within_page_bytes(keys: Sequence[EventKey]) -> Sequence[EventKey]:
+    """The first of the keys that fit in one page: always one at least."""
+    total = 0
+    for count, key in enumerate(keys):
+        total += key.size
+        if count and total > PAGE_BYTES:
+            return keys[:count]
+    return keys
+
+
+async def pages_of_namespace(
+    reader: Reader, namespace: str, after_seq: int = 0
+) -> AsyncGenerator[list[StoredEvent], None]:
+    """The namespace's events in order, a bounded page at a time, up to those that were last when it got to them."""
+    while found := await keys_of_namespace(reader, namespace, after_seq, WINDOW):
+        keys = within_page_bytes(found)
+        yield _events(await reader.fetch(_SEQ_RANGE, namespace=namespace, first=keys[0].seq, last=keys[-1].seq))
+        if len(keys) == len(found) < WINDOW:
+            return
+        after_seq = keys[-1].seq
+
+
+async def pages_of_everything(reader: Reader) -> AsyncIterator[list[StoredEvent]]:
+    """Every event, by namespace and then `seq`."""
+    namespace, seq = "", 0
+    while keys := within_page_bytes(_keys(await reader.fetch(_ALL_KEYS, namespace=namespace, seq=seq, limit=WINDOW))):
+        yield await load(reader, keys)
+        namespace, seq = keys[-1][:2]
+
+
+async def reads_after(reader: Reader, id: str) -> AsyncIterator[tuple[str, int, str]]:
+    """The namespace, seq and `reads` of every later event that has any."""
+    while rows := await reader.fetch(_READS_BETWEEN, after=id, limit=WINDOW):
+        for _, namespace, seq, reads in rows:
+            if reads:
+                yield namespace, seq, reads
+        id = rows[-1][0]

@@ -1,0 +1,93 @@
+"""A statement, built once with SQLAlchemy Core and compiled once for each database."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+from sqlalchemy import (
+    BindParameter,
+    ClauseElement,
+    ColumnElement,
+    Dialect,
+    LargeBinary,
+    Table,
+    bindparam,
+    cast,
+    func,
+    text,
+)
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.sql.functions import FunctionElement
+from sqlalchemy.types import BigInteger
+
+Row = Sequence[Any]
+Limit: BindParameter[int] = bindparam("limit", type_=BigInteger)
+
+
+class Compiled(NamedTuple):
+    sql: str
+    names: list[str]
+    """The parameter of each placeholder."""
+    types: list[str]
+    constants: dict[str, Any]
+
+    def arguments(self, params: dict[str, Any]) -> list[Any]:
+        return [params[name] if name in params else self.constants[name] for name in self.names]
+
+
+class Query:
+    def __init__(self, statement: ClauseElement) -> None:
+        self.statement = statement
+        self._compiled: dict[str, Compiled] = {}
+
+    def compiled(self, dialect: Dialect) -> Compiled:
+        if dialect.name not in self._compiled:
+            result = self.statement.compile(dialect=dialect)
+            assert isinstance(result, SQLCompiler)
+            names = list(result.positiontup or ())
+            binds = [result.binds[name] for name in names]
+            types = [sql_type(bind, dialect) for bind in binds]
+            constants = {name: bind.value for name, bind in zip(names, binds, strict=True) if not bind.required}
+            self._compiled[dialect.name] = Compiled(str(result), names, types, constants)
+        return self._compiled[dialect.name]
+
+
+def sql_type(column: ColumnElement[Any], dialect: Dialect) -> str:
+    return column.type.compile(dialect).partition(" COLLATE")[0]
+
+
+def same(table: Table, *names: str) -> list[ColumnElement[bool]]:
+    """Each column equals the parameter of its name."""
+    return [table.c[name] == bindparam(name) for name in names]
+
+
+def on_conflict_update(table: Table) -> str:
+    key = ", ".join(table.primary_key.columns.keys())
+    rest = ", ".join(f'"{column.name}" = excluded."{column.name}"' for column in table.c if not column.primary_key)
+    return f"ON CONFLICT ({key}) DO UPDATE SET {rest}"
+
+
+@cache
+def insert_into(table: Table, or_update: bool = False) -> Query:
+    """Takes whole rows, in the table's order."""
+    values = ", ".join(f":{column.name}" for column in table.c)
+    sql = f"INSERT INTO {table.name} VALUES ({values}) {on_conflict_update(table) if or_update else ''}"
+    return Query(text(sql).bindparams(*(bindparam(column.name, type_=column.type) for column in table.c)))
+
+
+class ByteCount(FunctionElement[int]):
+    """The size of a text column, 0 if it is null. PostgreSQL finds it without reading the text."""
+
+    type = BigInteger()
+    inherit_cache = True
+
+
+@compiles(ByteCount, "postgresql")
+def _postgres_byte_count(element: ByteCount, compiler: SQLCompiler, **options: Any) -> str:
+    return f"coalesce(octet_length({compiler.process(element.clauses, **options)}), 0)"
+
+
+@compiles(ByteCount, "sqlite")
+def _sqlite_byte_count(element: ByteCount, compiler: SQLCompiler, **options: Any) -> str:
+    return f"coalesce({compiler.process(func.length(cast(next(iter(element.clauses)), LargeBinary)), **options)}, 0)"

@@ -1,0 +1,92 @@
+"""Finding work in the outbox. It is found by its state, never by a cursor that a late commit could slip behind."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from sqlalchemy import bindparam, select, text, update
+
+from statelayer.model.runs import Queue, RunRecord
+from statelayer.store.database import Database, Reader
+from statelayer.store.query import Limit, Query, same
+from statelayer.store.runs import records
+from statelayer.store.schema import outbox, runs
+
+o = outbox.c
+
+
+class Due(NamedTuple):
+    namespace: str
+    id: str
+    seq: int
+
+
+class Expired(NamedTuple):
+    namespace: str
+    id: str
+    seq: int
+    lease: str
+
+
+# One step of the index for each queue, however long the queues are.
+_QUEUES = Query(
+    text("""
+        WITH RECURSIVE queues (queue) AS (
+            SELECT min(queue) FROM state_outbox WHERE due_at IS NOT NULL
+            UNION ALL
+            SELECT (SELECT min(queue) FROM state_outbox WHERE due_at IS NOT NULL AND queue > queues.queue)
+            FROM queues WHERE queue IS NOT NULL)
+        SELECT queue, (SELECT min(due_at) FROM state_outbox o WHERE due_at IS NOT NULL AND o.queue = queues.queue)
+        FROM queues WHERE queue IS NOT NULL
+    """)
+)
+_DUE = Query(
+    select(o.namespace, o.id, o.seq)
+    .where(*same(outbox, "queue"), o.due_at <= bindparam("now"))
+    .order_by(o.due_at, o.id)
+    .limit(Limit)
+)
+_EXPIRED = Query(select(o.namespace, o.id, o.seq, o.lease).where(o.lease_until <= bindparam("now")))
+_RUNNING = Query(select(o.id).where(o.lease_until.is_not(None), *same(outbox, "subscription_id")))
+_LEASE = Query(select(o.lease).where(*same(outbox, "namespace", "id")))
+_LANE = Query(select(outbox).where(*same(outbox, "namespace", "lane")).order_by(o.status, o.seq).limit(Limit))
+_TO_RECALL = Query(select(runs).where(runs.c.recall_at <= bindparam("now")).order_by(runs.c.recall_at).limit(Limit))
+_RECALL_AT = Query(
+    update(runs)
+    .values(recall_at=bindparam("next"))
+    .where(runs.c.namespace == bindparam("space"), runs.c.id == bindparam("run"))
+)
+
+
+async def next_due(reader: Reader) -> dict[Queue, int]:
+    """Each queue that has a run with a time, and the earliest of its times."""
+    return {Queue.parse(queue): due_at for queue, due_at in await reader.fetch(_QUEUES)}
+
+
+async def due(reader: Reader, queue: Queue, now: int, limit: int) -> list[Due]:
+    return [Due(*row) for row in await reader.fetch(_DUE, queue=str(queue), now=now, limit=limit)]
+
+
+async def expired(reader: Reader, now: int) -> list[Expired]:
+    """Running runs past their own lease. Their worker's heartbeat may still vouch for them."""
+    return [Expired(*row) for row in await reader.fetch(_EXPIRED, now=now)]
+
+
+async def running(reader: Reader, subscription_id: str) -> set[str]:
+    return {id for (id,) in await reader.fetch(_RUNNING, subscription_id=subscription_id)}
+
+
+async def leases_on(reader: Reader, keys: Collection[tuple[str, str]]) -> set[str]:
+    return {lease for (lease,) in await reader.fetch_each(_LEASE, ["namespace", "id"], keys)}
+
+
+async def fronts_of_lanes(reader: Reader, lanes: Collection[tuple[str, str, int]]) -> list[RunRecord]:
+    """For each namespace, lane and count. All but one run of a lane are pending, so they come in `seq` order."""
+    return records(await reader.fetch_each(_LANE, ["namespace", "lane", "limit"], lanes))
+
+
+async def to_recall(reader: Reader, now: int, limit: int) -> list[RunRecord]:
+    return records(await reader.fetch(_TO_RECALL, now=now, limit=limit))
+
+
+async def recall_at(database: Database, run: RunRecord, time: int | None) -> None:
+    await database.execute(_RECALL_AT, time, run.namespace, run.id)

@@ -1,0 +1,118 @@
+"""Reading runs. A statement that looks in both tables sees a run that is just ending in exactly one."""
+
+from collections.abc import Callable, Collection, Iterable
+from functools import cache
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Table, bindparam, cast, null, select, text, tuple_, union_all
+
+from statelayer.model.ids import run_ids_of
+from statelayer.model.runs import UNFINISHED, RunRecord, StepRecord
+from statelayer.store.database import Reader
+from statelayer.store.query import ByteCount, Limit, Query, Row, same
+from statelayer.store.schema import Name, outbox, runs, steps
+
+
+class RunKey(NamedTuple):
+    namespace: str
+    id: str
+    path: str
+    size: int
+
+
+def _in_both(where: Callable[[Table], Iterable[ColumnElement[bool]]]) -> Query:
+    padding = [cast(null(), column.type).label(column.name) for column in outbox.c if column.name not in runs.c]
+    return Query(union_all(select(outbox).where(*where(outbox)), select(runs, *padding).where(*where(runs))))
+
+
+_BY_ID = _in_both(lambda table: same(table, "id"))
+_BY_KEY = _in_both(lambda table: same(table, "namespace", "id"))
+_BY_ID_RANGE = _in_both(
+    lambda table: [*same(table, "namespace"), table.c.id.between(bindparam("low"), bindparam("high"))]
+)
+s = steps.c
+_STEPS = Query(
+    select(steps)
+    .where(
+        *same(steps, "namespace", "run_id"),
+        tuple_(s.node, s.position)
+        > tuple_(bindparam("node", type_=Name), bindparam("position", type_=s.position.type)),
+    )
+    .order_by(s.node, s.position)
+    .limit(Limit)
+)
+
+
+def records(rows: Iterable[Row]) -> list[RunRecord]:
+    return [RunRecord(*row) for row in rows]
+
+
+async def by_id(reader: Reader, id: str) -> RunRecord | None:
+    return next(iter(records(await reader.fetch(_BY_ID, id=id))), None)
+
+
+async def by_ids(reader: Reader, ids: Iterable[str]) -> list[RunRecord]:
+    return records(await reader.fetch_each(_BY_ID, ["id"], [(id,) for id in ids]))
+
+
+async def by_keys(reader: Reader, keys: Collection[tuple[str, str]]) -> dict[str, RunRecord]:
+    """The runs of these namespaces and ids, by id."""
+    return {run.id: run for run in records(await reader.fetch_each(_BY_KEY, ["namespace", "id"], keys))}
+
+
+async def of_events(reader: Reader, events: Iterable[tuple[str, str]]) -> list[RunRecord]:
+    """The runs that the events of these namespaces and ids fired, in order."""
+    events = set(events)
+    ranges = {(namespace, *run_ids_of(id)) for namespace, id in events}
+    found = records(await reader.fetch_each(_BY_ID_RANGE, ["namespace", "low", "high"], ranges))
+    return sorted((run for run in found if (run.namespace, run.event_id) in events), key=lambda run: run.id)
+
+
+async def keys(
+    reader: Reader, filters: dict[str, Any], low: str, high: str, limit: int, newest_first: bool
+) -> list[RunKey]:
+    """Of the runs whose columns equal the filters, and whose id is from `low` to `high`."""
+    status = filters.get("status")
+    where = (
+        "both"
+        if status is None
+        else "outbox"
+        if status in UNFINISHED
+        else "completed"
+        if status == "completed"
+        else "uncompleted"
+    )
+    query = _keys_query(tuple(filters), where, newest_first)
+    return [RunKey(*row) for row in await reader.fetch(query, **filters, low=low, high=high, limit=limit)]
+
+
+@cache
+def _keys_query(filters: tuple[str, ...], where: str, newest_first: bool) -> Query:
+    def keys_in(table: Table) -> Any:
+        r = table.c
+        size = (ByteCount(r.result) + ByteCount(r.prompt) + ByteCount(r.interventions)).label("size")
+        chosen = select(r.namespace, r.id, r.path, size).where(*same(table, *filters))
+        # Spelled out, so that the partial index is seen to apply whatever the parameter is.
+        chosen = chosen.where(text("status <> 'completed'")) if where == "uncompleted" else chosen
+        chosen = chosen.where(r.id.between(bindparam("low"), bindparam("high")))
+        return select(chosen.order_by(r.id.desc() if newest_first else r.id).limit(Limit).subquery())
+
+    tables = {"both": [outbox, runs], "outbox": [outbox]}.get(where, [runs])
+    both = union_all(*map(keys_in, tables)).subquery()
+    return Query(select(both).order_by(both.c.id.desc() if newest_first else both.c.id).limit(Limit))
+
+
+async def steps_after(reader: Reader, run: RunRecord, after: tuple[str, int], limit: int) -> list[StepRecord]:
+    node, position = after
+    rows = await reader.fetch(_STEPS, namespace=run.namespace, run_id=run.id, node=node, position=position, limit=limit)
+    return [StepRecord(*row) for row in rows]
+
+
+async def whole_record(reader: Reader, run: RunRecord) -> list[StepRecord]:
+    record: list[StepRecord] = []
+    while run.has_steps:
+        page = await steps_after(reader, run, record[-1][2:4] if record else ("", -1), 500)
+        record += page
+        if len(page) < 500:
+            break
+    return record

@@ -1,0 +1,163 @@
+"""The tables.
+
+`state_events` is the log, and the only truth about facts. `state_current` is a view of it that can be rebuilt.
+`state_heads` has one row for each namespace: locking it is what orders that namespace's commits, and every change to
+the namespace's rows in any table gives it a new `revision`. A run lives in `state_outbox` until it ends, then in
+`state_runs`; `state_steps` is its record. `state_receipts` holds idempotency keys and `state_roots` counts the runs
+of each chain. All of these are keyed by namespace first, so that Citus can shard them together.
+
+`state_meta` (one row), `state_keys` and `state_workers` belong to no namespace.
+"""
+
+from typing import Any
+
+from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, MetaData, PrimaryKeyConstraint, Table, Text, text
+from sqlalchemy.dialects import postgresql
+
+metadata = MetaData()
+
+# Names are compared by their bytes, whatever the database's own collation is.
+Name = Text().with_variant(Text(collation="C"), "postgresql")
+Uuid = Text().with_variant(postgresql.UUID(as_uuid=False), "postgresql")
+# Python sees whole microseconds on both databases.
+Time = BigInteger().with_variant(postgresql.TIMESTAMP(timezone=True), "postgresql")
+# JSON is kept as text: jsonb refuses NUL, reorders keys and rewrites numbers.
+Json = Text()
+
+
+def _required(**types: Any) -> list[Column[Any]]:
+    return [Column(name, type_, nullable=False, autoincrement=False) for name, type_ in types.items()]
+
+
+def _optional(**types: Any) -> list[Column[Any]]:
+    return [Column(name, type_) for name, type_ in types.items()]
+
+
+def _partial(name: str, *columns: str, where: str) -> Index:
+    return Index(name, *columns, postgresql_where=text(where), sqlite_where=text(where))
+
+
+events = Table(
+    "state_events",
+    metadata,
+    *_required(id=Uuid, namespace=Name, seq=BigInteger, path=Name, version=BigInteger, op=Text),
+    *_optional(value=Json),
+    *_required(actor=Text, source=Text),
+    *_optional(caused_by=Uuid),
+    *_required(root_id=Uuid, depth=BigInteger),
+    *_optional(run=Json, reads=Json),
+    *_required(at=Time, hash=Text),
+    *_optional(salt=Text, digest=Text),
+    *_required(epoch=BigInteger),
+    *_optional(root_namespace=Name),
+    *_required(errors=Integer),
+    PrimaryKeyConstraint("namespace", "seq"),
+    Index("state_events_by_path", "namespace", "path", "version", unique=True),
+    Index("state_events_by_id", "id"),
+    _partial("state_events_by_root", "root_id", where="caused_by IS NOT NULL"),
+)
+
+current = Table(
+    "state_current",
+    metadata,
+    *_required(namespace=Name, path=Name, version=BigInteger),
+    *_optional(value=Json),
+    PrimaryKeyConstraint("namespace", "path"),
+)
+
+heads = Table(
+    "state_heads",
+    metadata,
+    *_required(namespace=Name, revision=BigInteger, seq=BigInteger, hash=Text, at=Time, awaited=Boolean),
+    PrimaryKeyConstraint("namespace"),
+)
+
+receipts = Table(
+    "state_receipts",
+    metadata,
+    *_required(namespace=Name, actor=Name, key=Name),
+    *_optional(fingerprint=Text),
+    *_required(seqs=Json),
+    PrimaryKeyConstraint("namespace", "actor", "key"),
+)
+
+roots = Table(
+    "state_roots",
+    metadata,
+    *_required(namespace=Name, root_id=Uuid, runs=BigInteger, reported=Boolean),
+    PrimaryKeyConstraint("namespace", "root_id"),
+)
+
+
+def _run_columns() -> list[Column[Any]]:
+    """In the order of `RunRecord`, which says what each is for."""
+    return [
+        *_required(namespace=Name, id=Uuid, event_id=Uuid, seq=BigInteger, path=Name),
+        *_optional(params=Json),
+        *_required(subscription_id=Name, subscription_version=BigInteger, action_kind=Text, action_id=Name),
+        *_optional(action_version=BigInteger),
+        *_required(created_at=Time, timeout=BigInteger, time_left=BigInteger, max_attempts=Integer, backoff=BigInteger),
+        *_optional(lane=Name, traceparent=Text),
+        *_required(status=Name, attempt=Integer, failures=Integer, losses=Integer),
+        *_optional(
+            reason=Text, error=Json, prompt=Json, result=Json, interventions=Json, started_at=Time, ended_at=Time
+        ),
+        *_required(has_steps=Boolean),
+        *_optional(reads=Json, awaits=BigInteger, call=Json, input=Json, lease=Text, finisher=Text, recall_at=Time),
+        *_required(stamp=BigInteger),
+    ]
+
+
+outbox = Table(
+    "state_outbox",
+    metadata,
+    *_run_columns(),
+    *_optional(queue=Name, due_at=Time, leased_at=Time, lease_until=Time, holder=Text, wait_path=Name),
+    PrimaryKeyConstraint("namespace", "id"),
+    Index("state_outbox_by_id", "id"),
+    _partial("state_outbox_due", "queue", "due_at", "id", where="due_at IS NOT NULL"),
+    _partial("state_outbox_running", "lease_until", where="lease_until IS NOT NULL"),
+    _partial("state_outbox_waiting", "wait_path", where="wait_path IS NOT NULL"),
+    _partial("state_outbox_lanes", "namespace", "lane", "status", "seq", where="lane IS NOT NULL"),
+)
+
+runs = Table(
+    "state_runs",
+    metadata,
+    *_run_columns(),
+    PrimaryKeyConstraint("namespace", "id"),
+    Index("state_runs_by_id", "id"),
+    Index("state_runs_by_subscription", "subscription_id", "id"),
+    _partial("state_runs_uncompleted", "status", "id", where="status <> 'completed'"),
+    _partial("state_runs_to_recall", "recall_at", where="recall_at IS NOT NULL"),
+)
+
+steps = Table(
+    "state_steps",
+    metadata,
+    *_required(namespace=Name, run_id=Uuid, node=Name, position=BigInteger, kind=Text, name=Text),
+    *_optional(branch=BigInteger),
+    *_required(status=Text, attempt=Integer),
+    *_optional(value=Json, writes=Json),
+    *_required(at=Time),
+    PrimaryKeyConstraint("namespace", "run_id", "node", "position"),
+)
+
+meta = Table(
+    "state_meta", metadata, *_required(id=Integer, epoch=BigInteger, cursor_key=Text), PrimaryKeyConstraint("id")
+)
+
+keys = Table(
+    "state_keys",
+    metadata,
+    *_required(id=Name, hash=Text, actor=Text, admin=Boolean, readable=Json, writable=Json, created_at=Time),
+    *_optional(revoked_at=Time),
+    PrimaryKeyConstraint("id"),
+)
+
+workers = Table(
+    "state_workers",
+    metadata,
+    *_required(id=Name, host=Text, pid=BigInteger, started_at=Time, alive_until=Time, leases=Json),
+    PrimaryKeyConstraint("id"),
+)

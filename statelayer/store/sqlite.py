@@ -1,0 +1,244 @@
+"""SQLite: one writing thread in each process, and a few that read.
+
+A transaction runs from its start to its commit in the writing thread, without going back to the event loop. So a
+handler that blocks the loop never holds the database's one write lock.
+"""
+
+import asyncio
+import os
+import sqlite3
+import threading
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager, closing, contextmanager, suppress
+from typing import Any, TypeVar
+
+import filelock
+from sqlalchemy import Connection, NullPool, create_engine, select
+from sqlalchemy.dialects import sqlite
+
+from statelayer.errors import ConfigurationError, Unavailable
+from statelayer.model.deciding.ledger import Ledger
+from statelayer.settings import Settings
+from statelayer.store.clock import Clock
+from statelayer.store.database import ALL_NEWS, CommitInDoubt, Database, News, Reader, Transaction
+from statelayer.store.query import Query, Row, same
+from statelayer.store.saving import save_plainly
+from statelayer.store.schema import heads
+from statelayer.store.urls import SqliteUrl
+
+T = TypeVar("T")
+DIALECT = sqlite.dialect(paramstyle="numeric_dollar")
+_HEAD = Query(select(heads).where(*same(heads, "namespace")))
+_LOOK_FOR_NEWS_EVERY = 0.02
+_UNAVAILABLE = {
+    *(sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR),
+    *(sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PROTOCOL, sqlite3.SQLITE_NOMEM),
+}
+
+
+class _Session(Transaction):
+    """Its methods never suspend, and must be called in a thread that may block."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self.connection = connection
+
+    async def fetch(self, query: Query, **params: Any) -> Sequence[Row]:
+        compiled = query.compiled(DIALECT)
+        return self.connection.execute(_numbered(compiled.sql), compiled.arguments(params)).fetchall()
+
+    async def fetch_each(self, query: Query, names: Sequence[str], keys: Collection[Row]) -> Sequence[Row]:
+        return [row for key in keys for row in await self.fetch(query, **dict(zip(names, key, strict=True)))]
+
+    async def execute_each(self, query: Query, rows: Sequence[Row]) -> None:
+        self.connection.executemany(_numbered(query.compiled(DIALECT).sql), rows)
+
+    async def lock_heads(self, namespaces: Collection[str]) -> Sequence[Row]:
+        return await self.fetch_each(_HEAD, ["namespace"], [(namespace,) for namespace in namespaces])
+
+    async def save(self, ledger: Ledger) -> bool:
+        return await save_plainly(self, ledger)
+
+
+def _numbered(sql: str) -> str:
+    return sql.replace("$", "?")
+
+
+def _to_its_end(work: Awaitable[T]) -> T:
+    try:
+        work.__await__().send(None)
+    except StopIteration as end:
+        result: T = end.value
+        return result
+    raise RuntimeError("A SQLite transaction awaited something other than itself.")
+
+
+class _Threads(Reader):
+    """Threads with a connection each."""
+
+    def __init__(self, url: SqliteUrl, settings: Settings, count: int) -> None:
+        self._url, self._settings = url, settings
+        self._pool = ThreadPoolExecutor(count, "statelayer-sqlite")
+        self._own = threading.local()
+        self._sessions: list[_Session] = []
+
+    async def fetch(self, query: Query, **params: Any) -> Sequence[Row]:
+        return await self.run(lambda session: _to_its_end(session.fetch(query, **params)))
+
+    async def fetch_each(self, query: Query, names: Sequence[str], keys: Collection[Row]) -> Sequence[Row]:
+        if not keys:
+            return []
+        return await self.run(lambda session: _to_its_end(session.fetch_each(query, names, keys)))
+
+    async def run(self, job: Callable[[_Session], T]) -> T:
+        try:
+            started = asyncio.get_running_loop().run_in_executor(self._pool, self._run, job)
+        except RuntimeError:
+            raise Unavailable("This connection to statelayer is closed. Connect again.") from None
+        return await started
+
+    def _run(self, job: Callable[[_Session], T]) -> T:
+        with _translated(self._url):
+            if not hasattr(self._own, "session"):
+                self._own.session = _Session(_connect(self._url, self._settings))
+                self._sessions.append(self._own.session)
+            return job(self._own.session)
+
+    async def close(self) -> None:
+        def finish() -> None:
+            self._pool.shutdown()
+            while self._sessions:
+                self._sessions.pop().connection.close()
+
+        await asyncio.to_thread(finish)
+
+
+def _connect(url: SqliteUrl, settings: Settings, mode: str = "rw") -> sqlite3.Connection:
+    address, timeout = f"{url.path.as_uri()}?mode={mode}", settings.database_timeout_seconds
+    connection = sqlite3.connect(address, timeout, uri=True, isolation_level=None, check_same_thread=False)
+    # FULL makes a commit durable in WAL mode; secure_delete overwrites what a redaction frees.
+    for pragma in ("synchronous = FULL", "fullfsync = ON", "secure_delete = ON", "journal_size_limit = 16777216"):
+        connection.execute(f"PRAGMA {pragma}")
+    return connection
+
+
+@contextmanager
+def _translated(url: SqliteUrl) -> Iterator[None]:
+    try:
+        yield
+    except filelock.Timeout:
+        raise Unavailable(f"Another process has held {url.path} for too long. Try again.") from None
+    except OSError as error:
+        raise Unavailable(f"SQLite cannot use {url.path}: {error.strerror}.") from None
+    except sqlite3.DatabaseError as error:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code == sqlite3.SQLITE_NOTADB:
+            raise ConfigurationError(f"{url.path} is not a SQLite database. Check the URL.") from None
+        if code in _UNAVAILABLE:
+            raise Unavailable(f"SQLite cannot use {url.path}: {error}.") from None
+        raise
+
+
+class Sqlite(Database):
+    def __init__(self, url: SqliteUrl, settings: Settings, clock: Clock | None = None) -> None:
+        self.url, self._settings, self.clock = url, settings, clock or Clock()
+        self._readers = _Threads(url, settings, min(settings.pool_size, os.cpu_count() or 1))
+        self._writer = _Threads(url, settings, 1)
+        self._lock = filelock.FileLock(f"{url.path}-lock")
+
+    async def fetch(self, query: Query, **params: Any) -> Sequence[Row]:
+        return await self._readers.fetch(query, **params)
+
+    async def fetch_each(self, query: Query, names: Sequence[str], keys: Collection[Row]) -> Sequence[Row]:
+        return await self._readers.fetch_each(query, names, keys)
+
+    async def transact(
+        self, work: Callable[[Transaction], Awaitable[T]], *, alone: bool = False, apart: bool = False
+    ) -> T:
+        return await self._writer.run(lambda session: self._transact(session, work))
+
+    def _transact(self, session: _Session, work: Callable[[Transaction], Awaitable[T]]) -> T:
+        with self._one_writer():
+            session.connection.execute("BEGIN IMMEDIATE")
+            try:
+                result = _to_its_end(work(session))
+                _commit(session.connection)
+            finally:
+                session.connection.rollback()
+            return result
+
+    def _one_writer(self) -> Any:
+        """Held from before a transaction until after the checkpoint that its commit may run.
+
+        Before 3.51.3, SQLite can lose a commit that one connection makes while another starts a checkpoint. Its own
+        lock ends at the commit; this one rules the race out, across processes too.
+        """
+        return self._lock.acquire(self._settings.database_timeout_seconds, poll_interval=0.001)
+
+    async def execute(self, query: Query, *row: Any) -> None:
+        try:
+            await self.transact(lambda transaction: transaction.execute_each(query, [row]))
+        except CommitInDoubt as doubt:
+            raise Unavailable(str(doubt)) from None
+
+    @asynccontextmanager
+    async def frozen(self) -> AsyncIterator[Reader]:
+        reader = _Threads(self.url, self._settings, 1)
+        try:
+            await reader.run(lambda session: session.connection.executescript("BEGIN; SELECT * FROM state_meta"))
+            yield reader
+        finally:
+            await reader.close()
+
+    async def announce(self, news: Collection[News]) -> None:
+        """Others see a commit for themselves, in `listen`."""
+
+    async def listen(self, hear: Callable[[Collection[News]], None]) -> None:
+        """`data_version` changes only for other connections' commits, so it is the writer that must ask."""
+        seen = None
+        while True:
+            with suppress(Unavailable):
+                found = await self._writer.run(lambda it: it.connection.execute("PRAGMA data_version").fetchall())
+                if found != seen:
+                    seen = found
+                    hear(ALL_NEWS)
+            await asyncio.sleep(_LOOK_FOR_NEWS_EVERY)
+
+    async def schema_revision(self) -> str | None:
+        def look(session: _Session) -> str | None:
+            if not session.connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'state_version'").fetchall():
+                return None
+            return next(
+                (str(row[0]) for row in session.connection.execute("SELECT * FROM state_version").fetchall()), None
+            )
+
+        return await self._readers.run(look) if self.url.path.exists() else None
+
+    async def change_schema(self, change: Callable[[Connection], None]) -> None:
+        def run() -> None:
+            with _translated(self.url), self._one_writer(), closing(_connect(self.url, self._settings, "rwc")) as own:
+                own.execute("PRAGMA journal_mode = WAL")
+                with create_engine("sqlite://", creator=lambda: own, poolclass=NullPool).begin() as connection:
+                    own.execute("BEGIN IMMEDIATE")
+                    change(connection)
+
+        if not self.url.path.parent.is_dir():
+            raise ConfigurationError(f"The folder {self.url.path.parent} does not exist. Create it, or mend the URL.")
+        await asyncio.to_thread(run)
+
+    def twin(self) -> "Sqlite":
+        return Sqlite(self.url, self._settings, self.clock)
+
+    async def close(self) -> None:
+        """The last connection to close runs a checkpoint, but only while it has the whole file to itself."""
+        await self._readers.close()
+        await self._writer.close()
+
+
+def _commit(connection: sqlite3.Connection) -> None:
+    try:
+        connection.execute("COMMIT")
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_IOERR:
+            raise CommitInDoubt(f"SQLite failed while committing: {error}.") from None
+        raise

@@ -1,0 +1,89 @@
+"""For tests of your own rules and handlers: a scratch database, "run until idle", and a clock that can be moved.
+
+With pytest, add `pytest_plugins = ["statelayer.testing"]` to `conftest.py`, and take the fixture `scratch`.
+"""
+
+import asyncio
+import tempfile
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from datetime import datetime, timedelta
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+from statelayer.errors import ConfigurationError
+from statelayer.model.times import SECOND, Time, parse_time, to_datetime
+from statelayer.operations.embedded import Embedded, open_embedded
+from statelayer.state import State
+
+__all__ = ["Scratch", "scratch_database"]
+
+
+class Scratch:
+    """Drives the workers that were started on `state`. Their clock is moved; `time.time()` and timeouts are not."""
+
+    def __init__(self, state: State) -> None:
+        if not isinstance(state, Embedded):
+            raise ConfigurationError("A Scratch needs the database itself, not a server.")
+        self.state: State = state
+        self._engine = state.engine
+
+    @property
+    def now(self) -> datetime:
+        return to_datetime(self._engine.clock.now())
+
+    async def run_until_idle(self, timeout: float = 30) -> None:
+        """Returns once no run is under way or due. Runs that are parked, paused or not yet due stay as they are."""
+        if not self._engine.workers:
+            raise ConfigurationError("No worker is running. Call this inside `async with Worker(scratch.state, app)`.")
+        try:
+            async with asyncio.timeout(timeout):
+                while any([await worker.work_until_idle() for worker in list(self._engine.workers.values())]):
+                    await self._engine.committer.flush()
+        except TimeoutError:
+            running = sorted({run.subscription_id for run in await self.state.runs(status="running")})
+            raise TimeoutError(
+                f"Not idle after {timeout} s. Still running: {', '.join(running) or 'nothing'}."
+            ) from None
+
+    async def advance(self, by: timedelta | float) -> None:
+        """Lets what is due happen, moves the clock on by that many seconds, and lets what is then due happen."""
+        seconds = by.total_seconds() if isinstance(by, timedelta) else by
+        if seconds < 0:
+            raise ValueError("The clock only moves forward.")
+        await self._settle()
+        self._engine.clock.shift += int(seconds * SECOND)
+        await self._settle()
+
+    async def advance_to(self, time: Time) -> None:
+        await self._settle()
+        await self.advance((parse_time(time) - self._engine.clock.now()) / SECOND)
+
+    async def _settle(self) -> None:
+        if self._engine.workers:
+            await self.run_until_idle()
+
+
+@asynccontextmanager
+async def scratch_database(url: str | None = None, **settings: Any) -> AsyncIterator[Scratch]:
+    """A SQLite database that is gone afterwards; or the one at `url`, which is left as the test leaves it."""
+    with tempfile.TemporaryDirectory(prefix="statelayer-") as folder:
+        state = await open_embedded(url or f"sqlite:///{folder}/scratch.db", "create", **settings)
+        try:
+            yield Scratch(state)
+        finally:
+            await state.close()
+
+
+async def _scratch() -> AsyncIterator[Scratch]:
+    """A scratch SQLite database: `scratch.state`, `scratch.run_until_idle()` and `scratch.advance(…)`."""
+    async with scratch_database() as made:
+        yield made
+
+
+# pytest-asyncio's fixtures work in its strict mode too; other async plugins take pytest's own. Neither is required.
+for _plugin in ("pytest_asyncio", "pytest"):
+    if find_spec(_plugin):
+        scratch = import_module(_plugin).fixture(name="scratch")(_scratch)
+        break

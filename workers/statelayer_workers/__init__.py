@@ -1,0 +1,5 @@
+"""Runs workflows, agents and schedules."""
+
+from statelayer_workers.worker import Worker
+
+__all__ = ["Worker"]

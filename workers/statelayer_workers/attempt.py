@@ -1,0 +1,103 @@
+"""One attempt at one run, from its lease to its last commit."""
+
+import asyncio
+import contextvars
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+
+from statelayer.engine.engine import Engine
+from statelayer.errors import OutcomeUnknown, Unavailable
+from statelayer.handling.failures import failure_of
+from statelayer.handling.journal import Journal, Stopped
+from statelayer.logs import logger
+from statelayer.model.deciding.ending import timeout_error
+from statelayer.model.deciding.progress import Fail, Finish, Next
+from statelayer.model.runs import Lease, from_json
+from statelayer.model.times import SECOND
+from statelayer.model.values import encode_value
+from statelayer.store import runs
+from statelayer_workers.executors.executor import Executor
+
+log = logger(__name__)
+
+
+class Attempt:
+    """It is finished once its last commit is settled, even if a handler that ignores cancellation is still going."""
+
+    def __init__(self, engine: Engine, lease: Lease, executor: Executor, finished: Callable[["Attempt"], None]) -> None:
+        self.lease, self.began = lease, time.monotonic()
+        self._engine, self._executor, self._finished = engine, executor, finished
+        self._journal = Journal(engine, lease)
+        self._stopping: asyncio.Task[None] | None = None
+        loop = asyncio.get_running_loop()
+        self._timeout = loop.call_later(lease.run.time_left / SECOND, lambda: self.stop(Fail(timeout_error(lease.run))))
+        self._task = loop.create_task(self._run(), context=contextvars.Context())
+
+    def stop(self, next: Next | None) -> None:
+        """Cancels the handler and commits `next` in place of what it holds; nothing, if the lease is already lost."""
+        if not self._journal.is_over:
+            self._journal.is_over = True
+            self._task.cancel()
+            self._stopping = asyncio.create_task(self._stop(next))
+
+    async def _stop(self, next: Next | None) -> None:
+        try:
+            with suppress(Stopped):
+                if next is not None:
+                    await self._journal.stop(next)
+        finally:
+            self._finish()
+
+    async def _run(self) -> None:
+        try:
+            await self._execute()
+        except BaseException as error:
+            # Whatever a handler lets out ends its run, not its worker. That includes SystemExit and a cancellation.
+            if isinstance(error, GeneratorExit):
+                raise
+            if not self._journal.is_over:
+                await self._fail(error)
+        finally:
+            if self._stopping is None:
+                self._finish()
+
+    async def _execute(self) -> None:
+        journal = self._journal
+        if self.lease.run.has_steps:
+            journal.load(await journal.patiently(lambda: runs.whole_record(self._engine.database, self.lease.run)))
+        result = await self._executor.execute(journal)
+        await journal.commit(Finish("null" if result is None else encode_value(result, self._engine.settings)))
+
+    async def _fail(self, error: BaseException) -> None:
+        is_shut_down = isinstance(error, KeyboardInterrupt) or (
+            isinstance(error, asyncio.CancelledError) and self._task.cancelling()
+        )
+        if is_shut_down or isinstance(error, Unavailable | OutcomeUnknown):
+            # Not the run's error: its lease runs out, and it is handed out again.
+            self._journal.is_over = True
+            return
+        failure = failure_of(error)
+        if failure.error.code == "exception":
+            # The message may hold a value, so the log gets only where it was raised.
+            place = "".join(traceback.format_tb(error.__traceback__))
+            log.error("handler raised", run_id=self.lease.run.id, exception=type(error).__name__, traceback=place)
+        with suppress(Stopped):
+            await self._journal.stop(failure)
+
+    def _finish(self) -> None:
+        self._timeout.cancel()
+        self._finished(self)
+        run = self._journal.run
+        say = log.warning if run.error or (run.status == "running" and run.holder) else log.info
+        say(
+            "attempt ended",
+            run_id=run.id,
+            event_id=run.event_id,
+            namespace=run.namespace,
+            subscription_id=run.subscription_id,
+            attempt=self.lease.run.attempt,
+            status="lease_lost" if run.status == "running" and run.holder else run.status,
+            code=run.error and from_json(run.error)["code"],
+        )

@@ -1,0 +1,140 @@
+"""A workflow of nodes. Each reads, tests, does at most one thing, and commits its writes with its own completion."""
+
+from typing import Any
+
+from statelayer.handling import reading, waiting
+from statelayer.handling.journal import Journal, Place, recorded_value
+from statelayer.model.conditions import event_scope
+from statelayer.model.deciding.progress import Delegate
+from statelayer.model.definitions.nodes import Node, WaitFor
+from statelayer.model.definitions.workflows import NodeWorkflow
+from statelayer.model.fields import MISSING
+from statelayer.model.numbers import parse_count
+from statelayer.model.paths import parse_path
+from statelayer.model.patterns import parse_pattern
+from statelayer.model.runs import AgentCall
+from statelayer.model.templates import Text, compile_path, compile_value, render_path, render_value
+from statelayer.model.values import encode_value
+from statelayer.model.writes import Write, check_changes, check_request
+from statelayer.store import log
+from statelayer_workers.executors.executor import Executor
+
+
+class Nodes(Executor):
+    async def execute(self, journal: Journal) -> None:
+        workflow: NodeWorkflow = journal.lease.action.spec
+        walk = _Walk(journal, await _scope(journal, workflow))
+        for node in workflow.nodes:
+            if not await walk.through(node, is_last=node is workflow.nodes[-1]):
+                return
+
+
+async def _scope(journal: Journal, workflow: NodeWorkflow) -> dict[str, Any]:
+    run, event = journal.run, journal.lease.event
+    before = (event.path, event.version - 1)
+    found = {}
+    if event.version > 1 and workflow.mentions("$previous"):
+        found = await journal.patiently(lambda: log.versions(journal.engine.database, [before]))
+    scope = {**event_scope(event, found.get(before), run.param_values), "reads": {}, "nodes": {}}
+    return {**scope, "run": run.to_reply().to_dict()} if workflow.mentions("$run") else scope
+
+
+class _Walk:
+    def __init__(self, journal: Journal, scope: dict[str, Any]) -> None:
+        self._journal, self._scope, self._settings = journal, scope, journal.engine.settings
+
+    async def through(self, node: Node, is_last: bool) -> bool:
+        """Returns whether to go on. A node that has finished only gives back what it read and what it got."""
+        journal = self._journal
+        reads, action, end = (journal.place(kind, node.id) for kind in ("read", node.action_kind, "node"))
+        if node.state_reads:
+            await self._read(node, reads)
+        if end.begun is not None:
+            if action.outcome is not None:
+                self._keep(node, await self._outcome(node, action))
+            return True
+        if action.begun is None and node.compiled_condition and not node.compiled_condition.holds(self._scope):
+            journal.hold_entry(end, "skipped", None)
+            return node.otherwise != "stop"
+        if node.action_kind:
+            self._keep(node, await (self._outcome(node, action) if action.outcome else self._act(node, action)))
+        self._hold_writes(node)
+        if not is_last or journal.run.has_steps:
+            journal.hold_entry(end, "done", None)
+        if not is_last:
+            await journal.commit()
+        return True
+
+    async def _read(self, node: Node, place: Place) -> None:
+        texts = {} if place.begun else {name: render_path(it, self._scope) for name, it in node.compiled_reads.items()}
+        targets = {name: parse_pattern(text) if "*" in text else parse_path(text) for name, text in texts.items()}
+        for name, found in (await reading.read(self._journal, place, targets)).items():
+            if found is None:
+                self._scope["reads"].pop(name, None)
+            else:
+                self._scope["reads"][name] = (
+                    [it.to_dict() for it in found] if isinstance(found, list) else found.to_dict()
+                )
+
+    async def _act(self, node: Node, place: Place) -> Any:
+        journal = self._journal
+        if node.agent:
+            input_json = self._json(node.agent.input)
+            if place.begun is None:
+                journal.hold_entry(place, "waiting", None)
+            await journal.leave(Delegate(AgentCall(node.id, place.position + 1, node.agent.agent_id), input_json))
+        if node.ask:
+            return await waiting.ask(journal, place, self._json(node.ask.prompt), node.ask.timeout_seconds)
+        if node.wait_for:
+            return await self._wait(node.wait_for, place)
+        await waiting.sleep(journal, place, self._render(node.sleep))
+        return MISSING
+
+    async def _wait(self, wait: WaitFor, place: Place) -> Any:
+        path = parse_path(render_path(compile_path(wait.path), self._scope))
+        after_version = parse_count(self._render(wait.after_version), "afterVersion")
+        accepts = waiting.accepting(self._journal, wait.compiled_condition, self._scope)
+        event = await waiting.wait_for(self._journal, place, path, after_version, accepts, wait.timeout_seconds)
+        return event.to_dict() if event else MISSING
+
+    async def _outcome(self, node: Node, place: Place) -> Any:
+        if place.outcome is None or place.outcome.status == "timed_out" or node.sleep is not None:
+            return MISSING
+        if node.wait_for:
+            event = await waiting.awaited_event(self._journal, place)
+            return event.to_dict() if event else MISSING
+        return recorded_value(place.outcome)
+
+    def _keep(self, node: Node, outcome: Any) -> None:
+        if outcome is not MISSING:
+            self._scope["nodes"][node.id] = outcome
+
+    def _hold_writes(self, node: Node) -> None:
+        scope = self._scope
+        writes = [
+            Write(
+                render_path(write.path, scope),
+                render_value(write.value, scope),
+                op=write.spec.op,
+                expected_version=self._expected_version(write.expected_version),
+                if_absent=write.spec.if_absent,
+            )
+            for write in node.compiled_writes
+        ]
+        guards = [{name: self._guard_field(name, it) for name, it in guard.items()} for guard in node.compiled_guards]
+        if writes or guards:
+            self._journal.hold_write(check_request(self._settings, check_changes(self._settings, writes), guards, None))
+
+    def _expected_version(self, template: Any) -> int | None:
+        """A field that turns out to be null must not make the write a blind one."""
+        return None if template is None else parse_count(render_value(template, self._scope), "expectedVersion")
+
+    def _guard_field(self, name: str, template: Any) -> Any:
+        is_path = name in ("path", "pattern") and isinstance(template, Text)
+        return render_path(template, self._scope) if is_path else render_value(template, self._scope)
+
+    def _render(self, source: Any) -> Any:
+        return render_value(compile_value(source), self._scope)
+
+    def _json(self, source: Any) -> str:
+        return encode_value(self._render(source), self._settings)

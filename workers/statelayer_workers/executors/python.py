@@ -1,0 +1,43 @@
+"""A handler that is registered on the worker's `App`."""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+from statelayer import App, State
+from statelayer.errors import InvalidDefinition
+from statelayer.handling.calling import call
+from statelayer.handling.context import RunContext
+from statelayer.handling.journal import Journal
+from statelayer.model.rules import Defined
+from statelayer_workers.executors.executor import Executor
+
+# Objects of these packages can be registered as they are. The module's `as_handler` makes a function of one.
+_ADAPTERS: dict[str, str] = {}
+
+
+class Python(Executor):
+    def __init__(self, state: State, app: App) -> None:
+        super().__init__(state, app)
+        self._handlers: dict[tuple[str, str], Callable[[RunContext], Any]] = {
+            key: _as_function(key[1], handler) for key, handler in app.handlers.items()
+        }
+
+    def can_run(self, kind: str, action: Defined[Any]) -> bool:
+        return (kind, action.id) in self._handlers
+
+    async def execute(self, journal: Journal) -> Any:
+        _, kind, id, _ = journal.run.next_queue
+        result = await call(self._handlers[kind, id], RunContext(journal, self.state))
+        journal.check_all_replayed()
+        return result
+
+
+def _as_function(id: str, handler: Any) -> Callable[[RunContext], Any]:
+    for base in type(handler).__mro__:
+        if adapter := _ADAPTERS.get(base.__module__.partition(".")[0]):
+            handler = import_module(adapter).as_handler(handler)
+            break
+    if not callable(handler):
+        raise InvalidDefinition(f"The handler of {id!r} is a {type(handler).__name__}. Register a function of a run.")
+    return handler  # type: ignore[no-any-return]

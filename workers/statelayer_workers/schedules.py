@@ -1,0 +1,68 @@
+"""Writes each schedule's ticks. Every worker does; the period is the idempotency key, so each is written once."""
+
+import asyncio
+from hashlib import sha256
+from typing import NamedTuple
+
+from statelayer.engine.engine import Engine
+from statelayer.errors import GuardFailed, IdempotencyMismatch, OutcomeUnknown, StateLayerError, Unavailable
+from statelayer.logs import logger
+from statelayer.model.deciding.appending import Append
+from statelayer.model.deciding.chaining import Author
+from statelayer.model.definitions.schedules import Schedule
+from statelayer.model.rules import Defined, definition_path
+from statelayer.model.times import SECOND
+from statelayer.model.writes import FactGuard, Request, check_change
+
+log = logger(__name__)
+
+
+class _Progress(NamedTuple):
+    until: int
+    next_tick: int | None
+
+
+class Schedules:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._progress: dict[tuple[str, int], _Progress] = {}
+
+    async def write_ticks(self) -> float:
+        """Returns how many seconds may pass before it is worth trying again; 0 if it has just written."""
+        now, schedules = self._engine.clock.now(), self._engine.rulebook.rules.by_kind["schedules"].values()
+        self._progress = {
+            (it.id, it.version): self._progress.get((it.id, it.version)) or _Progress(it.at, it.spec.next_tick(it.at))
+            for it in schedules
+        }
+        pause = self._engine.settings.poll_seconds
+        for schedule in schedules:
+            until, next_tick = self._progress[schedule.id, schedule.version]
+            if next_tick is not None and next_tick <= now:
+                await self._write(schedule, schedule.spec.ticks_between(until, now))
+                self._progress[schedule.id, schedule.version] = _Progress(now, schedule.spec.next_tick(now))
+            if next_tick is not None:
+                pause = max(0, min(pause, (next_tick - now) / SECOND))
+        return pause
+
+    async def _write(self, schedule: Defined[Schedule], ticks: list[int]) -> None:
+        periods = dict.fromkeys(map(schedule.spec.period_of, ticks))
+        for outcome in await asyncio.gather(*(self._write_one(schedule, it) for it in periods), return_exceptions=True):
+            if isinstance(outcome, BaseException):
+                raise outcome
+
+    async def _write_one(self, schedule: Defined[Schedule], period: str) -> None:
+        path, value = schedule.spec.fact(period)
+        # A schedule that has been changed or removed meanwhile writes nothing.
+        guard = FactGuard(definition_path("schedules", schedule.id), version=schedule.version)
+        key = sha256(f"{schedule.id}/{period}".encode()).hexdigest()[:32]
+        actor = f"schedule:{schedule.id}".encode()[:255].decode(errors="ignore")
+        try:
+            # A period's own path may have been written by the script that this schedule replaces.
+            change = check_change(self._engine.settings, path, "set", value, if_absent=path != schedule.spec.path)
+            await self._engine.committer.commit(Append(Author(actor, "schedule"), Request([change], [guard], key)))
+        except (GuardFailed, IdempotencyMismatch):
+            return
+        except (Unavailable, OutcomeUnknown):
+            raise
+        except StateLayerError as refusal:
+            log.error("a schedule's write was refused", schedule_id=schedule.id, period=period, code=refusal.code)
