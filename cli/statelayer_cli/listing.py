@@ -20,12 +20,13 @@ class ListingGroup(click.Group):
     """A group that runs its `list` unless another command is named. All options belong to that command."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if args[:1] in (["-h"], ["--help"]) or (ctx.resilient_parsing and not args):
-            return super().parse_args(ctx, args)
-        place = self._first_word(args)
-        if place is None:
-            return super().parse_args(ctx, ["list", *args])
-        return super().parse_args(ctx, [args[place], *args[:place], *args[place + 1 :]])
+        if (place := self._first_word(args)) is not None:
+            args = [args[place], *args[:place], *args[place + 1 :]]
+        elif set(args) & set(ctx.help_option_names):
+            args = ["--help"]
+        elif args or not ctx.resilient_parsing:
+            args = ["list", *args]
+        return super().parse_args(ctx, args)
 
     def _first_word(self, args: list[str]) -> int | None:
         """Where the first word is that is neither an option nor an option's value."""

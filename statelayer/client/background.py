@@ -83,8 +83,13 @@ class Background:
             await self._let_go()
             self._gate.release()
 
-        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
-            runner.run(until_closed())
+        try:
+            with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+                runner.run(until_closed())
+        except RuntimeError:
+            # At exit Python lends no more threads to close with. Every write that has returned is durable already.
+            if threading.main_thread().is_alive():
+                raise
 
     async def _use(self, operation: Callable[[State], Awaitable[T]], only_waits: bool) -> T:
         while True:

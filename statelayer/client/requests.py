@@ -15,7 +15,7 @@ from statelayer.model.paths import parse_namespace, parse_path, parse_segment, q
 from statelayer.model.patterns import parse_pattern
 from statelayer.model.times import parse_time
 from statelayer.model.values import encode_value
-from statelayer.model.writes import RequestOptions, Write, WriteOptions
+from statelayer.model.writes import RequestOptions, Write, WriteOptions, check_options
 from statelayer.state import Kind
 
 _COUNTS = ("as_of_seq", "after_seq", "after_version", "version", "seq", "limit")
@@ -123,8 +123,7 @@ def write_list(writes: Iterable[Write]) -> list[dict[str, Any]]:
 def write_call(method: str, route: str, options: Mapping[str, Any], **content: Any) -> Call:
     """Every write carries an idempotency key, the caller's or one of our own, so it can always be sent again."""
     given = dict(options)
-    for name in given.keys() - (RequestOptions if "writes" in content else WriteOptions).__optional_keys__:
-        raise TypeError(f"A write got an unexpected keyword argument {name!r}")
+    check_options(given, (RequestOptions if "writes" in content else WriteOptions).__optional_keys__)
     if given.get("idempotency_key") is None:
         given["idempotency_key"] = os.urandom(16).hex()
     for name in _NAMES:

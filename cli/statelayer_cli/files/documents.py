@@ -43,7 +43,7 @@ class Document:
 
 def read_document(file: str, default: Format) -> Document:
     """The file's name tells its format. Failing that it is `default`, or JSON if it starts as JSON does."""
-    name, text = name_of(file), read_text(file)
+    name, text = name_of(file), _without_fence(read_text(file))
     format = _FORMATS.get(PurePath(file).suffix.lower())
     if format == "json" or (format is None and (default == "json" or _starts_as_json(text))):
         plain = _LAST_COMMA.sub(lambda found: found[0] if found[0] != "," else " ", _without_comments(text))
@@ -52,6 +52,14 @@ def read_document(file: str, default: Format) -> Document:
     from statelayer_cli.files.yaml import read_yaml
 
     return Document(name, read_yaml(text, name).value, text)
+
+
+def _without_fence(text: str) -> str:
+    """What was pasted from Markdown, whole, with its fence."""
+    first, _, rest = text.lstrip().partition("\n")
+    if not (first.startswith("```") and rest.rstrip().endswith("\n```")):
+        return text
+    return text.replace(first, "", 1).rstrip().removesuffix("```")
 
 
 def _without_comments(text: str) -> str:
@@ -65,7 +73,7 @@ def _starts_as_json(text: str) -> bool:
 
 def _read_json(text: str, source: str, name: str) -> Any:
     if not text.strip():
-        raise InvalidRequest(f"{name} is empty. To write nothing as a value, write null.")
+        raise InvalidRequest(f"{name} is empty.")
     try:
         value = parse_json(text, "This")
         encode_value(value)

@@ -31,6 +31,9 @@ _NOT_FINITE = re.compile(r"[-+]?\.inf|\.nan", re.IGNORECASE)
 _TEXT_TAGS = ("!", "tag:yaml.org,2002:str")
 _PLAIN_TAGS = {f"tag:yaml.org,2002:{kind}" for kind in ("int", "float", "bool", "null", "map", "seq")}
 _QUOTE_IT = "Put text in quotes if it starts with { [ * % @ or holds ': '."
+# Text copied from a web page has spaces that YAML takes for letters, in an indent or after a colon or a dash.
+_FALSE_SPACE = re.compile(r"(?:^ *-?|:)[\u00a0\u2000-\u200b\u202f\u3000]", re.MULTILINE)
+_RETYPE_IT = "This line has a no-break or wide space where YAML needs a plain one. Type the space again."
 _DEEPEST = 200
 
 Children = dict[str | int, tuple[int, "Node"]]
@@ -59,6 +62,8 @@ def read_yaml(text: str, name: str) -> Node:
     try:
         return _Reader(text, name).document()
     except MarkedYAMLError as error:
+        if found := _FALSE_SPACE.search(text):
+            raise fault(name, text.count("\n", 0, found.end()) + 1, _RETYPE_IT) from None
         line = (error.problem_mark or error.context_mark).line + 1
         start = f" ({error.context}, from line {error.context_mark.line + 1})" if error.context_mark else ""
         remedy = "Indent with spaces, not tabs." if "'\\t'" in str(error.problem) else f"Check the indents. {_QUOTE_IT}"
@@ -129,7 +134,7 @@ class _Reader:
     def _scalar(self, event: Any) -> Any:
         text = event.value
         if event.tag in _TEXT_TAGS or (event.style and event.tag is None):
-            return self._whole_characters(event)
+            return self._as_text(event)
         if text in _WORDS:
             return _WORDS[text]
         if _INTEGER.fullmatch(text):
@@ -139,11 +144,13 @@ class _Reader:
             if math.isfinite(float(text)):
                 return float(text)
         elif not _NOT_FINITE.fullmatch(text) and event.tag is None:
-            return text
+            return self._as_text(event)
         raise self._fault(event, f"{text[:40]} is not a number that JSON can hold. If it is text, put it in quotes.")
 
-    def _whole_characters(self, event: Any) -> str:
+    def _as_text(self, event: Any) -> str:
         """JSON writes a character beyond U+FFFF as two escapes, which the parser leaves as two halves."""
+        if not event.style and _FALSE_SPACE.search(event.value):
+            raise self._fault(event, _RETYPE_IT)
         try:
             return str(event.value.encode("utf-16", "surrogatepass").decode("utf-16"))
         except UnicodeDecodeError:
@@ -161,7 +168,7 @@ class _Reader:
         for key in self._until_the_end():
             value = next(self._events)
             self._check_key(key, value, start)
-            if (name := self._whole_characters(key)) in own:
+            if (name := self._as_text(key)) in own:
                 raise self._fault(key, f"The key {name!r} was already given on line {own[name][0]}. Keep one.")
             own[name] = _line(key), self._node(value, depth + 1)
             if name == "<<" and not key.style:
