@@ -3,9 +3,12 @@
 import click
 from click.shell_completion import get_completion_class
 
+from statelayer_cli.options import unused_url_option
+
 
 @click.command()
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+@unused_url_option
 @click.pass_context
 def completion(ctx: click.Context, shell: str) -> None:
     """Print the completion script for a shell.

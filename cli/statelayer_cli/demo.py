@@ -12,7 +12,7 @@ import click
 from statelayer.connecting import connect
 from statelayer.errors import ConfigurationError
 from statelayer.state import State
-from statelayer_cli.options import json_option
+from statelayer_cli.options import json_option, unused_url_option
 from statelayer_cli.output import as_json, counted, emit, say, wants_json
 from statelayer_cli.trace import show_trace
 from statelayer_cli.verify import verify_one
@@ -22,7 +22,7 @@ _NAMESPACE = f"/tasks/{_TASK}"
 
 
 @click.command()
-@click.option("--url", hidden=True, expose_value=False)  # taken after any command, but the demo never touches it
+@unused_url_option
 @json_option
 def demo() -> None:
     """Run the fulfilment example on a scratch database and print its trace."""

@@ -33,6 +33,8 @@ def _shared(*names: str, **settings: Any) -> Callable[[Function], Function]:
 
 json_option = _shared("--json", is_flag=True, help="Print JSON, as the HTTP API replies.")
 url_option = _shared("--url", metavar="URL", help=f"A database or a server. [STATELAYER_URL, else {DEFAULT_URL}]")
+unused_url_option = _shared("--url", hidden=True)
+"""Every command takes `--url`, also one that opens nothing."""
 _key_option = _shared("--api-key", metavar="KEY", help="The key for a server. [STATELAYER_API_KEY]")
 
 
