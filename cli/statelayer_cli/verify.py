@@ -143,6 +143,6 @@ def _verify_file(file: str, namespace: str | None, seq: int | None, hash: str | 
             for checked in chain(first, results):
                 tally.add(*checked)
             return tally.end()
-    if not first:
+    if not first or (first[0][1].ok and first[0][1].seq == 0):
         raise NotFound(f"{file} holds no events{f' of {namespace}' if namespace else ''}, so nothing was checked.")
     return _show_one(*first[0])

@@ -103,6 +103,8 @@ def test_verify_checks_an_anchor_and_never_passes_a_mistyped_namespace(either_cl
     assert "anchor" in cli("verify", "/tasks/T", "--seq", 1, "--hash", "0" * 64, status=1).stdout
     cli("verify", "/tasks/T", "--seq", 1, status=2)
     cli("verify", "/task/T", status=4)
+    cli("verify", "--file", "-", stdin=cli("export", "-", "--namespace", "/tasks/T").stdout)
+    cli("verify", "/task/T", "--file", "-", stdin=cli("export", "-").stdout, status=4)
 
 
 def test_a_redacted_value_is_shown_as_such(cli):
