@@ -1,0 +1,57 @@
+"""One measurement, in a process of its own, so that no contender inherits another's heap or threads."""
+
+import asyncio
+import json
+import statistics
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from importlib import import_module
+from typing import Any, NamedTuple
+
+import uvloop
+
+from benchmarks.load import Figures
+
+ROUNDS = 3
+
+
+class Contender(NamedTuple):
+    """`function` is `module:name` under `benchmarks`: a coroutine function of a database URL and the options."""
+
+    function: str
+    options: Mapping[str, Any] = {}
+
+    def command(self, url: str) -> list[str]:
+        return [sys.executable, "-m", "benchmarks.trial", self.function, url, json.dumps(self.options)]
+
+    def run(self, url: str) -> Figures:
+        printed = subprocess.run(self.command(url), stdout=subprocess.PIPE, text=True, check=True, timeout=1800).stdout
+        return dict(json.loads(printed.splitlines()[-1]))
+
+
+def interleaved(server: Any, contenders: Mapping[str, Contender]) -> dict[str, Figures]:
+    """Each in turn on a new database, `ROUNDS` times over. Gives the median of each figure."""
+    rounds: dict[str, list[Figures]] = {name: [] for name in contenders}
+    for _ in range(ROUNDS):
+        for name, contender in contenders.items():
+            url = server.new_database()
+            rounds[name].append(contender.run(url))
+            server.drop_database(url)
+            note(name, rounds[name][-1])
+    return {name: medians(figures) for name, figures in rounds.items()}
+
+
+def medians(rounds: Sequence[Figures]) -> Figures:
+    return {figure: statistics.median(one[figure] for one in rounds) for figure in rounds[0]}
+
+
+def note(name: str, figures: Figures) -> None:
+    print(f"  {name}:", ", ".join(f"{figure} {value:,.2f}" for figure, value in figures.items()), file=sys.stderr)
+
+
+if __name__ == "__main__":
+    module, _, name = sys.argv[1].partition(":")
+    function = getattr(import_module(f"benchmarks.{module}"), name)
+    with asyncio.Runner(loop_factory=uvloop.new_event_loop) as runner:
+        print(json.dumps(runner.run(function(sys.argv[2], **json.loads(sys.argv[3])))), flush=True)
