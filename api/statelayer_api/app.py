@@ -2,20 +2,17 @@
 
 from functools import partial
 from importlib.metadata import version
-from typing import TYPE_CHECKING, cast
 
 from fastapi import FastAPI
 
 from statelayer.errors import ConfigurationError
+from statelayer.operations.embedded import Embedded
 from statelayer.state import State
 from statelayer_api import openapi, problems
 from statelayer_api.bodies import Buffers
 from statelayer_api.gate import Gate
 from statelayer_api.routes import definitions, facts, forensics, health, keys, log, runs, tasks, transfer, watch
 from statelayer_api.streams import Streams
-
-if TYPE_CHECKING:
-    from statelayer.operations.embedded import Embedded
 
 # Routes are tried in this order, so the busiest come first. Each has a line in tests/api/expectations.py.
 ROUTERS = [
@@ -34,9 +31,8 @@ ROUTERS = [
 
 def create_app(state: State) -> FastAPI:
     """The HTTP API over a database. The caller keeps `state` open for as long as the application runs."""
-    if not hasattr(state, "acting_as"):
+    if not isinstance(state, Embedded):
         raise ConfigurationError("A server needs a database. Give it a sqlite:/// or postgresql:// URL.")
-    database = cast("Embedded", state)
     app = FastAPI(
         title="statelayer",
         version=version("statelayer"),
@@ -48,12 +44,12 @@ def create_app(state: State) -> FastAPI:
         # FastAPI would export the text of exceptions, which can quote a value.
         telemetry={"logs": False},
     )
-    app.state.database = database
-    app.state.streams = Streams(database.settings.max_streams)
+    app.state.database = state
+    app.state.streams = Streams(state.settings.max_streams)
     # Callers with no key have room of their own, so that they cannot crowd out those who have one.
-    app.state.buffers, app.state.keyless_buffers = Buffers(database.settings), Buffers(database.settings)
+    app.state.buffers, app.state.keyless_buffers = Buffers(state.settings), Buffers(state.settings)
     # `include_router` would match each request against a router's routes twice.
     app.router.routes[:0] = [route for router in ROUTERS for route in router.routes]
-    app.add_middleware(Gate, database=database)
+    app.add_middleware(Gate, database=state)
     app.openapi = partial(openapi.document, app)  # type: ignore[method-assign]
     return app

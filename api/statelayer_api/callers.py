@@ -1,20 +1,18 @@
 """From a request to its caller. What that caller may do is decided in the operations, never here."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from fastapi import Depends, Request, Security
 from fastapi.security import HTTPBearer
 
 from statelayer.model.access import NOBODY, Caller
+from statelayer.operations.embedded import Embedded
 from statelayer.state import State
-
-if TYPE_CHECKING:
-    from statelayer.operations.embedded import Embedded
 
 _BEARER = HTTPBearer(scheme_name="key", description="A key from `POST /v1/keys`.", auto_error=False)
 
 
-def database_of(request: Request) -> "Embedded":
+def database_of(request: Request) -> Embedded:
     """The database with its owner's rights: for settings and authentication, never for a caller's work."""
     database: Embedded = request.app.state.database
     return database

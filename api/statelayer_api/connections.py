@@ -17,6 +17,11 @@ class BoundedConnection(HttpToolsProtocol):
     _unparsed = 0
     _stalled: asyncio.TimerHandle | None = None
 
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        # uvicorn logs requests whenever its logger has a handler, and a query can hold a value.
+        self.access_log = False
+        super().connection_made(transport)
+
     def data_received(self, data: bytes) -> None:
         self._unset_keepalive_if_required()
         # The parser gathers a URL, headers and trailers without limit. Only a body or a request's end is progress.

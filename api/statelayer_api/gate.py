@@ -1,7 +1,6 @@
 """What every request passes on its way to a route, whoever added the route."""
 
 import re
-from typing import TYPE_CHECKING
 from urllib.parse import unquote_to_bytes
 
 from starlette.requests import ClientDisconnect
@@ -9,11 +8,9 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from statelayer.errors import Forbidden, InvalidPath, Unavailable
 from statelayer.model.paths import quoted
+from statelayer.operations.embedded import Embedded
 from statelayer_api.open_mode import FIRST_KEY, foreign_sign
 from statelayer_api.problems import as_problem, problem_reply
-
-if TYPE_CHECKING:
-    from statelayer.operations.embedded import Embedded
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _ESCAPED_WHOLE = re.compile(rb"/v1/(?:facts|history)/[^/]*")
@@ -22,7 +19,7 @@ _ESCAPED_WHOLE = re.compile(rb"/v1/(?:facts|history)/[^/]*")
 class Gate:
     """Keeps strangers out of an open server, refuses URLs that routing would alter, and lets no error out raw."""
 
-    def __init__(self, app: ASGIApp, database: "Embedded") -> None:
+    def __init__(self, app: ASGIApp, database: Embedded) -> None:
         self._app, self._database = app, database
         self._closed = False
 

@@ -1,5 +1,6 @@
 """Export and import, as streams of JSON Lines."""
 
+from collections.abc import AsyncIterator
 from contextlib import aclosing
 from typing import Annotated, Any
 
@@ -60,6 +61,16 @@ class Export(StreamedReply):
 @router.post("/import", openapi_extra={"requestBody": {"required": True, "content": _LINES}})
 async def import_lines(state: Acting, request: Request) -> Imported:
     """Fills an empty database from a whole export, or leaves it empty. The body may be of any size."""
+    await _require_admin(request)
+    return await state.import_lines(_lines_from_an_admin(request))
+
+
+async def _lines_from_an_admin(request: Request) -> AsyncIterator[bytes]:
+    """An import commits after its last line, and by then the key may have been revoked."""
+    async for line in lines_of(request, _LINE_FACTOR * database_of(request).settings.max_request_bytes):
+        yield line
+    await _require_admin(request)
+
+
+async def _require_admin(request: Request) -> None:
     (await caller_of(request)).require_admin("import")
-    longest = _LINE_FACTOR * database_of(request).settings.max_request_bytes
-    return await state.import_lines(lines_of(request, longest))

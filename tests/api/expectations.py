@@ -1,0 +1,100 @@
+"""Who may call each route. test_access_table.py fails for a route that is not here, and tries every one that is.
+
+Each sample is a sound request for something that is private to the task PRIVATE. `{event}`, `{run}`, `{token}` and
+`{key}` stand for the ids of such things. The samples are tried in this order, so those that remove something come last.
+"""
+
+import json
+from enum import Enum, auto
+from typing import Any, NamedTuple
+
+
+class Access(Enum):
+    PUBLIC = auto()
+    """Needs no key, and shows nothing private."""
+    TOKEN = auto()
+    """Needs a run's token; no key helps or hinders."""
+    FILTERED = auto()
+    """Answers any key, leaving out what it may not read."""
+    SCOPED = auto()
+    """Refuses a key that has no right to the thing named."""
+    ADMIN = auto()
+    """Refuses every key but an admin's, however wide its patterns."""
+
+
+class Expect(NamedTuple):
+    access: Access
+    url: str
+    body: Any = None
+
+
+PUBLIC, TOKEN, FILTERED, SCOPED, ADMIN = Access
+SECRET = "a private value"
+FACT = "/v1/facts/tasks/PRIVATE/escrow"
+DEFINITIONS = {
+    "subscriptions": {"pattern": "/other/*/in", "action": {"type": "execute_agent", "agentId": "far"}},
+    "workflows": {"kind": "python"},
+    "agents": {"kind": "pull"},
+    "policies": {"pattern": "/other/*/in", "writers": ["platform:*"]},
+    "schedules": {"cron": "0 0 1 1 *", "path": "/other/clock/{period}", "value": 1},
+}
+
+EXPECTATIONS = {
+    "GET /healthz": Expect(PUBLIC, "/healthz"),
+    "GET /readyz": Expect(PUBLIC, "/readyz"),
+    "GET /openapi.json": Expect(PUBLIC, "/openapi.json"),
+    "GET /v1/whoami": Expect(FILTERED, "/v1/whoami"),
+    "GET /v1/facts": Expect(FILTERED, "/v1/facts"),
+    "GET /v1/events": Expect(FILTERED, "/v1/events"),
+    "GET /v1/namespaces": Expect(FILTERED, "/v1/namespaces"),
+    "GET /v1/runs": Expect(FILTERED, "/v1/runs"),
+    "GET /v1/facts/{path}": Expect(SCOPED, FACT),
+    "PUT /v1/facts/{path}": Expect(SCOPED, FACT, {"value": {}}),
+    "PATCH /v1/facts/{path}": Expect(SCOPED, FACT, {"value": {}}),
+    "POST /v1/writes": Expect(SCOPED, "/v1/writes", {"writes": [{"path": "/tasks/PRIVATE/a", "value": 1}]}),
+    "GET /v1/history/{path}": Expect(SCOPED, "/v1/history/tasks/PRIVATE/escrow"),
+    "GET /v1/events/{id}": Expect(SCOPED, "/v1/events/{event}"),
+    "GET /v1/watch": Expect(SCOPED, "/v1/watch?namespace=/tasks/PRIVATE"),
+    "GET /v1/trace": Expect(SCOPED, "/v1/trace?eventId={event}"),
+    "GET /v1/verify": Expect(SCOPED, "/v1/verify?namespace=/tasks/PRIVATE"),
+    "GET /v1/tasks/{id}/trajectory": Expect(SCOPED, "/v1/tasks/PRIVATE/trajectory"),
+    "POST /v1/tasks/{id}/reconcile": Expect(SCOPED, "/v1/tasks/PRIVATE/reconcile"),
+    "GET /v1/runs/{id}": Expect(SCOPED, "/v1/runs/{run}"),
+    "GET /v1/runs/{id}/steps": Expect(SCOPED, "/v1/runs/{run}/steps"),
+    "POST /v1/runs/claim": Expect(SCOPED, "/v1/runs/claim", {"agentId": "far"}),
+    "POST /v1/runs/{id}/heartbeat": Expect(TOKEN, "/v1/runs/{run}/heartbeat", {"token": "{token}"}),
+    "POST /v1/runs/{id}/complete": Expect(TOKEN, "/v1/runs/{run}/complete", {"token": "{token}", "result": 1}),
+    "POST /v1/runs/{id}/fail": Expect(TOKEN, "/v1/runs/{run}/fail", {"token": "{token}", "error": "no"}),
+    "POST /v1/runs/{id}/resume": Expect(SCOPED, "/v1/runs/{run}/resume", {"value": 1}),
+    "POST /v1/runs/{id}/cancel": Expect(SCOPED, "/v1/runs/{run}/cancel"),
+    "POST /v1/runs/{id}/retry": Expect(ADMIN, "/v1/runs/{run}/retry"),
+    "GET /v1/explain": Expect(ADMIN, "/v1/explain?eventId={event}"),
+    "POST /v1/rebuild": Expect(ADMIN, "/v1/rebuild", {"namespace": "/tasks/PRIVATE"}),
+    "GET /v1/export": Expect(ADMIN, "/v1/export"),
+    "POST /v1/import": Expect(ADMIN, "/v1/import"),
+    "POST /v1/apply": Expect(ADMIN, "/v1/apply", {"definitions": {"agents": {"x": {"kind": "pull"}}}}),
+    "POST /v1/subscriptions/{id}/backfill": Expect(ADMIN, "/v1/subscriptions/wake/backfill", {"dryRun": True}),
+    **{f"PUT /v1/{kind}/{{id}}": Expect(ADMIN, f"/v1/{kind}/x", body) for kind, body in DEFINITIONS.items()},
+    **{f"GET /v1/{kind}/{{id}}": Expect(ADMIN, f"/v1/{kind}/x") for kind in DEFINITIONS},
+    **{f"GET /v1/{kind}": Expect(ADMIN, f"/v1/{kind}") for kind in DEFINITIONS},
+    "POST /v1/keys": Expect(ADMIN, "/v1/keys", {"actor": "x"}),
+    "GET /v1/keys": Expect(ADMIN, "/v1/keys"),
+    "PATCH /v1/keys/{id}": Expect(ADMIN, "/v1/keys/{key}", {"admin": True}),
+    **{f"DELETE /v1/{kind}/{{id}}": Expect(ADMIN, f"/v1/{kind}/x") for kind in DEFINITIONS},
+    "DELETE /v1/keys/{id}": Expect(ADMIN, "/v1/keys/{key}"),
+    "DELETE /v1/facts/{path}": Expect(SCOPED, FACT),
+    "POST /v1/redact": Expect(ADMIN, "/v1/redact", {"path": "/tasks/PRIVATE/escrow", "reason": "asked to"}),
+}
+
+
+async def walk(caller, ids, *kinds, headers=None):
+    """Yields each route of these kinds with its reply. An open stream is not read."""
+    for route, (access, url, body) in EXPECTATIONS.items():
+        if access in kinds:
+            content = "" if body is None else json.dumps(body)
+            for name, id in ids.items():
+                url, content = url.replace(f"{{{name}}}", id), content.replace(f"{{{name}}}", id)
+            async with caller.stream(route.split()[0], url, content=content, headers=headers) as reply:
+                if not reply.headers["content-type"].startswith("text/event-stream"):
+                    await reply.aread()
+            yield route, reply

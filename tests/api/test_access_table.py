@@ -1,0 +1,75 @@
+"""Walks every route of the application, as each kind of caller."""
+
+from fastapi.routing import iter_route_contexts
+
+import statelayer
+from statelayer_api import create_app
+from tests.api.calling import ok, refused
+from tests.api.expectations import ADMIN, EXPECTATIONS, FILTERED, PUBLIC, SCOPED, SECRET, TOKEN, walk
+
+
+def routes_of(app):
+    return {
+        f"{method} {route.path_format}"
+        for route in iter_route_contexts(app.routes)
+        for method in route.methods or ["ANY"]
+        if method != "HEAD" or "GET" not in route.methods
+    }
+
+
+async def test_every_route_has_an_access_expectation(sqlite_url):
+    async with statelayer.connect(sqlite_url) as state:
+        app = create_app(state)
+    assert routes_of(app) == set(EXPECTATIONS)
+
+    app.get("/v1/added-later")(lambda: None)
+    assert routes_of(app) - set(EXPECTATIONS) == {"GET /v1/added-later"}
+
+
+async def test_an_admin_is_refused_nothing(admin, private):
+    async for route, reply in walk(admin, private, PUBLIC, TOKEN, FILTERED, SCOPED, ADMIN):
+        assert reply.status_code in (200, 409), (route, reply.text)
+
+
+async def test_without_a_good_key_only_public_routes_answer(api, admin, private):
+    for stranger in (api, api.holding("made-up"), api.holding(admin.key[:-1]), api.holding(private["token"])):
+        async for route, reply in walk(stranger, private, FILTERED, SCOPED, ADMIN):
+            assert reply.status_code == 401, route
+            assert "made-up" not in refused(reply, 401, "unauthenticated")
+            assert reply.headers["www-authenticate"] == "Bearer"
+    async for route, reply in walk(api, private, PUBLIC):
+        assert reply.status_code == 200, route
+        assert "PRIVATE" not in reply.text, route
+
+
+async def test_a_key_for_another_task_learns_nothing_and_changes_nothing(admin, private):
+    outsider = await admin.with_key("agent:other", read=["/tasks/T/**"], write=["/tasks/T/**"])
+    heads = await admin.pages("namespaces")
+    async for route, reply in walk(outsider, private, SCOPED, ADMIN):
+        assert reply.status_code in (403, 404), route
+        assert SECRET not in reply.text, route
+        assert "PRIVATE" in str(EXPECTATIONS[route]) or "PRIVATE" not in reply.text, route
+    async for route, reply in walk(outsider, private, FILTERED):
+        assert reply.status_code == 200, route
+        assert not any(word in reply.text for word in (SECRET, "PRIVATE", *private.values())), route
+    assert await admin.pages("namespaces") == heads
+
+
+async def test_the_widest_patterns_do_not_make_an_admin(admin, private):
+    async for route, reply in walk(await admin.with_key("buyer:7"), private, ADMIN):
+        assert reply.status_code == 403, route
+
+
+async def test_no_key_stands_in_for_a_token(api, admin, private):
+    for caller in (api, admin):
+        async for route, reply in walk(caller, {**private, "token": "guessed"}, TOKEN):
+            assert reply.status_code == 409, route
+            assert "PRIVATE" not in refused(reply, 409, "lease_lost")
+    assert ok(await admin.look(f"runs/{private['run']}"))["status"] == "running"
+
+
+async def test_an_open_server_refuses_another_site_on_every_route(http):
+    ids = dict.fromkeys(["event", "run", "token", "key"], "x")
+    kinds = (PUBLIC, TOKEN, FILTERED, SCOPED, ADMIN)
+    async for route, reply in walk(http, ids, *kinds, headers={"Origin": "https://other.invalid"}):
+        assert reply.status_code == 403, route

@@ -1,0 +1,77 @@
+"""The OpenAPI document tells the truth."""
+
+import asyncio
+import sys
+from pathlib import Path
+
+import jsonschema_rs
+
+from tests.api.calling import ok, started
+from tests.api.expectations import EXPECTATIONS, PUBLIC, TOKEN, Access, walk
+
+CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
+
+
+def operations_of(document):
+    paths = document["paths"]
+    return {f"{method.upper()} {path}": paths[path][method] for path in paths for method in paths[path]}
+
+
+def faults(document, content, instance):
+    schema = {**content["application/json"]["schema"], "components": document["components"]}
+    return [fault.message for fault in jsonschema_rs.Draft202012Validator(schema).iter_errors(instance)]
+
+
+async def test_each_operation_has_an_id_its_refusals_and_the_key_that_it_needs(http):
+    document = ok(await http.get("/openapi.json"))
+    operations = operations_of(document)
+    assert {route for route in EXPECTATIONS if " /v1/" in route} <= set(operations)
+    ids = [operation["operationId"] for operation in operations.values()]
+    assert len(set(ids)) == len(ids)
+    assert {"write", "writeMany", "listFacts", "putSubscription", "claimRuns", "traceCausation"} <= set(ids)
+    assert document["components"]["securitySchemes"]["key"]["scheme"] == "bearer"
+    for route, operation in operations.items():
+        assert ("security" in operation) == (EXPECTATIONS[route].access not in (PUBLIC, TOKEN)), route
+        assert list(operation["responses"]["4XX"]["content"]) == ["application/problem+json"]
+        assert not any("_" in parameter["name"] for parameter in operation.get("parameters", []))
+    for name, schema in document["components"]["schemas"].items():
+        assert not any("_" in field for field in schema.get("properties", {})), name
+
+
+async def test_real_requests_and_replies_fit_their_schemas(admin, private):
+    document = ok(await admin.get("/openapi.json"))
+    operations, checked = operations_of(document), 0
+    async for route, reply in walk(admin, private, *Access):
+        if route in operations and reply.headers["content-type"] == "application/json":
+            assert faults(document, operations[route]["responses"]["200"]["content"], reply.json()) == [], route
+            if body := EXPECTATIONS[route].body:
+                assert faults(document, operations[route]["requestBody"]["content"], body) == [], route
+            checked += 1
+    assert checked > 45
+
+
+async def test_schemathesis_finds_no_server_error_and_no_reply_outside_the_schema(sqlite_url, tmp_path):
+    """No worker runs, so a URL in a made-up agent is never called."""
+    async with started(sqlite_url, max_streams=1) as api:
+        admin = await api.with_key("ops", admin=True)
+        await admin.subscribe_pull_agent()
+        await admin.write("/tasks/T/in/1", {"ok": True})
+        # This watch holds the only place, so that no made-up request waits.
+        async with admin.watching("/tasks/T"):
+            run = await asyncio.create_subprocess_exec(
+                Path(sys.executable).with_name("schemathesis"),
+                *("run", str(api.base_url.join("/openapi.json")), "--header", f"Authorization: Bearer {admin.key}"),
+                *("--checks", CHECKS, "--phases", "examples,fuzzing", "--max-examples", "8", "--seed", "1"),
+                *("--suppress-health-check", "all", "--generation-database", "none", "--no-color", "--no-shrink"),
+                # It would find its own key in the list of keys, and then change or revoke it.
+                *("--exclude-path", "/v1/keys/{id}"),
+                cwd=tmp_path,
+                env={"PYTHONIOENCODING": "utf-8"},
+                stdout=asyncio.subprocess.PIPE,
+            )
+            try:
+                report = (await run.communicate())[0].decode()
+            finally:
+                if run.returncode is None:
+                    run.kill()
+        assert run.returncode == 0, report
