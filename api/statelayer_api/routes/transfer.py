@@ -18,6 +18,8 @@ from statelayer_api.streams import Stream, StreamedReply
 
 router = strict_router("Export and import")
 _LINES: dict[str, Any] = {"application/x-ndjson": {"schema": {"type": "string"}}}
+# An import is read whatever its Content-Type, and not every client made from OpenAPI can send the first.
+_SENT_LINES = {**_LINES, "text/plain": {"schema": {"type": "string"}}}
 _PIECE_BYTES = 64 * 1024
 # One line may hold all that one request wrote, escaped once more.
 _LINE_FACTOR = 4
@@ -58,7 +60,7 @@ class Export(StreamedReply):
         return bytes(piece)
 
 
-@router.post("/import", openapi_extra={"requestBody": {"required": True, "content": _LINES}})
+@router.post("/import", openapi_extra={"requestBody": {"required": True, "content": _SENT_LINES}})
 async def import_lines(state: Acting, request: Request) -> Imported:
     """Fills an empty database from a whole export, or leaves it empty. The body may be of any size."""
     await _require_admin(request)
