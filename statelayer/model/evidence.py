@@ -97,7 +97,9 @@ def _check_start(line: Line) -> None:
     if line.type != "start" or line.fields.get("format") != FORMAT:
         raise InvalidRequest(f"Line {line.number} does not start a statelayer export.", line=line.number)
     if line.fields.get("version") != VERSION:
-        detail = f"Line {line.number} gives format version {line.fields.get('version')}. Upgrade statelayer to read it."
+        detail = (
+            f"Line {line.number} gives format version {line.fields.get('version')!r}. Upgrade statelayer to read it."
+        )
         raise InvalidRequest(detail, line=line.number)
 
 
@@ -128,7 +130,13 @@ def verify_lines(
     if namespace is None and (seq is not None or hash is not None):
         raise InvalidRequest("A seq and a hash belong to one namespace, and this is an export of a whole database.")
     check = ChainCheck(seq, hash)
-    for event in (event_of(line) for line in records if line.type == "event"):
+    for line in records:
+        if line.type != "event":
+            # An edited event shows in the chain. Only the checksum shows one that was made to look like another record.
+            if not line.is_intact:
+                raise line.damaged("is damaged: it does not match its checksum")
+            continue
+        event = event_of(line)
         if event.namespace != namespace:
             if namespace is not None:
                 yield namespace, check.result()
