@@ -16,11 +16,11 @@ VALUES = st.recursive(
     lambda inner: st.dictionaries(st.sampled_from("ab"), inner),
     max_leaves=3,
 )
-VERSIONS = st.integers(0, 2)
+VERSIONS, SELDOM = st.integers(0, 2), st.sampled_from([False, False, False, True])
 WRITES = st.one_of(
-    st.tuples(PATHS, st.sampled_from(["set", "merge"]), VALUES, st.none() | VERSIONS, st.sampled_from([False] * 3 + [True])),
+    st.tuples(PATHS, st.sampled_from(["set", "merge"]), VALUES, st.none() | VERSIONS, SELDOM),
     st.tuples(PATHS, st.just("delete"), st.none(), st.none() | VERSIONS, st.just(False)),
-)  # fmt: skip
+)
 GUARDS = st.one_of(
     st.fixed_dictionaries({"path": PATHS, "version": VERSIONS}),
     st.fixed_dictionaries({"path": PATHS, "exists": st.booleans()}),

@@ -1,0 +1,92 @@
+import shutil
+from datetime import timedelta
+
+from examples import buyer_or_silence, compensation, monthly_vat, refund
+from tests.rig.needs import need
+from tests.rig.processes import ROOT
+from tests.rig.remote import remote
+from tests.rig.server import serving
+from tests.rig.working import only_run, values, working
+
+
+async def test_a_delivery_is_judged_by_its_buyer_or_accepted_after_seven_days_of_silence(state):
+    async with working(state, buyer_or_silence.app) as scratch:
+        for task in ("answered", "silent"):
+            await state.write(f"/tasks/{task}/deliveries/D", {"files": ["report.pdf"]})
+        await scratch.advance(timedelta(days=6, hours=23))
+        await state.resume((await only_run(state, namespace="/tasks/answered")).id, "no")
+        assert (await only_run(state, namespace="/tasks/silent")).status == "needs_input"
+        await scratch.advance(timedelta(hours=1))
+    assert await values(state, "/tasks/*/deliveries/D/acceptance") == {
+        "/tasks/answered/deliveries/D/acceptance": {"accepted": False, "by": "buyer"},
+        "/tasks/silent/deliveries/D/acceptance": {"accepted": True, "by": "silence"},
+    }
+
+
+async def test_a_refund_that_is_killed_after_the_payment_call_does_not_pay_twice(state, processes, monkeypatch):
+    payments = {}
+
+    def provider(call):
+        payment = payments.setdefault(call.headers["idempotency-key"], {"id": f"P{len(payments) + 1}", **call.json})
+        worker.kill()
+        worker.wait()
+        return 200, payment
+
+    await state.apply(refund.app.definitions)
+    await state.write("/tasks/T/refunds/R", {"cents": 500})
+    with remote(provider) as server:
+        processes.env["PAYMENTS_URL"] = server.url
+        monkeypatch.setenv("PAYMENTS_URL", server.url)
+        worker = processes.start("worker", "--app", "examples.refund:app")
+        worker.wait(60)
+        assert await state.read("/tasks/T/refunds/R/payment") is None
+        async with working(state, refund.app) as scratch:
+            await scratch.advance(20)
+    assert (server.calls.qsize(), list(payments.values())) == (2, [{"id": "P1", "cents": 500}])
+    assert [event.value for event in await state.history("/tasks/T/refunds/R/payment")] == [{"id": "P1", "cents": 500}]
+
+
+async def test_each_month_a_request_asks_for_last_months_vat(state):
+    async with working(state) as scratch:
+        year = scratch.now.year + 1
+        await scratch.advance_to(f"{year}-06-15")
+    async with working(state, monthly_vat.app) as scratch:
+        for number, cents in enumerate([1900, 700]):
+            await state.write(f"/invoices/{year}-06/{number}", {"vatCents": cents})
+        await scratch.advance_to(f"{year}-07-01T08:59:00+02:00")
+        assert await state.runs() == []
+        await scratch.advance_to(f"{year}-08-01T09:00:01+02:00")
+    assert list(await values(state, "/tasks/vat/requests/*")) == [f"/tasks/vat/requests/{year}-0{n}" for n in (6, 7)]
+    assert [run.result for run in await state.runs()] == [
+        {"invoices": 2, "vatCents": 2600},
+        {"invoices": 0, "vatCents": 0},
+    ]
+
+
+async def test_a_failed_booking_gives_its_stock_back(state):
+    async with working(state, compensation.app):
+        await state.write("/tasks/near/order", {"sku": "A", "country": "DE"})
+        await state.write("/tasks/far/order", {"sku": "A", "country": "AQ"})
+    assert await values(state, "/tasks/*/reservation") == {
+        "/tasks/far/reservation": {"sku": "A", "status": "released", "because": "not_served"},
+        "/tasks/near/reservation": {"sku": "A", "status": "held"},
+    }
+    assert await values(state, "/tasks/*/shipment") == {"/tasks/near/shipment": {"carrier": "parcel-post-DE"}}
+
+
+async def test_the_pull_agent_in_javascript_completes_and_fails_runs(state, processes):
+    node = need(shutil.which("node"), "Node")
+    action = {"type": "execute_agent", "agentId": "word-count"}
+    await state.define("agents", "word-count", {"kind": "pull"})
+    await state.define("subscriptions", "count", {"pattern": "/tasks/*/essay", "action": action})
+    await state.create_key("ops", admin=True)
+    key = await state.create_key("agent:word-count", read=[])
+    async with serving(state) as url:
+        processes.env.update(STATELAYER_URL=url, STATELAYER_API_KEY=key.key)
+        processes.start(ROOT / "examples/pull_agent.mjs", program=node)
+        await state.write("/tasks/T/essay", {"text": "nothing settles  twice"})
+        bad = await state.write("/tasks/U/essay", {})
+        words = await state.wait_for("/tasks/T/essay/words", timeout=60)
+        error = await state.wait_for(f"/tasks/U/agents/word-count/errors/{bad.id}", timeout=60)
+    assert (words.value, words.actor, words.source) == (3, "agent:word-count", "agent_callback")
+    assert error.value["error"] == {"type": "business", "code": "not_counted", "message": "The value has no text."}
