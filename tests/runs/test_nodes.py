@@ -27,7 +27,8 @@ async def test_nodes_call_an_agent_ask_wait_and_sleep_in_turn(state, app):
     async with working(state, app) as scratch:
         await state.write("/tasks/T/go", 21)
         await scratch.run_until_idle()
-        assert (run := await only_run(state)).prompt == "Pay 42?"
+        run = await only_run(state)
+        assert run.prompt == "Pay 42?"
         await state.resume(run.id, "yes")
         await scratch.run_until_idle()
         for paid in (1, 42):

@@ -1,0 +1,46 @@
+"""The manual's snippets run, and its links lead somewhere."""
+
+import ast
+import inspect
+import re
+
+import pytest
+
+from statelayer.settings import Settings
+from tests.rig.processes import ROOT, Processes
+
+PAGES = {
+    str(page.relative_to(ROOT)): page.read_text(encoding="utf-8")
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+}
+SNIPPET = re.compile(r"^```(python|yaml)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+
+
+@pytest.mark.parametrize("name", sorted(name for name, text in PAGES.items() if SNIPPET.search(text)))
+async def test_a_pages_python_runs_and_its_yaml_is_applied_in_order(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {"__name__": "manual"}
+    for language, snippet in SNIPPET.findall(PAGES[name]):
+        if language == "yaml":
+            (tmp_path / "rules.yaml").write_text(snippet, encoding="utf-8")
+            applied = Processes("sqlite:///state.db", tmp_path).run("apply", "rules.yaml")
+            assert applied.returncode == 0, applied.stderr
+        elif inspect.isawaitable(ran := eval(compile(snippet, name, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT), names)):
+            await ran
+
+
+def test_every_link_leads_to_a_file_and_a_heading():
+    for name, text in PAGES.items():
+        for target, _, heading in (link.partition("#") for link in re.findall(r"\]\((?!http)(.*?)\)", text)):
+            file = (ROOT / name).parent / target if target else ROOT / name
+            assert file.exists(), (name, target)
+            if heading:
+                titles = re.findall(r"^#+ (.*)", file.read_text(encoding="utf-8"), re.MULTILINE)
+                assert heading in [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles], (
+                    name,
+                    heading,
+                )
+
+
+def test_every_setting_is_in_the_manual():
+    assert [name for name in Settings.model_fields if f"`{name.upper()}`" not in PAGES["docs/settings.md"]] == []
