@@ -1,6 +1,7 @@
 """What the long-running commands share: logging, the event loop, signals, and loading the user's app."""
 
 import asyncio
+import gc
 import os
 import signal
 import sys
@@ -30,6 +31,8 @@ def run_until_stopped(process: Callable[[asyncio.Event], Coroutine[Any, Any, Non
     from statelayer.logs import configure_logging
 
     configure_logging(log_level)
+    # Requests in flight are many young objects and no garbage. At the default, collecting takes a fifth of the time.
+    gc.set_threshold(20_000, 10, 10)
     with asyncio.Runner(loop_factory=_fastest_loop) as runner:
         stop, loop = asyncio.Event(), runner.get_loop()
 

@@ -47,30 +47,26 @@ class Cache:
         self._weigh(space, _ENTRY // 4 * (root_id not in space.tallies))
         space.tallies[root_id] = tally
 
-    def absorb(self, ledger: Ledger, committed: Collection[str]) -> None:
-        """Moves the committed namespaces on to what the ledger made of them."""
-        for namespace, revision in ledger.revisions().items():
-            if namespace in committed:
-                space = ledger.snapshot.spaces[namespace]
-                if namespace in self.spaces:
-                    self.spaces.move_to_end(namespace)
-                else:
-                    self._add(namespace, space)
-                space.revision, space.head = revision, ledger.heads[namespace]
+    def absorb(self, ledger: Ledger) -> None:
+        """Moves the namespaces on to what the ledger made of them."""
+        for namespace, revision in ledger.revisions.items():
+            space = ledger.snapshot.spaces[namespace]
+            if namespace in self.spaces:
+                self.spaces.move_to_end(namespace)
+            else:
+                self._add(namespace, space)
+            space.revision, space.head = revision, ledger.heads[namespace]
         for path, event in ledger.facts.items():
-            if event.namespace in committed:
-                self.learn_fact(event.namespace, path, event)
+            self.learn_fact(event.namespace, path, event)
         for (namespace, root_id), tally in ledger.tallies.items():
-            if namespace in committed:
-                self.learn_tally(namespace, root_id, tally)
+            self.learn_tally(namespace, root_id, tally)
         for run in ledger.runs.values():
-            if run.namespace in committed:
-                # Only a running run is safe to keep: a write to another namespace can wake a parked one.
-                space = self.spaces[run.namespace]
-                self._weigh(space, -_RUN if space.running.pop(run.id, None) else 0)
-                if run.status == "running":
-                    space.running[run.id] = run
-                    self._weigh(space, _RUN)
+            # Only a running run is safe to keep: a write to another namespace can wake a parked one.
+            space = self.spaces[run.namespace]
+            self._weigh(space, -_RUN if space.running.pop(run.id, None) else 0)
+            if run.status == "running":
+                space.running[run.id] = run
+                self._weigh(space, _RUN)
 
     def forget(self, namespaces: Iterable[str]) -> None:
         for namespace in namespaces:

@@ -1,16 +1,18 @@
 """Group commit. Proposals that arrive while a commit is in flight share the next; an idle committer waits for nothing.
 
+Two guesses may be in flight, so that Python and the database work at the same time. The second is decided as if the
+first had committed, and where that turns out false its statement writes nothing. A commit under lock goes alone.
+
 Callers never own the transaction, so one that is cancelled holds no lock and harms no other.
 """
 
 import asyncio
 import contextvars
 import time
-from collections import deque
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from typing import Any, TypeVar
 
+from statelayer.engine.backlog import Backlog, Entry, fail
 from statelayer.engine.group import Also, Group, Writer
 from statelayer.errors import OutcomeUnknown, StateLayerError, Unavailable
 from statelayer.logs import logger
@@ -19,120 +21,132 @@ from statelayer.model.deciding.proposals import Proposal
 from statelayer.store.database import CommitInDoubt
 
 T = TypeVar("T")
+Offers = Callable[[int], Sequence[Offer]]
+"""Given how many leases are in flight."""
+
 log = logger(__name__)
-_GROUP_ROWS, _GROUP_BYTES = 1000, 4 * 1024 * 1024
-_TRIES = 3
-
-
-@dataclass(slots=True)
-class _Entry:
-    proposal: Proposal[Any]
-    future: asyncio.Future[Any]
-    rows: int
-    size: int
-    queued_at: float
-    also: Also | None
-    tries: int = 0
-
-    @property
-    def goes_alone(self) -> bool:
-        return self.also is not None or self.proposal.changes_definitions
+# A smaller group costs more in its statement than it gains by starting early.
+_WORTH_A_SECOND = 12
 
 
 class Committer:
-    def __init__(self, writer: Writer, offers: Callable[[], Sequence[Offer]], publish: Callable[[Group], None]) -> None:
+    def __init__(self, writer: Writer, offers: Offers, publish: Callable[[Group], None]) -> None:
         self._writer, self._offers, self._publish = writer, offers, publish
-        self._queue: deque[_Entry] = deque()
-        self._draining: asyncio.Task[None] | None = None
-        self._is_closed = False
-        self.queued_rows = self.queued_bytes = 0
+        self._backlog = Backlog(writer.settings)
+        self._flights: dict[asyncio.Task[None], Group] = {}
+        self._needs_quiet = False
+        """Whether the next group, or the one in flight, goes under lock and so must be the only one."""
+        self._is_due = self._is_closed = False
 
     def commit(self, proposal: Proposal[T], also: Also | None = None) -> asyncio.Future[T]:
-        """The proposal's result, once it is durable. Proposals are decided in the order of these calls."""
+        """The proposal's result, once it is durable. A namespace's proposals are decided in the order of the calls."""
         if self._is_closed:
             raise Unavailable("This connection to statelayer is closed. Connect again.")
-        loop = asyncio.get_running_loop()
-        rows, size = proposal.size()
-        entry = _Entry(proposal, loop.create_future(), rows, size, time.monotonic(), also)
-        self._queue.append(entry)
-        self.queued_rows += rows
-        self.queued_bytes += size
-        if self._draining is None:
-            self._draining = loop.create_task(self._drain(), context=contextvars.Context())
-        return entry.future
+        future = self._backlog.add(proposal, also)
+        if not self._is_due:
+            self._advance_soon()
+        return future
 
     def refuse_if_overloaded(self) -> None:
         """For callers from outside, whose waiting would grow this process's memory without bound."""
-        settings = self._writer.settings
-        if self.queued_rows >= settings.max_queued_writes or self.queued_bytes >= settings.max_queued_bytes:
-            name = "STATELAYER_MAX_QUEUED_" + ("WRITES" if self.queued_rows >= settings.max_queued_writes else "BYTES")
-            raise Unavailable(f"Too many writes are waiting to commit ({name}). Try again shortly.", limit=name)
+        self._backlog.refuse_if_full()
 
     async def flush(self) -> None:
         """Waits for what has been proposed so far."""
-        if self._draining is not None:
+        if self._backlog or self._flights:
             await self.commit(_Nothing())
 
     async def close(self) -> None:
         self._is_closed = True
-        if self._draining is not None:
-            await asyncio.wait([self._draining])
+        while self._backlog or self._flights:
+            await (asyncio.wait(self._flights) if self._flights else asyncio.sleep(0))
 
-    async def _drain(self) -> None:
-        entries: list[_Entry] = []
+    # Starting a group
+
+    def _advance_soon(self) -> None:
+        """Not at once: the callers that are about to run get to join the group."""
+        self._is_due = True
+        asyncio.get_running_loop().call_soon(self._advance, context=contextvars.Context())
+
+    def _advance(self) -> None:
+        self._is_due = False
+        if entries := self._next_entries():
+            self._start(entries)
+        if self._backlog and (not self._flights or self._has_room_for_a_second()):
+            self._advance_soon()
+
+    def _has_room_for_a_second(self) -> bool:
+        return len(self._flights) == 1 and not self._needs_quiet and len(self._backlog) >= _WORTH_A_SECOND
+
+    def _next_entries(self) -> list[Entry]:
+        """A crowd is halved, so that one half is decided while the database writes the other."""
+        if self._flights:
+            return self._backlog.take() if self._has_room_for_a_second() else []
+        is_crowd = self._writer.database.can_guess and len(self._backlog) >= 2 * _WORTH_A_SECOND
+        return self._backlog.take(len(self._backlog) // 2 if is_crowd and not self._needs_quiet else None)
+
+    def _start(self, entries: list[Entry]) -> None:
+        group = self._group_of(entries)
+        may_guess = self._writer.database.can_guess and not entries[0].tries and not entries[0].goes_alone
+        self._needs_quiet = not (may_guess and group.guess())
+        if not self._needs_quiet:
+            self._fly(group, entries, self._commit_by_guess(group, entries, [*self._flights.values()]))
+        elif self._flights:
+            self._backlog.put_back(entries)
+        else:
+            self._fly(group, entries, self._commit_under_lock(group, entries))
+
+    def _group_of(self, entries: Sequence[Entry]) -> Group:
+        promised = sum(len(group.ledger.leases) for group in self._flights.values())
+        return Group(self._writer, [entry.proposal for entry in entries], self._offers(promised))
+
+    def _fly(self, group: Group, entries: list[Entry], commit: Coroutine[Any, Any, None]) -> None:
+        def landed(flight: asyncio.Task[None]) -> None:
+            self._flights.pop(flight).is_settled.set()
+            if flight.cancelled():  # The loop is being shut down under us.
+                self._backlog.cancel_with(entries)
+            elif error := flight.exception():
+                fail(entries, error)
+            self._writer.cache.trim()
+            if self._backlog and not self._is_due:
+                self._advance_soon()
+
+        flight = asyncio.get_running_loop().create_task(commit, context=contextvars.Context())
+        self._flights[flight] = group
+        flight.add_done_callback(landed)
+
+    # Committing it
+
+    async def _commit_by_guess(self, group: Group, entries: list[Entry], ahead: list[Group]) -> None:
+        if await self._attempt(group, entries, group.commit_by_guess(ahead)):
+            self._backlog.redo(entries)
+
+    async def _commit_under_lock(self, group: Group, entries: list[Entry]) -> None:
+        """If the database refuses a statement, halving finds the caller whose rows it refuses."""
+        fault = await self._attempt(group, entries, group.commit_under_lock(entries[0].also))
+        if fault and len(entries) == 1:
+            fail(entries, _refusal_of(fault))
+        elif fault:
+            for half in (entries[: len(entries) // 2], entries[len(entries) // 2 :]):
+                await self._commit_under_lock(self._group_of(half), half)
+
+    async def _attempt(self, group: Group, entries: list[Entry], commit: Awaitable[None]) -> Exception | None:
+        """Answers or queues again each entry; or else returns the fault of a statement, which wrote nothing."""
         try:
-            while self._queue:
-                if entries := self._take():
-                    await self._commit(entries)
-        finally:
-            self._draining = None
-            # Anything left means that the loop is being shut down under us.
-            for entry in (*entries, *self._queue):
-                entry.future.cancel()
-
-    def _take(self) -> list[_Entry]:
-        entries: list[_Entry] = []
-        rows = size = 0
-        while self._queue and rows < _GROUP_ROWS and size < _GROUP_BYTES:
-            if entries and (self._queue[0].goes_alone or entries[0].goes_alone):
-                break
-            entry = self._queue.popleft()
-            rows, size = rows + entry.rows, size + entry.size
-            if not entry.future.done():
-                entries.append(entry)
-        self.queued_rows -= rows
-        self.queued_bytes -= size
-        return entries
-
-    def _redo(self, entries: Sequence[_Entry]) -> None:
-        for entry in reversed(entries):
-            entry.tries += 1
-            self._queue.appendleft(entry)
-            self.queued_rows += entry.rows
-            self.queued_bytes += entry.size
-
-    async def _commit(self, entries: list[_Entry]) -> None:
-        try:
-            group = Group(self._writer, [entry.proposal for entry in entries], self._offers())
-            await self._send(group, entries)
+            try:
+                await commit
+            except CommitInDoubt as doubt:
+                if not await self._find_out(group):
+                    raise Unavailable(str(doubt)) from None
         except Unavailable as error:
-            self._retry_or_fail(entries, error)
+            self._backlog.retry_or_fail(entries, error)
         except StateLayerError as error:
-            _fail(entries, error)
-        except Exception as error:
-            await self._isolate(entries, error)
+            fail(entries, error)
+        except Exception as fault:
+            return fault
         else:
             self._answer(group, entries)
-        self._writer.cache.trim()
-
-    async def _send(self, group: Group, entries: list[_Entry]) -> None:
-        may_guess = self._writer.database.can_guess and not entries[0].tries and not entries[0].goes_alone
-        try:
-            if not (may_guess and await group.commit_by_guess()):
-                await group.commit_under_lock(entries[0].also)
-        except CommitInDoubt as doubt:
-            if not await self._find_out(group):
-                raise Unavailable(str(doubt)) from None
+        return None
 
     async def _find_out(self, group: Group) -> bool:
         deadline, pause = time.monotonic() + self._writer.settings.database_timeout_seconds, 0.05
@@ -149,38 +163,18 @@ class Committer:
             await asyncio.sleep(pause)
             pause = min(pause * 2, 0.5)
 
-    def _answer(self, group: Group, entries: list[_Entry]) -> None:
+    def _answer(self, group: Group, entries: list[Entry]) -> None:
         losers = []
         for entry, outcome in zip(entries, group.outcomes, strict=True):
             if not group.stands(outcome):
                 losers.append(entry)
             elif outcome.error is not None:
-                _fail([entry], outcome.error)
+                fail([entry], outcome.error)
             elif not entry.future.done():
                 entry.future.set_result(outcome.result)
-        self._redo(losers)
+        self._backlog.redo(losers)
         if group.committed:
             self._publish(group)
-
-    def _retry_or_fail(self, entries: list[_Entry], error: Unavailable) -> None:
-        """Nothing was written. A dead connection or a deadlock passes at once; an outage must not pile callers up."""
-        oldest = time.monotonic() - self._writer.settings.database_timeout_seconds
-        _fail([entry for entry in entries if entry.tries + 1 >= _TRIES], error)
-        _fail([entry for entry in (*entries, *self._queue) if entry.queued_at < oldest], error)
-        self._redo(entries)
-
-    async def _isolate(self, entries: list[_Entry], error: Exception) -> None:
-        """The database refused a statement, and wrote nothing. Halving finds the caller whose rows it refuses."""
-        if len(entries) == 1:
-            # The database's own message may quote a value.
-            fault = f"{type(error).__name__} {getattr(error, 'sqlstate', '')}".strip()
-            log.error("the database refused a commit", fault=fault)
-            failure = StateLayerError(f"The database refused this commit ({fault}). Nothing was written; run verify.")
-            failure.__cause__ = error
-            _fail(entries, failure)
-        else:
-            await self._commit(entries[: len(entries) // 2])
-            await self._commit(entries[len(entries) // 2 :])
 
 
 class _Nothing(Proposal[None]):
@@ -188,7 +182,10 @@ class _Nothing(Proposal[None]):
         return None
 
 
-def _fail(entries: Sequence[_Entry], error: Exception) -> None:
-    for entry in entries:
-        if not entry.future.done():
-            entry.future.set_exception(error)
+def _refusal_of(fault: Exception) -> StateLayerError:
+    """The database's own message may quote a value, so it is left out."""
+    name = f"{type(fault).__name__} {getattr(fault, 'sqlstate', '')}".strip()
+    log.error("the database refused a commit", fault=name)
+    refusal = StateLayerError(f"The database refused this commit ({name}). Nothing was written; run verify.")
+    refusal.__cause__ = fault
+    return refusal

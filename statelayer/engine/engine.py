@@ -27,7 +27,7 @@ class LocalWorker(Protocol):
 
     id: str
 
-    def offer(self) -> Offer | None: ...
+    def offer(self, promised: int) -> Offer | None: ...
 
     def take(self, lease: Lease) -> None: ...
 
@@ -55,8 +55,8 @@ class Engine:
         await self.signals.close()
         await self.database.close()
 
-    def _offers(self) -> list[Offer]:
-        return [offer for worker in self.workers.values() if (offer := worker.offer())]
+    def _offers(self, promised: int) -> list[Offer]:
+        return [offer for worker in self.workers.values() if (offer := worker.offer(promised))]
 
     def _publish(self, group: Group) -> None:
         ledger, committed = group.ledger, group.committed
@@ -66,7 +66,7 @@ class Engine:
             if lease.run.namespace in committed and (worker := self.workers.get(lease.run.holder or "")):
                 worker.take(lease)
         concerns_workers = group.woke or ledger.changes_definitions or any(_is_news(ledger.rules, run) for run in runs)
-        self.signals.tell({event.namespace for event in events}, concerns_workers)
+        self.signals.tell(events, concerns_workers)
         for observe in self.observers:
             observe(events, runs)
 

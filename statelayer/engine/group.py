@@ -6,6 +6,7 @@
 A guess may only ever produce writes. Whatever would be refused, or would write nothing, is decided under lock.
 """
 
+import asyncio
 import os
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from typing import Any, NamedTuple
@@ -52,6 +53,7 @@ class Group:
         self.committed: Collection[str] = ()
         self.woke = False
         self.is_guess = False
+        self.is_settled = asyncio.Event()
         self._decide(self._rulebook.rules)
 
     def _decide(self, rules: Rules) -> None:
@@ -64,17 +66,28 @@ class Group:
 
     # By guess
 
-    async def commit_by_guess(self) -> bool:
-        """Returns False, having sent nothing, if the group cannot go this way."""
+    def guess(self) -> bool:
+        """Gets ready to go this way, if the group can. The cache moves on at once, for the next group to build on.
+
+        That is safe because the new revisions are random: if they are never committed, no head will ever have them.
+        """
         if not all(outcome.wrote and len(outcome.namespaces) == 1 for outcome in self.outcomes):
             return False
         assumed = self.ledger.snapshot.lacks(self.ledger.consulted)
         if not all(type(question) is ReceiptOf for question in assumed.questions):
             return False
         self.is_guess = True
-        self.committed, self.woke = await self._database.save_if_true(self.ledger, assumed)
-        self._cache.absorb(self.ledger, self.committed)
+        self._send = self._database.saving_if_true(self.ledger, assumed)
+        self._cache.absorb(self.ledger)
         return True
+
+    async def commit_by_guess(self, ahead: Sequence["Group"]) -> None:
+        """It waits only for a group that it builds on."""
+        for other in ahead:
+            if not self.ledger.heads.keys().isdisjoint(other.ledger.heads):
+                await other.is_settled.wait()
+        self.committed, self.woke = await self._send()
+        self.is_settled.set()
 
     # Under lock
 
@@ -91,7 +104,7 @@ class Group:
                 return
             self.committed = self.ledger.heads
             if also is None:
-                self._cache.absorb(self.ledger, self.committed)
+                self._cache.absorb(self.ledger)
             else:
                 self._cache.forget(namespaces)
             return

@@ -2,11 +2,12 @@
 
 import asyncio
 import contextvars
-from collections.abc import Collection, Coroutine, Iterator
+from collections.abc import Collection, Coroutine, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
 from statelayer.errors import Unavailable
+from statelayer.model.events import StoredEvent
 from statelayer.settings import Settings
 from statelayer.store import view
 from statelayer.store.database import Database, News
@@ -19,22 +20,41 @@ class Bell:
     """Rings are remembered until the next `wait` returns, so none is lost between a look and the wait after it."""
 
     def __init__(self) -> None:
-        self._rung = asyncio.Event()
+        self._is_rung = False
+        self._waiter: asyncio.Future[None] | None = None
 
     def ring(self) -> None:
-        self._rung.set()
+        self._is_rung = True
+        if self._waiter is not None and not self._waiter.done():
+            self._waiter.set_result(None)
 
     async def wait(self, seconds: float | None = None) -> None:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                await self._rung.wait()
-        self._rung.clear()
+        """For one waiter at a time."""
+        if not self._is_rung:
+            loop = asyncio.get_running_loop()
+            self._waiter = loop.create_future()
+            timer = None if seconds is None else loop.call_later(max(seconds, 0), self.ring)
+            try:
+                await self._waiter
+            finally:
+                if timer:
+                    timer.cancel()
+        self._is_rung = False
+
+
+class FactBell(Bell):
+    """For one path, or a whole namespace if that is None. This process's own commits bring their event along."""
+
+    def __init__(self, path: str | None) -> None:
+        super().__init__()
+        self.path = path
+        self.heard: StoredEvent | None = None
 
 
 class Signals:
     def __init__(self, database: Database, settings: Settings) -> None:
         self._database, self._settings = database, settings
-        self._watchers: dict[str, set[Bell]] = {}
+        self._watchers: dict[str, set[FactBell]] = {}
         self._run_seekers: set[Bell] = set()
         self._facts_elsewhere = Bell()
         self._listening: list[asyncio.Task[None]] = []
@@ -42,10 +62,10 @@ class Signals:
         self._announcing: asyncio.Task[None] | None = None
 
     @contextmanager
-    def on_events(self, namespace: str) -> Iterator[Bell]:
+    def on_events(self, namespace: str, path: str | None = None) -> Iterator[FactBell]:
         """Rings after any process has added to the namespace's log. It holds no connection of its own."""
         self._listen()
-        self._watchers.setdefault(namespace, set()).add(bell := Bell())
+        self._watchers.setdefault(namespace, set()).add(bell := FactBell(path))
         try:
             yield bell
         finally:
@@ -63,15 +83,18 @@ class Signals:
         finally:
             self._run_seekers.discard(bell)
 
-    def tell(self, namespaces: Collection[str], runs: bool) -> None:
+    def tell(self, events: Sequence[StoredEvent], runs: bool) -> None:
         """Of a commit by this process."""
         if self._watchers:
-            for namespace in namespaces:
-                self._ring(self._watchers.get(namespace, ()))
+            for event in events:
+                for bell in self._watchers.get(event.namespace, ()):
+                    if bell.path in (None, event.path):
+                        bell.heard = event
+                        bell.ring()
         if runs:
             self._ring(self._run_seekers)
             self._news.add("runs")
-        if namespaces:
+        if events:
             self._news.add("facts")
         if self._news and self._announcing is None:
             self._announcing = _start(self._announce())
@@ -81,8 +104,9 @@ class Signals:
         for task in self._listening:
             task.cancel()
         await asyncio.gather(*self._listening, *filter(None, [self._announcing]), return_exceptions=True)
-        for bells in (*self._watchers.values(), self._run_seekers):
+        for bells in self._watchers.values():
             self._ring(bells)
+        self._ring(self._run_seekers)
 
     async def _announce(self) -> None:
         try:

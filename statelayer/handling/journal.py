@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from collections import Counter, deque
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple, NoReturn, TypeVar
@@ -49,10 +48,11 @@ class Journal:
         call = lease.run.agent_call
         self._node = call.node if call else ""
         self._entries: dict[int, StepRecord] = {}
-        self._in_order: deque[StepRecord] = deque()
+        self._in_order: list[StepRecord] = []
+        """Those still to be replayed in order, the next one last."""
         self._by_name: dict[tuple[str, str, int], StepRecord] = {}
         self._next_position = 0
-        self._calls: Counter[tuple[str, str]] = Counter()
+        self._calls: dict[tuple[str, str], int] = {}
         self._committed_writes: set[tuple[str, int]] = set()
         self._reads = {(it["path"], it["version"]): None for it in from_json(lease.run.reads) or ()}
         self._reads_committed = len(self._reads)
@@ -73,6 +73,7 @@ class Journal:
                 self._in_order.append(entry)
             elif entry.branch is not None:
                 self._by_name[entry.kind, entry.name, entry.branch] = entry
+        self._in_order.reverse()
 
     def place(self, kind: str, name: str, in_order: bool = False) -> Place:
         """Calls in order must repeat the record exactly. The rest, which may race, are found by name and count."""
@@ -80,11 +81,10 @@ class Journal:
         branch = None if in_order else self.count_call(kind, name)
         if branch is not None:
             begun = self._by_name.get((kind, name, branch))
-        elif (begun := self._in_order.popleft() if self._in_order else None) and (begun.kind, begun.name) != (
-            kind,
-            name,
-        ):
-            raise RecordMismatch(f"The handler now calls the {kind} {quoted(name)}, where it once called", begun)
+        else:
+            begun = self._in_order.pop() if self._in_order else None
+            if begun and (begun.kind, begun.name) != (kind, name):
+                raise RecordMismatch(f"The handler now calls the {kind} {quoted(name)}, where it once called", begun)
         if begun is None:
             self._next_position += 2
             return Place(self._next_position - 2, kind, name, branch, None, None)
@@ -94,12 +94,13 @@ class Journal:
 
     def count_call(self, kind: str, name: str) -> int:
         """How many such calls came before this one."""
-        self._calls[kind, name] += 1
-        return self._calls[kind, name] - 1
+        before = self._calls.get((kind, name), 0)
+        self._calls[kind, name] = before + 1
+        return before
 
     def check_all_replayed(self) -> None:
         if self._in_order:
-            raise RecordMismatch("The handler now returns, where it once went on to call", self._in_order[0])
+            raise RecordMismatch("The handler now returns, where it once went on to call", self._in_order[-1])
 
     def check_not_over(self) -> None:
         if self.is_over:

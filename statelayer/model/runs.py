@@ -91,6 +91,13 @@ class RunRecord(NamedTuple):
     """The worker whose heartbeat extends the lease; None for a remote agent."""
     wait_path: str | None = None
 
+    def changed(self, **changes: Any) -> "RunRecord":
+        """`_replace`, at a cost that depends on the changes and not on the number of fields."""
+        fields = list(self)
+        for name, value in changes.items():
+            fields[_PLACES[name]] = value
+        return tuple.__new__(RunRecord, fields)
+
     @property
     def has_ended(self) -> bool:
         return self.status not in UNFINISHED
@@ -106,6 +113,10 @@ class RunRecord(NamedTuple):
     @property
     def agent_call(self) -> "AgentCall | None":
         return AgentCall(*loads(self.call)) if self.call else None
+
+    @property
+    def next_action(self) -> tuple[ActionKind, str]:
+        return ("agents", call.agent_id) if (call := self.agent_call) else (self.action_kind, self.action_id)
 
     @property
     def next_queue(self) -> Queue:
@@ -155,6 +166,9 @@ class RunRecord(NamedTuple):
             started_at=to_datetime(self.started_at) if self.started_at else None,
             ended_at=to_datetime(self.ended_at) if self.ended_at else None,
         )
+
+
+_PLACES = {name: place for place, name in enumerate(RunRecord._fields)}
 
 
 class AgentCall(NamedTuple):
@@ -223,4 +237,5 @@ def run_error(type: Any, code: str, message: str) -> RunError:
     def fit(text: str, length: int) -> str:
         return (text if len(text) <= length else text[: length - 1] + "…").encode(errors="replace").decode()
 
-    return RunError(type, fit(code, 255), fit(message, 2000))
+    code = "".join(character if character.isprintable() else "?" for character in fit(code, 255))
+    return RunError(type, code, fit(message, 2000))

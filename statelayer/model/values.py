@@ -11,7 +11,9 @@ if TYPE_CHECKING:
 
 MAX_DIGITS = 1000
 _TOO_LONG = 10**MAX_DIGITS
+_TOO_LOW = -_TOO_LONG
 _DEEPEST = 256
+_ALWAYS_JSON = frozenset({str, bool, float, type(None)})
 
 dumps = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False, separators=(",", ":")).encode
 loads = json.JSONDecoder().decode
@@ -40,10 +42,10 @@ def _check(value: Any, levels: int, settings: "Settings | None") -> None:
             if not isinstance(key, str):
                 raise InvalidValue(f"The value has a key of type {type(key).__name__}. JSON keys are text.")
         children: Any = value.values()
-    elif isinstance(value, list | tuple):
+    elif isinstance(value, (list, tuple)):
         children = value
     elif isinstance(value, int):
-        if not -_TOO_LONG < value < _TOO_LONG:
+        if not _TOO_LOW < value < _TOO_LONG:
             _refuse_long_integer()
         return
     elif value is None or isinstance(value, str | float):
@@ -53,7 +55,8 @@ def _check(value: Any, levels: int, settings: "Settings | None") -> None:
     if levels == 0:
         raise limit_passed("The value's depth", "max_value_depth", settings.max_value_depth if settings else _DEEPEST)
     for child in children:
-        if type(child) is not str:
+        kind = type(child)
+        if kind not in _ALWAYS_JSON and not (kind is int and _TOO_LOW < child < _TOO_LONG):
             _check(child, levels - 1, settings)
 
 

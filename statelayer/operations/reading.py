@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeGuard
 
 from statelayer.errors import InvalidRequest
 from statelayer.model.condition_syntax import parse_condition
@@ -42,10 +42,15 @@ class Reading(Operations):
         path, loop = self._readable(path), asyncio.get_running_loop()
         parse_count(after_version, "afterVersion")
         deadline = None if timeout is None else loop.time() + parse_seconds(timeout, "The timeout")
-        with self.engine.signals.on_events(namespace_of(path)) as bell:
+
+        def ends_the_wait(event: Event | None) -> TypeGuard[Event]:
+            return event is not None and is_fact(event) and event.version > after_version
+
+        with self.engine.signals.on_events(namespace_of(path), path) as bell:
             while True:
-                event = await self.engine.reads.latest(path)
-                if event is not None and is_fact(event) and event.version > after_version:
+                if ends_the_wait(bell.heard):
+                    return bell.heard.copy()
+                if ends_the_wait(event := await self.engine.reads.latest(path)):
                     return event
                 if deadline is not None and loop.time() >= deadline:
                     return None

@@ -41,7 +41,7 @@ class Writing(Operations):
         check_options(options, _REQUEST_OPTIONS)
         if not (changes := check_changes(self.settings, writes)):
             raise InvalidRequest("writes is empty. Send at least one.")
-        return [*await self._append(changes, options)]
+        return await self._append(changes, options)
 
     def _change(self, path: str, op: Op, value: Any, options: WriteOptions) -> Change:
         check_options(options, _WRITE_OPTIONS)
@@ -49,7 +49,7 @@ class Writing(Operations):
             self.settings, path, op, value, options.get("expected_version"), options.get("if_absent", False)
         )
 
-    async def _append(self, changes: Sequence[Change], options: Mapping[str, Any]) -> list[StoredEvent]:
+    async def _append(self, changes: Sequence[Change], options: Mapping[str, Any]) -> list[Event]:
         request = check_request(self.settings, changes, options.get("guards"), options.get("idempotency_key"))
         self.caller.require_request(request)
         actor, source, cause = (
@@ -65,7 +65,8 @@ class Writing(Operations):
         )
         if self.caller is not OWNER:
             self.engine.committer.refuse_if_overloaded()
-        return await self.engine.committer.commit(Append(author, request))
+        # Copies: the cache keeps the events, and must not keep the values that callers parse from them.
+        return [event.copy() for event in await self.engine.committer.commit(Append(author, request))]
 
     async def _cause(self, given: str) -> StoredEvent:
         id = parse_id(given)

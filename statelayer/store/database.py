@@ -49,7 +49,7 @@ class Transaction(Reader):
 class Database(Reader):
     clock: Clock
     can_guess = False
-    """Whether `save_if_true` works, and saves round trips."""
+    """Whether `saving_if_true` works, and saves round trips."""
 
     @abstractmethod
     async def transact(
@@ -57,15 +57,15 @@ class Database(Reader):
     ) -> T:
         """Commits what `work` does, unless it raises. `work` may await nothing but the transaction.
 
-        No definition changes meanwhile; with `alone`, nothing else is committed at all. Without `apart` it takes the
-        committer's own connection, so only the committer may leave that out. Raises `CommitInDoubt` if it cannot tell
+        No definition changes meanwhile; with `alone`, nothing else is committed at all. Without `apart` it takes one of
+        the committer's connections, so only the committer may leave that out. Raises `CommitInDoubt` if it cannot tell
         whether it committed.
         """
 
-    async def save_if_true(self, ledger: Ledger, assumed: Needs) -> tuple[set[str], bool]:
-        """In one statement, commits each namespace whose revision and assumed absences are as the ledger took them.
+    def saving_if_true(self, ledger: Ledger, assumed: Needs) -> Callable[[], Awaitable[tuple[set[str], bool]]]:
+        """Prepares one statement, which commits each namespace whose revision and assumed absences are as taken.
 
-        Returns those namespaces, and whether any waiting run was woken.
+        Calling the result sends it, and gives those namespaces and whether any waiting run was woken.
         """
         raise NotImplementedError
 

@@ -54,7 +54,7 @@ def fact_row(event: StoredEvent) -> Row:
 async def save_plainly(transaction: Transaction, ledger: Ledger) -> bool:
     rows, facts = Rows.of(ledger), ledger.facts.values()
     statements: list[tuple[Query, list[Row]]] = [
-        (insert_into(heads, True), [(space, new, *ledger.heads[space]) for space, new in ledger.revisions().items()]),
+        (insert_into(heads, True), [(space, new, *ledger.heads[space]) for space, new in ledger.revisions.items()]),
         (insert_into(events), [event_row(event) for event in ledger.events]),
         (insert_into(current, True), [fact_row(event) for event in facts if event.op != "delete"]),
         (DELETE_FACT, [(event.namespace, event.path) for event in facts if event.op == "delete"]),

@@ -29,10 +29,11 @@ async def test_a_redacted_value_is_in_no_table_and_the_chain_still_checks(state,
         await state.resume((await only_run(state)).id, SECRET)
     [(fingerprint,)] = sql("SELECT fingerprint FROM state_receipts")
     assert tables_holding(sql, SECRET) == ["state_events", "state_current", "state_outbox", "state_steps"]
+    [(salt,)] = sql(f"SELECT salt FROM state_events WHERE id = '{written.id}'")
 
     [erased] = (await state.redact("/people/P/passport", reason="erasure request 17")).events
     assert (erased.value, erased.redacted, erased.hash) == (None, True, written.hash)
-    assert [tables_holding(sql, it) for it in (SECRET, written.salt, fingerprint)] == [[], [], []]
+    assert [tables_holding(sql, it) for it in (SECRET, salt, fingerprint)] == [[], [], []]
     assert (await state.verify("/people/P")).ok
     assert (await state.write("/people/P/passport", {"number": SECRET}, idempotency_key="k")).redacted
     assert "erasure request 17" in [

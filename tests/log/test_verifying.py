@@ -37,7 +37,7 @@ async def test_tampering_is_found_where_it_was_done(state, events, tamper, state
 
 
 async def test_an_erasure_with_no_redaction_event_is_found_though_the_chain_checks(state, events, sql):
-    digest = value_digest(events[0].salt, events[0].value_json)
+    digest = value_digest(*sql("SELECT salt, value FROM state_events WHERE seq = 1")[0])
     sql(f"UPDATE state_events SET value = NULL, salt = NULL, digest = '{digest}' WHERE seq = 1")
     [mismatch] = (await state.verify("/tasks/T")).mismatches
     assert (mismatch.kind, mismatch.seq) == ("chain", 1) and "no redaction event" in mismatch.message

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextvars
+import logging
 import time
 import traceback
 from collections.abc import Callable
@@ -90,14 +91,18 @@ class Attempt:
         self._timeout.cancel()
         self._finished(self)
         run = self._journal.run
-        say = log.warning if run.error or (run.status == "running" and run.holder) else log.info
-        say(
+        is_lost = run.status == "running" and run.holder is not None
+        level = logging.WARNING if run.error or is_lost else logging.INFO
+        if not log.isEnabledFor(level):
+            return
+        log.log(
+            level,
             "attempt ended",
             run_id=run.id,
             event_id=run.event_id,
             namespace=run.namespace,
             subscription_id=run.subscription_id,
             attempt=self.lease.run.attempt,
-            status="lease_lost" if run.status == "running" and run.holder else run.status,
+            status="lease_lost" if is_lost else run.status,
             code=run.error and from_json(run.error)["code"],
         )

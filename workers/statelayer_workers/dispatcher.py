@@ -1,7 +1,7 @@
 """Claims the runs that are due and that this worker can run, as far as it has room."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from statelayer.engine import claiming
 from statelayer.engine.engine import Engine
@@ -19,9 +19,9 @@ class Dispatcher:
         self.backlogged: frozenset[str] = frozenset()
         """Subscriptions with due runs that there was no room for."""
 
-    def has_room_at_once(self, subscription_id: str, promised: Sequence[Lease]) -> bool:
+    def has_room_at_once(self, subscription_id: str, promised: int) -> bool:
         """A new run never jumps its own subscription's queue. Counting all of `promised` against it errs safely."""
-        room = self._slots.room_for(subscription_id, len(promised), len(promised))
+        room = self._slots.room_for(subscription_id, promised, promised)
         return room > 0 and subscription_id not in self.backlogged
 
     async def claim(self) -> float:

@@ -39,7 +39,7 @@ class Worker:
         self._slots = Slots(state.settings.worker_slots)
         self._executors = Executors(state, self._app)
         self._dispatcher = Dispatcher(self._engine, self.id, self._slots, self._executors, self.take)
-        self._offer: Offer | None = None
+        self._takes_new_runs = False
         self._chores: list[Chore] = []
         self._attempts_begun = 0
         self._parts = AsyncExitStack()
@@ -64,7 +64,7 @@ class Worker:
             Chore("reclaim", upkeep.reclaim, Bell()),
             Chore("recall", upkeep.recall, Bell()),
         ]
-        self._offer = Offer(self.id, self._dispatcher.has_room_at_once, self._executors.can_run_at_once)
+        self._takes_new_runs = True
         self._parts.push_async_callback(self._drain)
         return self
 
@@ -73,7 +73,7 @@ class Worker:
 
     async def _drain(self) -> None:
         """The heartbeat goes on meanwhile, so a draining worker keeps its leases."""
-        self._offer = None
+        self._takes_new_runs = False
         await asyncio.gather(*(chore.stop(_PATIENCE) for chore in self._chores))
         with suppress(TimeoutError, StateLayerError):
             await asyncio.wait_for(self._engine.committer.flush(), _PATIENCE)
@@ -86,8 +86,10 @@ class Worker:
 
     # What the engine asks of a worker in its own process
 
-    def offer(self) -> Offer | None:
-        return self._offer
+    def offer(self, promised: int) -> Offer | None:
+        if not self._takes_new_runs:
+            return None
+        return Offer(self.id, self._dispatcher.has_room_at_once, self._executors.can_run_at_once, promised)
 
     def take(self, lease: Lease) -> None:
         executor = self._executors.of(lease.action)

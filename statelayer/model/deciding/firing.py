@@ -119,7 +119,7 @@ def _suppress(ledger: Ledger, run: RunRecord, event: StoredEvent, reason: str, m
 
 def author_of(run: RunRecord, event: StoredEvent, source: str | None = None) -> Author:
     """Whom a run's writes are by: its workflow or its agent."""
-    _, kind, id, _ = run.next_queue
+    kind, id = run.next_action
     actor, usual = (f"agent:{id}", "agent") if kind == "agents" else (f"workflow:{id}", "workflow_node")
     return Author(actor, source or usual, event, run.trigger_json, run.reads, run.traceparent)
 
@@ -130,7 +130,7 @@ def write_error_fact(
     """No policy or limit applies, so that a failure can always be stored."""
     value = {"error": error.to_dict(), "runId": run.id, "subscriptionId": run.subscription_id, "attempts": run.attempt}
     change = own_change(f"{run.namespace}/{run.action_kind}/{run.action_id}/errors/{event.id}", value)
-    author = author_of(run._replace(call=None), event, None if run.call else source)
+    author = author_of(run.changed(call=None), event, None if run.call else source)
     previous = ledger.latest(change.namespace, change.path)
     version, at = previous.version + 1 if previous else 1, time_of(ledger, author, {change.namespace})
     fact = chain(ledger, author, change, change.value_json, version, at, place=0, is_error=True)

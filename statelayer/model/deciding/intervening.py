@@ -53,7 +53,7 @@ class Intervene(Proposal[RunRecord]):
         change = own_change(interventions_path(run), {"kind": self.kind, "value": value})
         [event] = append(ledger, Author(self.actor, "api", self.event), [Request([change])])
         act = {"kind": self.kind, "actor": self.actor, "at": format_time(event.at_micros), "value": value}
-        return run._replace(interventions=dumps([*(from_json(run.interventions) or ()), act]))
+        return run.changed(interventions=dumps([*(from_json(run.interventions) or ()), act]))
 
     def _resume(self, ledger: Ledger, run: RunRecord) -> RunRecord:
         call = run.agent_call
@@ -71,5 +71,5 @@ def _revive(ledger: Ledger, run: RunRecord) -> RunRecord:
     subscription = ledger.rules.subscription(run.subscription_id)
     terms = terms_of(subscription.spec) if subscription else {"time_left": run.timeout}
     ledger.put(ledger.revived, run.id, run.namespace)
-    again = run._replace(attempt=run.attempt + 1, failures=0, losses=0, reason=None, error=None, ended_at=None, **terms)
+    again = run.changed(attempt=run.attempt + 1, failures=0, losses=0, reason=None, error=None, ended_at=None, **terms)
     return enqueue(ledger, again)

@@ -24,7 +24,7 @@ def release(ledger: Ledger, run: RunRecord, **changes: Any) -> RunRecord:
     """Takes a run off its worker, to be due again now unless `changes` say otherwise."""
     used = 0 if run.leased_at is None else ledger.now - run.leased_at
     fields = {"status": "pending", "due_at": ledger.now, "time_left": max(run.time_left - used, 0), **changes}
-    run = run._replace(lease=None, leased_at=None, lease_until=None, holder=None, **fields)
+    run = run.changed(lease=None, leased_at=None, lease_until=None, holder=None, **fields)
     return ledger.put_run(run, queue=str(run.next_queue))
 
 
@@ -35,7 +35,8 @@ def lease_to_a_local_worker(
     if subscription.status == "paused" or subscription.concurrency or subscription.order_by:
         return False
     for offer in ledger.offers:
-        if offer.can_run(run.action_kind, action) and offer.has_room(run.subscription_id, ledger.leases):
+        promised = offer.promised + len(ledger.leases)
+        if offer.can_run(run.action_kind, action) and offer.has_room(run.subscription_id, promised):
             ledger.leases.append(_lease(ledger, run, event, action, offer.holder))
             return True
     return False

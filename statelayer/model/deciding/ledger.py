@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeVar
 
 from statelayer.model.deciding.snapshot import (
@@ -34,9 +35,11 @@ class Offer:
     """A worker of this process that can start new runs at once, so that they are born leased to it."""
 
     holder: str
-    has_room: Callable[[str, Sequence[Lease]], bool]
-    """Given a subscription's id and the leases that this group has made so far."""
+    has_room: Callable[[str, int], bool]
+    """Given a subscription's id and how many leases are promised."""
     can_run: Callable[[str, Defined[Any]], bool]
+    promised: int = 0
+    """By another group, which is still in flight."""
 
 
 class Draw:
@@ -44,8 +47,8 @@ class Draw:
 
     def __init__(self, now: int) -> None:
         self.now = now
-        self.stamp = int.from_bytes(os.urandom(8)) >> 2 | 1
-        self._digits = ""
+        chance = os.urandom(8 + 22)
+        self.stamp, self._digits = int.from_bytes(chance[:8]) >> 2 | 1, chance[8:].hex()
 
     def digits(self, index: int) -> str:
         """Forty-four random hex digits for the group's event of that index."""
@@ -195,13 +198,14 @@ class Ledger:
         self.put(self.heads, event.namespace, Head(event.seq, event.hash, event.at_micros, head.awaited))
 
     def put_run(self, run: RunRecord, **changes: Any) -> RunRecord:
-        run = run._replace(stamp=self.stamp, **changes)
+        run = run.changed(stamp=self.stamp, **changes)
         self.put(self.runs, run.id, run)
         self.revise(run.namespace)
         return run
 
     # What the store writes, besides the rows above
 
+    @cached_property
     def revisions(self) -> dict[str, int]:
         """The new revision of each changed head, in the order in which heads are locked."""
         return {namespace: self.stamp + place for place, namespace in enumerate(sorted(self.heads))}

@@ -97,7 +97,7 @@ class Progress(Proposal[RunRecord]):
         requests, steps, reads = self.work
         if steps or reads:
             ledger.steps += steps
-            run = run._replace(has_steps=run.has_steps or bool(steps), reads=reads or run.reads)
+            run = run.changed(has_steps=run.has_steps or bool(steps), reads=reads or run.reads)
         if isinstance(self.next, Finish) and run.action_kind == "agents":
             path = f"{run.namespace}/agents/{run.action_id}/results/{run.event_id}"
             requests = [*requests, Request([Change(run.namespace, path, "set", self.next.result_json)])]

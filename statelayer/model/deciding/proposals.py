@@ -53,4 +53,4 @@ def decide_group(ledger: Ledger, proposals: Sequence[Proposal[Any]]) -> list[Out
 def _wake_runs_parked_in_this_group(ledger: Ledger) -> None:
     """The store wakes the runs that were parked before it. Waking too often is harmless: the run looks, and parks."""
     for run in [run for run in ledger.runs.values() if run.wait_path in ledger.facts]:
-        ledger.runs[run.id] = run._replace(due_at=ledger.now)
+        ledger.runs[run.id] = run.changed(due_at=ledger.now)

@@ -58,7 +58,7 @@ class Redact(Proposal[Erasing]):
 
 def _erase(ledger: Ledger, run: RunRecord) -> RunRecord:
     """An attempt that is running still holds the value, so it loses its lease before it can write a copy."""
-    erased = run._replace(
+    erased = run.changed(
         prompt=None,
         result=None,
         input=None,

@@ -5,7 +5,7 @@ if that head still has the revision that the decision saw and nothing that the d
 Every other row is written only if its own namespace's head moved. So a stale namespace writes nothing, raises
 nothing, and costs the rest of the group nothing.
 
-Rows travel as one array for each column, and the text holds only the parts that have rows.
+The rows of each part travel as one parameter, and the text holds only the parts that have rows.
 """
 
 from collections.abc import Sequence
@@ -17,12 +17,13 @@ from sqlalchemy.dialects.postgresql import asyncpg
 
 from statelayer.model.deciding.ledger import Ledger
 from statelayer.model.deciding.snapshot import Needs, ReceiptOf
+from statelayer.store.postgres.packing import pack, unpacking
 from statelayer.store.query import Row, on_conflict_update, sql_type
 from statelayer.store.saving import Rows, event_row
 from statelayer.store.schema import current, events, heads, outbox, receipts, roots, runs, steps
 
 DIALECT = asyncpg.dialect()  # type: ignore[no-untyped-call]
-# `IS TRUE` makes PostgreSQL hash the moved heads once, whatever it guesses about the arrays' lengths.
+# `IS TRUE` makes PostgreSQL hash the moved heads once, whatever it guesses about the number of rows.
 _MOVED = "(namespace IN (SELECT namespace FROM moved)) IS TRUE"
 
 
@@ -83,7 +84,7 @@ def commit_statement(ledger: Ledger, assumed: Needs) -> tuple[str, list[Any]]:
     spaces, facts = ledger.snapshot.spaces, ledger.facts
     keys = [key for key in assumed.questions if isinstance(key, ReceiptOf) and spaces[key.namespace].revision]
     batches: list[Sequence[Row]] = [
-        [(space, new, *ledger.heads[space], spaces[space].revision) for space, new in ledger.revisions().items()],
+        [(space, new, *ledger.heads[space], spaces[space].revision) for space, new in ledger.revisions.items()],
         list(assumed.facts),
         [(key.namespace, key.actor, key.key) for key in keys],
         list(assumed.tallies),
@@ -92,23 +93,15 @@ def commit_statement(ledger: Ledger, assumed: Needs) -> tuple[str, list[Any]]:
         *Rows.of(ledger),
         [(facts[path].namespace, path, ledger.now) for path in ledger.awaited_paths()],
     ]
-    arguments: list[Any] = [ledger.rules.epoch]
-    for rows in batches:
-        if rows:
-            arguments += zip(*rows, strict=True)
+    expected = list({spaces[space].revision for space in ledger.heads})
+    arguments = [ledger.rules.epoch, expected, *(pack(rows) for rows in batches if rows)]
     return statement_text(tuple(map(bool, batches))), arguments
 
 
 @cache
 def statement_text(present: tuple[bool, ...]) -> str:
     parts = [part for part, has_rows in zip(_PARTS, present, strict=True) if has_rows]
-    clauses, number = [], 2
-    for part in parts:
-        arrays = ", ".join(
-            f'unnest(${number + i}::{type_}[]) AS "{name}"' for i, (name, type_) in enumerate(part.columns)
-        )
-        clauses.append(f"{part.name} AS (SELECT {arrays})")
-        number += len(part.columns)
+    clauses = [f"{part.name} AS ({unpacking(f'${number}', part.columns)})" for number, part in enumerate(parts, 3)]
     clauses.append(f"moved AS ({_move_heads([part for part in parts if part.disproves is not None])})")
     clauses += [f"{part.name}_{i} AS ({sql})" for part in parts for i, sql in enumerate(part.statements)]
     names = {part.name for part in parts}
@@ -125,7 +118,7 @@ def _move_heads(absences: Sequence[_Part]) -> str:
     return f"""INSERT INTO state_heads AS head SELECT {", ".join(heads.c.keys())} FROM wanted w
         WHERE (SELECT state_epoch()) = $1
           AND coalesce((SELECT revision FROM state_heads h WHERE h.namespace = w.namespace), 0) = expected {disproved}
-        {on_conflict_update(heads)} WHERE head.revision = ANY (${1 + len(_PARTS[0].columns)})
+        {on_conflict_update(heads)} WHERE head.revision = ANY ($2::bigint[])
         RETURNING namespace"""
 
 

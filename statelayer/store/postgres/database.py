@@ -1,8 +1,9 @@
-"""PostgreSQL: a connection for the committer, and a small pool for everything else."""
+"""PostgreSQL: a connection or two for the committer, and a small pool for everything else."""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from typing import Any, TypeVar
 
 import asyncpg
@@ -48,7 +49,7 @@ class Postgres(Database):
         self.url, self._settings, self.clock = url, settings, clock or RemoteClock()
         self.can_guess = not url.pooled
         self._newsroom = Newsroom(url, settings)
-        self._committers: Connection | None = None
+        self._committers: list[Connection] = []
         self._pool: asyncpg.Pool[asyncpg.Record] | None = None
         self._clock_checked_at = -_CHECK_CLOCK_EVERY
         self._is_closed = False
@@ -118,14 +119,18 @@ class Postgres(Database):
 
     # Writing
 
-    async def save_if_true(self, ledger: Ledger, assumed: Needs) -> tuple[set[str], bool]:
+    def saving_if_true(self, ledger: Ledger, assumed: Needs) -> Callable[[], Awaitable[tuple[set[str], bool]]]:
+        return partial(self._save, *commit_statement(ledger, assumed))
+
+    async def _save(self, sql: str, arguments: Sequence[Any]) -> tuple[set[str], bool]:
         connection = await self._committers_connection()
-        sql, arguments = commit_statement(ledger, assumed)
         asked_at = ticks()
         try:
             [(moved, woke, server_time)] = await connection.fetch(sql, *arguments)
         except FAILURES as error:
             raise self._failed_commit(connection, error) from None
+        finally:
+            self._committers.append(connection)
         self.clock.observe(asked_at, server_time)
         return set(moved), woke
 
@@ -151,6 +156,8 @@ class Postgres(Database):
         finally:
             if apart:
                 connection.terminate()
+            else:
+                self._committers.append(connection)
 
     def _begin(self, alone: bool) -> str:
         """A process that stops in a transaction loses its locks before those who wait for them give up."""
@@ -162,9 +169,11 @@ class Postgres(Database):
             SELECT pg_advisory_xact_lock{"" if alone else "_shared"}({_DEFINITIONS_LOCK})"""
 
     async def _committers_connection(self) -> Connection:
-        if self._committers is None or self._committers.is_closed():
-            self._committers = await connect(self.url, self._settings)
-        return self._committers
+        """An idle one, which the caller puts back."""
+        while self._committers:
+            if not (connection := self._committers.pop()).is_closed():
+                return connection
+        return await connect(self.url, self._settings)
 
     def _failed_commit(self, connection: Connection, error: Exception) -> Exception:
         if is_surely_rolled_back(error) or not is_passing(error):
@@ -213,7 +222,7 @@ class Postgres(Database):
 
     async def close(self) -> None:
         self._is_closed = True
-        connections: list[Any] = [it for it in (self._committers, self._pool) if it is not None]
+        connections: list[Any] = [it for it in (*self._committers, self._pool) if it is not None]
         for connection in connections:
             with suppress(*FAILURES):
                 await asyncio.wait_for(connection.close(), 2)

@@ -27,8 +27,7 @@ class Python(Executor):
         return (kind, action.id) in self._handlers
 
     async def execute(self, journal: Journal) -> Any:
-        _, kind, id, _ = journal.run.next_queue
-        result = await call(self._handlers[kind, id], RunContext(journal, self.state))
+        result = await call(self._handlers[journal.run.next_action], RunContext(journal, self.state))
         journal.check_all_replayed()
         return result
 

@@ -1,0 +1,92 @@
+"""Every statement of a working day finds its rows through an index, whatever the tables' statistics say."""
+
+import asyncio
+import json
+import re
+import sqlite3
+from contextlib import closing
+
+import asyncpg
+import pytest
+
+import statelayer
+from statelayer.settings import Settings
+from statelayer.store import sqlite
+from statelayer.store.postgres.connections import connect
+from statelayer.store.urls import parse_database_url
+from tests.rig.working import nodes, working
+
+GROWING = {f"state_{name}" for name in ("events", "current", "heads", "outbox", "runs", "steps", "receipts", "roots")}
+# Each of these holds only a few rows, or is read from one end with a limit.
+MAY_BE_WALKED = {"state_outbox_running", "state_outbox_due"}
+
+
+async def a_working_day(url):
+    app = statelayer.App()
+    wait = {"id": "wait", "waitFor": {"path": "{$event.path}/reply"}}
+    writes = [{"path": "{$event.path}/done", "value": 1}]
+    write = {"id": "write", "stateReads": {"all": "/tasks/{task}/go/*"}, "stateWrites": writes}
+    nodes(app, "w", "/tasks/{task}/go", wait, write, order_by="namespace", concurrency=5)
+    async with statelayer.connect(url) as state, working(state, app) as scratch:
+        event = await state.write("/tasks/T/go", 1, idempotency_key="k")
+        await scratch.run_until_idle()
+        await state.write("/tasks/T/go/reply", 1, caused_by=event.id)
+        await scratch.run_until_idle()
+        await asyncio.gather(state.delete("/tasks/T/go/reply"), state.write("/tasks/T/new", 1, idempotency_key="j"))
+        await state.read("/tasks/T/go", as_of_seq=1)
+        await state.history("/tasks/T/go")
+        await state.facts("/tasks/*/go")
+        await state.events("/tasks/T")
+        await state.events(limit=10)
+        await state.namespaces()
+        await state.trace_causation("T")
+        await state.verify("/tasks/T")
+        for filters in ({}, {"namespace": "/tasks/T"}, {"subscription_id": "w"}, {"status": "failed"}):
+            await state.runs(**filters, limit=10)
+
+
+def scans(plan):
+    if plan.get("Relation Name") in GROWING and plan["Node Type"].endswith("Scan"):
+        yield plan
+    for child in plan.get("Plans", ()):
+        yield from scans(child)
+
+
+@pytest.mark.plain_postgres
+@pytest.mark.parametrize("analysed", [False, True])
+async def test_postgres_scans_no_table_that_grows(postgres_url, monkeypatch, analysed):
+    sent, fetch = {}, asyncpg.Connection.fetch
+
+    def noting(connection, sql, *arguments):
+        sent[sql] = len(arguments)
+        return fetch(connection, sql, *arguments)
+
+    monkeypatch.setattr(asyncpg.Connection, "fetch", noting)
+    await a_working_day(postgres_url)
+    monkeypatch.undo()
+    assert sum("INSERT INTO state_events" in sql for sql in sent) >= 4 and len(sent) > 25
+
+    connection = await connect(parse_database_url(postgres_url), Settings())
+    if analysed:
+        await connection.execute("ANALYZE")
+    for number, (sql, count) in enumerate(sent.items()):
+        await connection.execute(f"PREPARE s{number} AS {sql}")
+        arguments = f"({', '.join(['NULL'] * count)})" if count else ""
+        [explained] = json.loads(await connection.fetchval(f"EXPLAIN (FORMAT JSON) EXECUTE s{number}{arguments}"))
+        for scan in scans(explained["Plan"]):
+            assert "Index Cond" in scan or "TID Cond" in scan or scan.get("Index Name") in MAY_BE_WALKED, (sql, scan)
+    await connection.close()
+
+
+async def test_sqlite_scans_no_table_that_grows(sqlite_url, monkeypatch):
+    sent, numbered = set(), sqlite._numbered
+    monkeypatch.setattr(sqlite, "_numbered", lambda sql: sent.add(numbered(sql)) or numbered(sql))
+    await a_working_day(sqlite_url)
+    assert len(sent) > 25
+
+    with closing(sqlite3.connect(sqlite_url.removeprefix("sqlite:///"))) as database:
+        for sql in sent:
+            count = max(map(int, re.findall(r"\?(\d+)", sql)), default=0)
+            for *_, step in database.execute(f"EXPLAIN QUERY PLAN {sql}", [None] * count):
+                words = step.split()
+                assert not (words[0] == "SCAN" and words[1] in GROWING) or words[-1] in MAY_BE_WALKED, (sql, step)
