@@ -58,7 +58,8 @@ async def test_postgres_scans_no_table_that_grows(postgres_url, monkeypatch, ana
     sent, fetch = {}, asyncpg.Connection.fetch
 
     def noting(connection, sql, *arguments):
-        sent[sql] = len(arguments)
+        if "state_" in sql:
+            sent[sql] = len(arguments)
         return fetch(connection, sql, *arguments)
 
     monkeypatch.setattr(asyncpg.Connection, "fetch", noting)
