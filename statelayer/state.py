@@ -13,6 +13,7 @@ from statelayer.model.replies import (
     Explanation,
     Imported,
     Key,
+    Link,
     Namespace,
     NewKey,
     Page,
@@ -21,6 +22,7 @@ from statelayer.model.replies import (
     Run,
     RunStatus,
     RunStep,
+    Status,
     Trace,
     Trajectory,
     Verification,
@@ -263,6 +265,16 @@ class State(ABC):
     @abstractmethod
     async def reconcile_interrupted(self, task_id: str) -> list[str]:
         """Marks each step that is still `running` as failed and interrupted, and returns their ids."""
+
+    # Monitoring
+
+    @abstractmethod
+    async def status(self) -> Status:
+        """Recent writes, each subscription's backlog and failures, and the workers that are alive."""
+
+    @abstractmethod
+    async def links(self) -> list[Link]:
+        """Which subscription can trigger which: as definitions tell, and as recent runs show."""
 
     # Keys
 

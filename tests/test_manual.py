@@ -1,6 +1,7 @@
 """The manual's snippets run, and its links lead somewhere."""
 
 import ast
+import asyncio
 import inspect
 import re
 
@@ -17,16 +18,17 @@ SNIPPET = re.compile(r"^```(python|yaml)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 
 @pytest.mark.parametrize("name", sorted(name for name, text in PAGES.items() if SNIPPET.search(text)))
-async def test_a_pages_python_runs_and_its_yaml_is_applied_in_order(name, tmp_path, monkeypatch):
+def test_a_pages_python_runs_and_its_yaml_is_applied_in_order(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    names = {"__name__": "manual"}
+    names, loop = {"__name__": "manual"}, asyncio.new_event_loop()
     for language, snippet in SNIPPET.findall(PAGES[name]):
         if language == "yaml":
             (tmp_path / "rules.yaml").write_text(snippet, encoding="utf-8")
             applied = Processes("sqlite:///state.db", tmp_path).run("apply", "rules.yaml")
             assert applied.returncode == 0, applied.stderr
         elif inspect.isawaitable(ran := eval(compile(snippet, name, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT), names)):
-            await ran
+            loop.run_until_complete(ran)
+    loop.close()
 
 
 def test_every_link_leads_to_a_file_and_a_heading():

@@ -6,12 +6,27 @@ from importlib.metadata import version
 from fastapi import FastAPI
 
 from statelayer.errors import ConfigurationError
+from statelayer.metrics import Metrics
 from statelayer.operations.embedded import Embedded
 from statelayer.state import State
 from statelayer_api import openapi, problems
 from statelayer_api.bodies import Buffers
 from statelayer_api.gate import Gate
-from statelayer_api.routes import definitions, facts, forensics, health, keys, log, runs, tasks, transfer, watch
+from statelayer_api.observing import Observing
+from statelayer_api.routes import (
+    definitions,
+    facts,
+    forensics,
+    health,
+    keys,
+    log,
+    monitoring,
+    pages,
+    runs,
+    tasks,
+    transfer,
+    watch,
+)
 from statelayer_api.streams import Streams
 
 # Routes are tried in this order, so the busiest come first. Each has a line in tests/api/expectations.py.
@@ -26,6 +41,8 @@ ROUTERS = [
     keys.router,
     transfer.router,
     health.router,
+    monitoring.router,
+    pages.router,
 ]
 
 
@@ -44,12 +61,13 @@ def create_app(state: State) -> FastAPI:
         # FastAPI would export the text of exceptions, which can quote a value.
         telemetry={"logs": False},
     )
-    app.state.database = state
+    app.state.database, app.state.metrics = state, Metrics(state)
     app.state.streams = Streams(state.settings.max_streams)
     # Callers with no key have room of their own, so that they cannot crowd out those who have one.
     app.state.buffers, app.state.keyless_buffers = Buffers(state.settings), Buffers(state.settings)
     # `include_router` would match each request against a router's routes twice.
     app.router.routes[:0] = [route for router in ROUTERS for route in router.routes]
     app.add_middleware(Gate, database=state)
+    app.add_middleware(Observing, registry=app.state.metrics.registry)
     app.openapi = partial(openapi.document, app)  # type: ignore[method-assign]
     return app

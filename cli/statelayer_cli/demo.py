@@ -2,9 +2,11 @@
 
 import asyncio
 import sys
+from importlib import import_module
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Thread
 from types import ModuleType
 
 import click
@@ -14,6 +16,7 @@ from statelayer.errors import ConfigurationError
 from statelayer.state import State
 from statelayer_cli.options import json_option, unused_url_option
 from statelayer_cli.output import as_json, counted, emit, say, wants_json
+from statelayer_cli.process import run_until_stopped
 from statelayer_cli.trace import show_trace
 from statelayer_cli.verify import verify_one
 
@@ -22,13 +25,34 @@ _NAMESPACE = f"/tasks/{_TASK}"
 
 
 @click.command()
+@click.option("--serve", is_flag=True, help="Serve the console instead, on a few tasks worth looking at.")
+@click.option("--port", type=click.IntRange(0, 65535), default=8700, metavar="PORT", help="For --serve. [8700]")
 @unused_url_option
 @json_option
-def demo() -> None:
+def demo(serve: bool, port: int) -> None:
     """Run the fulfilment example on a scratch database and print its trace."""
     with TemporaryDirectory(prefix="statelayer-demo-") as folder:
-        ok = asyncio.run(_run(f"sqlite:///{folder}/demo.db"))
-    click.get_current_context().exit(0 if ok else 1)
+        url = f"sqlite:///{folder}/demo.db"
+        if serve:
+            run_until_stopped(lambda stop: _serve(url, port, stop), "critical")
+        elif not asyncio.run(_run(url)):
+            click.get_current_context().exit(1)
+
+
+async def _serve(url: str, port: int, stop: asyncio.Event) -> None:
+    import statelayer_api
+    from statelayer_workers import Worker
+
+    def show(address: str) -> None:
+        say(f"The console is at {address}/ until you press Ctrl-C.")
+        sys.stdout.flush()
+        if sys.stdout.isatty():
+            Thread(target=click.launch, args=[address], daemon=True).start()
+
+    showcase = import_module(f"{load_example().__name__}.showcase")
+    async with connect(url) as state, Worker(state, showcase.app):
+        await showcase.stage(state)
+        await statelayer_api.serve(state, port=port, stop=stop, on_ready=show)
 
 
 def load_example() -> ModuleType:

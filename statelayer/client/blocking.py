@@ -109,6 +109,9 @@ class BlockingState:
     completed_step_ids = _Blocking(State.completed_step_ids)
     reconcile_interrupted = _Blocking(State.reconcile_interrupted)
 
+    status = _Blocking(State.status)
+    links = _Blocking(State.links)
+
     create_key = _Blocking(State.create_key)
     keys = _Blocking(State.keys)
     update_key = _Blocking(State.update_key)

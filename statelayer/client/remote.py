@@ -275,6 +275,12 @@ class Remote(State):
         # A second one would reply with no ids, and could interrupt a step that has started since.
         return list((await self._send(Call("POST", f"{at_task(task_id)}/reconcile", effect="once")))["stepIds"])
 
+    async def status(self) -> replies.Status:
+        return replies.Status.from_dict(await self._send(Call("GET", "status")))
+
+    async def links(self) -> list[replies.Link]:
+        return [replies.Link.from_dict(item) for item in (await self._send(Call("GET", "links")))["items"]]
+
     async def create_key(
         self, actor: str, *, admin: bool = False, read: list[str] | None = None, write: list[str] | None = None
     ) -> replies.NewKey:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any, ParamSpec, TypedDict, TypeVar, Unpack, overload
 
+from statelayer import tracing
 from statelayer.errors import InvalidRequest, OutcomeUnknown, Unavailable
 from statelayer.handling import reading, waiting
 from statelayer.handling.calling import call
@@ -157,7 +158,8 @@ class RunContext:
         """A failure is only held: it is kept if the handler goes on to commit, and forgotten if the run is retried."""
         token = _current_step.set(step)
         try:
-            return encode_value(await function(), self._settings)
+            with tracing.span(f"step {place.name}"):
+                return encode_value(await function(), self._settings)
         except Exception as error:
             if not isinstance(error, Unavailable | OutcomeUnknown):
                 self._journal.hold_entry(place, "failed", dumps(describe(error)))

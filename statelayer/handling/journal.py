@@ -20,6 +20,7 @@ from statelayer.model.paths import quoted
 from statelayer.model.runs import Lease, RunRecord, StepRecord, from_json
 from statelayer.model.values import dumps
 from statelayer.model.writes import Request, check_request_size
+from statelayer.tracing import current_traceparent
 
 T = TypeVar("T")
 
@@ -185,7 +186,7 @@ class Journal:
 
     async def _send(self, next: Next, work: Work) -> None:
         """A commit that gives up the lease cannot happen twice, so only that kind is repeated when in doubt."""
-        progress = Progress(self.lease.event, self.run.id, self.lease.token, next, work)
+        progress = Progress(self.lease.event, self.run.id, self.lease.token, next, work, None, current_traceparent())
         again = Unavailable if isinstance(next, GoOn) else OutcomeUnknown
         try:
             self.run = await self.patiently(lambda: self.engine.committer.commit(progress), again)

@@ -29,6 +29,11 @@ def first_id_at(at: int) -> str:
     return event_id(min(max(at, 0), _LAST_TIME), 0, "0" * 12)
 
 
+def time_of_id(id: str) -> int:
+    """To the millisecond."""
+    return int(id[:8] + id[9:13], 16) * 1000
+
+
 def run_id(event: str, subscription: str) -> str:
     """One event and one subscription always give the same id, so the primary key forbids a second run."""
     return event[:24] + sha256(f"{event}{subscription}".encode()).hexdigest()[:12]

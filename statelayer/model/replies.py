@@ -245,3 +245,48 @@ class NewKey(Key):
 class Imported(Reply):
     events: int
     runs: int
+
+
+@dataclass
+class RunCounts(Reply):
+    """The runs of one subscription: those that are unfinished, and those of the last day's events that went wrong."""
+
+    subscription_id: str
+    pending: int = 0
+    running: int = 0
+    needs_input: int = 0
+    waiting: int = 0
+    failed: int = 0
+    exhausted: int = 0
+    suppressed: int = 0
+    oldest_pending_seconds: float = 0
+
+
+@dataclass
+class LiveWorker(Reply):
+    id: str
+    host: str
+    pid: int
+    started_at: datetime
+    running: int
+
+
+@dataclass
+class Status(Reply):
+    """`writes` counts the events in sixty equal spans from `writesSince`: the last hour, or less if it was busy."""
+
+    at: datetime
+    writes_since: datetime
+    writes: list[int]
+    oldest_pending_seconds: float
+    subscriptions: list[RunCounts]
+    workers: list[LiveWorker]
+
+
+@dataclass
+class Link(Reply):
+    """A run of one subscription can trigger another. `seen` counts that among the latest thousand runs."""
+
+    subscription_id: str
+    triggers: str
+    seen: int

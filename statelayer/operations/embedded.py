@@ -9,6 +9,7 @@ from statelayer.operations.causation import Causation
 from statelayer.operations.defining import Definitions
 from statelayer.operations.following import Following
 from statelayer.operations.keys import Keys
+from statelayer.operations.monitoring import Monitoring
 from statelayer.operations.reading import Reading
 from statelayer.operations.redacting import Redacting
 from statelayer.operations.remote import Remote
@@ -34,6 +35,7 @@ class Embedded(
     Transferring,
     Tasks,
     Keys,
+    Monitoring,
 ):
     """Each base class is one group of operations. What is here besides is for a server in the same process."""
 

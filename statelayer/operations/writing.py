@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Unpack
 
+from statelayer import tracing
 from statelayer.errors import InvalidRequest, UnknownCause
 from statelayer.model.access import OWNER
 from statelayer.model.deciding.appending import Append
@@ -22,7 +23,6 @@ from statelayer.model.writes import (
 )
 from statelayer.operations.base import Operations
 from statelayer.store import log
-from statelayer.tracing import current_traceparent
 
 _WRITE_OPTIONS, _REQUEST_OPTIONS = WriteOptions.__optional_keys__, RequestOptions.__optional_keys__
 
@@ -52,21 +52,17 @@ class Writing(Operations):
     async def _append(self, changes: Sequence[Change], options: Mapping[str, Any]) -> list[Event]:
         request = check_request(self.settings, changes, options.get("guards"), options.get("idempotency_key"))
         self.caller.require_request(request)
-        actor, source, cause = (
-            self.caller.writing_as(options.get("actor")),
-            options.get("source"),
-            options.get("caused_by"),
-        )
-        author = Author(
-            actor,
-            "api" if source is None else parse_name(source, "source"),
-            None if cause is None else await self._cause(cause),
-            traceparent=current_traceparent(),
-        )
+        actor = self.caller.writing_as(options.get("actor"))
+        source, cause = options.get("source"), options.get("caused_by")
+        source = "api" if source is None else parse_name(source, "source")
+        cause = None if cause is None else await self._cause(cause)
         if self.caller is not OWNER:
             self.engine.committer.refuse_if_overloaded()
+        with tracing.span("statelayer write", namespace=changes[0].namespace):
+            author = Author(actor, source, cause, traceparent=tracing.current_traceparent())
+            events = await self.engine.committer.commit(Append(author, request))
         # Copies: the cache keeps the events, and must not keep the values that callers parse from them.
-        return [event.copy() for event in await self.engine.committer.commit(Append(author, request))]
+        return [event.copy() for event in events]
 
     async def _cause(self, given: str) -> StoredEvent:
         id = parse_id(given)

@@ -45,6 +45,7 @@ _LATEST_KEY = Query(_KEYS.where(*_OF_PATH).order_by(e.version.desc()).limit(1))
 _VERSION = Query(select(events).where(*same(events, "namespace", "path", "version")))
 _VERSION_KEY = Query(_KEYS.where(*same(events, "namespace", "path", "version")))
 _AT_SEQ = Query(select(events).where(*same(events, "namespace", "seq")))
+_TRIGGER_AT = Query(select(e.namespace, e.seq, e.run).where(*same(events, "namespace", "seq"), e.run.is_not(None)))
 _BY_ID = Query(select(events).where(*same(events, "id")))
 _KEY_BY_ID = Query(_KEYS.where(*same(events, "id")))
 _KEYS_BY_ROOT = Query(_KEYS.where(*same(events, "root_id"), e.caused_by.is_not(None)))
@@ -104,6 +105,11 @@ async def version_keys(reader: Reader, wanted: Iterable[tuple[str, int]]) -> lis
 async def at_seqs(reader: Reader, wanted: Iterable[tuple[str, int]]) -> dict[tuple[str, int], StoredEvent]:
     found = _events(await reader.fetch_each(_AT_SEQ, ["namespace", "seq"], set(wanted)))
     return {(event.namespace, event.seq): event for event in found}
+
+
+async def triggers_at(reader: Reader, wanted: Collection[tuple[str, int]]) -> dict[tuple[str, int], str]:
+    """The JSON of the trigger of each of these events that a run wrote."""
+    return {(row[0], row[1]): row[2] for row in await reader.fetch_each(_TRIGGER_AT, ["namespace", "seq"], wanted)}
 
 
 async def load(reader: Reader, keys: Sequence[EventKey]) -> list[StoredEvent]:

@@ -30,6 +30,14 @@ _BY_KEY = _in_both(lambda table: same(table, "namespace", "id"))
 _BY_ID_RANGE = _in_both(
     lambda table: [*same(table, "namespace"), table.c.id.between(bindparam("low"), bindparam("high"))]
 )
+_CAUSE = Query(
+    union_all(
+        *(
+            select(it.c.subscription_id, it.c.namespace, it.c.seq).where(*same(it, "namespace", "id"))
+            for it in (outbox, runs)
+        )
+    )
+)
 s = steps.c
 _STEPS = Query(
     select(steps)
@@ -60,6 +68,11 @@ async def by_keys(reader: Reader, keys: Collection[tuple[str, str]]) -> dict[str
     return {run.id: run for run in records(await reader.fetch_each(_BY_KEY, ["namespace", "id"], keys))}
 
 
+async def causes(reader: Reader, keys: Collection[tuple[str, str]]) -> list[tuple[str, tuple[str, int]]]:
+    """Each run's subscription, and the namespace and seq of its event."""
+    return [(id, (namespace, seq)) for id, namespace, seq in await reader.fetch_each(_CAUSE, ["namespace", "id"], keys)]
+
+
 async def of_events(reader: Reader, events: Iterable[tuple[str, str]]) -> list[RunRecord]:
     """The runs that the events of these namespaces and ids fired, in order."""
     events = set(events)
@@ -73,15 +86,7 @@ async def keys(
 ) -> list[RunKey]:
     """Of the runs whose columns equal the filters, and whose id is from `low` to `high`."""
     status = filters.get("status")
-    where = (
-        "both"
-        if status is None
-        else "outbox"
-        if status in UNFINISHED
-        else "completed"
-        if status == "completed"
-        else "uncompleted"
-    )
+    where = "outbox" if status in UNFINISHED else {None: "both", "completed": "completed"}.get(status, "uncompleted")
     query = _keys_query(tuple(filters), where, newest_first)
     return [RunKey(*row) for row in await reader.fetch(query, **filters, low=low, high=high, limit=limit)]
 

@@ -8,6 +8,7 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 
+from statelayer import tracing
 from statelayer.engine.engine import Engine
 from statelayer.errors import OutcomeUnknown, Unavailable
 from statelayer.handling.failures import failure_of
@@ -52,6 +53,14 @@ class Attempt:
             self._finish()
 
     async def _run(self) -> None:
+        run = self.lease.run
+        ids = {"run_id": run.id, "event_id": run.event_id, "namespace": run.namespace}
+        with tracing.below(run.traceparent), tracing.span(f"run {run.subscription_id}", **ids, attempt=run.attempt):
+            await self._run_to_its_end()
+            if (error := self._journal.run.error) and self._journal.run.status != "running":
+                tracing.mark_failed(from_json(error)["code"])
+
+    async def _run_to_its_end(self) -> None:
         try:
             await self._execute()
         except BaseException as error:

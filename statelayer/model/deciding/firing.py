@@ -117,11 +117,11 @@ def _suppress(ledger: Ledger, run: RunRecord, event: StoredEvent, reason: str, m
         write_error_fact(ledger, run, event, error)
 
 
-def author_of(run: RunRecord, event: StoredEvent, source: str | None = None) -> Author:
+def author_of(run: RunRecord, event: StoredEvent, source: str | None = None, traceparent: str | None = None) -> Author:
     """Whom a run's writes are by: its workflow or its agent."""
     kind, id = run.next_action
     actor, usual = (f"agent:{id}", "agent") if kind == "agents" else (f"workflow:{id}", "workflow_node")
-    return Author(actor, source or usual, event, run.trigger_json, run.reads, run.traceparent)
+    return Author(actor, source or usual, event, run.trigger_json, run.reads, traceparent or run.traceparent)
 
 
 def write_error_fact(

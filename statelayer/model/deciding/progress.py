@@ -75,6 +75,8 @@ class Progress(Proposal[RunRecord]):
     work: Work = Work()  # noqa: RUF009 - a tuple
     source: str | None = None
     """Set for a remote agent's callback."""
+    traceparent: str | None = None
+    """The attempt's own span, below which go the runs that its writes fire."""
 
     def decide(self, ledger: Ledger) -> RunRecord:
         run = ledger.run(self.event.namespace, self.run_id)
@@ -102,7 +104,7 @@ class Progress(Proposal[RunRecord]):
             path = f"{run.namespace}/agents/{run.action_id}/results/{run.event_id}"
             requests = [*requests, Request([Change(run.namespace, path, "set", self.next.result_json)])]
         if requests:
-            append(ledger, author_of(run, self.event, self.source), requests)
+            append(ledger, author_of(run, self.event, self.source, self.traceparent), requests)
         return run
 
     def _move_on(self, ledger: Ledger, run: RunRecord) -> RunRecord:

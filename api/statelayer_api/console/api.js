@@ -1,0 +1,85 @@
+// The public API, with the viewer's key. The key lasts as long as the tab and is never part of a link.
+
+const KEY = "statelayer.key";
+
+export const viewer = {
+  identity: null,
+  get key() { return sessionStorage.getItem(KEY); },
+  set key(key) { key ? sessionStorage.setItem(KEY, key) : sessionStorage.removeItem(KEY); },
+  get isAdmin() { return this.identity?.admin === true; },
+};
+
+export class Problem extends Error {
+  constructor({ status, title, detail }) {
+    super(detail);
+    Object.assign(this, { status, title });
+  }
+}
+
+/** A number that JavaScript would round or respell keeps its own text, where the browser can do that. */
+export const parse = (text) => JSON.parse(text, (_, value, context) =>
+  typeof value === "number" && context && String(value) !== context.source ? JSON.rawJSON(context.source) : value);
+
+export const number = (value) => Number(value?.rawJSON ?? value);
+
+export const queryOf = (fields) =>
+  new URLSearchParams(Object.entries(fields).filter(([, value]) => value != null && value !== "")).toString();
+
+export const escapePath = (path) => path.split("/").map(encodeURIComponent).join("/");
+
+export async function request(route, { query = {}, ...options } = {}) {
+  const headers = viewer.key ? { Authorization: `Bearer ${viewer.key}` } : {};
+  let reply;
+  try {
+    reply = await fetch(`v1/${route}?${queryOf(query)}`, { headers, ...options });
+  } catch (error) {
+    if (error.name === "AbortError") throw error;
+    throw new Problem({ title: "No answer", detail: "The server cannot be reached. Check that it is running." });
+  }
+  if (reply.ok) return reply;
+  if (reply.status === 401) dispatchEvent(new Event("key-refused"));
+  const unread = { status: reply.status, title: "No answer", detail: `The server replied ${reply.status}.` };
+  throw new Problem(await reply.json().catch(() => unread));
+}
+
+export const get = async (route, query) => parse(await (await request(route, { query })).text());
+
+export const send = async (method, route, body = {}) =>
+  parse(await (await request(route, { method, body: JSON.stringify(body) })).text());
+
+/** A page may be short or empty, so this reads on until it has `count` items or the list ends. */
+export async function atLeast(count, route, query, cursor) {
+  const items = [];
+  for (let looks = 0; looks < 50; looks++) {
+    const page = await get(route, { ...query, cursor, limit: Math.min(count, 1000) });
+    items.push(...page.items);
+    cursor = page.next;
+    if (cursor === null || items.length >= count) break;
+  }
+  return { items, next: cursor };
+}
+
+/** Calls `heard` for each event after `seq`, and `connected` as the stream opens and breaks, until it is aborted. */
+export async function watch(namespace, seq, signal, heard, connected) {
+  while (!signal.aborted) {
+    try {
+      const reply = await request("watch", { query: { namespace, afterSeq: seq }, signal });
+      connected(true);
+      for await (const line of linesOf(reply)) if (line.startsWith("id: ")) heard((seq = Number(line.slice(4))));
+    } catch (error) {
+      if (error.status === 401 || error.status === 403) return connected(false);
+    }
+    connected(false);
+    await new Promise((resolve) => setTimeout(resolve, 2000));
+  }
+}
+
+async function* linesOf(reply) {
+  const reader = reply.body.pipeThrough(new TextDecoderStream()).getReader();
+  let rest = "";
+  for (let piece; !(piece = await reader.read()).done; ) {
+    const lines = (rest + piece.value).split("\n");
+    rest = lines.pop();
+    yield* lines;
+  }
+}

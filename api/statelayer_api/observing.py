@@ -1,0 +1,41 @@
+"""Counts and times each request, and carries its caller's trace on."""
+
+from time import perf_counter
+
+from prometheus_client import CollectorRegistry, Histogram
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from statelayer import tracing
+
+_BUCKETS = (0.0025, 0.01, 0.05, 0.25, 1, 5, 30)
+
+
+class Observing:
+    """A stream is timed until its reply begins."""
+
+    def __init__(self, app: ASGIApp, registry: CollectorRegistry) -> None:
+        self._app = app
+        self._seconds = Histogram(
+            "statelayer_http_request_seconds", "Requests.", ["operation", "status"], buckets=_BUCKETS, registry=registry
+        )
+        self._labelled: dict[tuple[str, int], Histogram] = {}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        began = perf_counter()
+
+        async def send_and_count(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                labels = (getattr(scope.get("route"), "name", "none"), message["status"])
+                if labels not in self._labelled:
+                    self._labelled[labels] = self._seconds.labels(*labels)
+                self._labelled[labels].observe(perf_counter() - began)
+            await send(message)
+
+        for name, value in scope["headers"]:
+            # With an SDK, FastAPI has begun a span below the caller's already.
+            if name == b"traceparent" and tracing.current_traceparent() is None:
+                with tracing.below(value.decode("latin-1")):
+                    return await self._app(scope, receive, send_and_count)
+        return await self._app(scope, receive, send_and_count)

@@ -1,0 +1,61 @@
+"""The console and the API's page. They are public files: all that they show comes from the API, by the viewer's key."""
+
+from functools import cache
+from hashlib import sha256
+from importlib.resources import files
+from pathlib import PurePath
+
+from fastapi import APIRouter, Request, Response
+
+from statelayer.errors import NotFound
+from statelayer.model.paths import quoted
+from statelayer_api.callers import database_of
+
+router = APIRouter(include_in_schema=False)
+
+_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+_NOTHING_ELSE = "default-src 'none'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+_OWN = f"{_NOTHING_ELSE}; script-src 'self'; connect-src 'self'"
+# With no Trusted Types policy allowed, the browser refuses to turn any string into markup or script.
+_CONSOLE = f"{_OWN}; style-src 'self'; img-src 'self'; require-trusted-types-for 'script'; trusted-types 'none'"
+_SWAGGER = f"{_OWN}; style-src 'self' 'unsafe-inline'; img-src 'self' data:"
+
+
+@cache
+def _files() -> dict[str, bytes]:
+    own = (files("statelayer_api") / "console").iterdir()
+    swagger = (files("fastapi_swagger.resources") / name for name in ("swagger-ui-bundle.js", "swagger-ui.css"))
+    return {file.name: file.read_bytes() for file in (*own, *swagger) if PurePath(file.name).suffix in _TYPES}
+
+
+def _reply(request: Request, name: str, body: bytes, policy: str = _CONSOLE) -> Response:
+    headers = {
+        "Content-Security-Policy": policy,
+        "X-Content-Type-Options": "nosniff",
+        "Referrer-Policy": "same-origin",
+        "Cache-Control": "no-cache",
+        "ETag": f'"{sha256(body).hexdigest()[:32]}"',
+    }
+    if request.headers.get("if-none-match") == headers["ETag"]:
+        return Response(None, 304, headers)
+    return Response(body, 200, headers, _TYPES[PurePath(name).suffix])
+
+
+@router.get("/")
+async def console(request: Request) -> Response:
+    """The page is told whether to ask for a key."""
+    page = _files()["index.html"]
+    is_open = await database_of(request).is_open()
+    return _reply(request, "index.html", page.replace(b" data-needs-key", b"") if is_open else page)
+
+
+@router.get("/docs")
+async def api_page(request: Request) -> Response:
+    return _reply(request, "docs.html", _files()["docs.html"], _SWAGGER)
+
+
+@router.get("/console/{name}")
+async def console_file(request: Request, name: str) -> Response:
+    if name not in _files():
+        raise NotFound(f"The console has no file {quoted(name)}.")
+    return _reply(request, name, _files()[name])

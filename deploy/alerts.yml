@@ -1,0 +1,29 @@
+# Prometheus alert rules. Every process reports the same gauges, and counts only its own commits.
+groups:
+  - name: statelayer
+    rules:
+      - alert: StatelayerBacklogIsOld
+        expr: max(statelayer_oldest_pending_run_seconds) > 300
+        for: 5m
+        labels: {severity: page}
+        annotations:
+          summary: A run has been due for more than five minutes.
+          description: No worker is alive, none knows its action, or they are too few. The console's Health page says which.
+      - alert: StatelayerRunsFail
+        expr: sum(increase(statelayer_runs_ended_total{status=~"failed|exhausted"}[10m])) > 0
+        labels: {severity: ticket}
+        annotations:
+          summary: Runs have failed.
+          description: List them with `statelayer runs --status failed`. Mend the cause, then retry them.
+      - alert: StatelayerLoopWasSuppressed
+        expr: sum(increase(statelayer_runs_ended_total{status="suppressed"}[10m])) > 0
+        labels: {severity: ticket}
+        annotations:
+          summary: A chain was stopped by maxTriggerDepth or by the limit on runs from one root.
+          description: List them with `statelayer runs --status suppressed`, and trace their events.
+      - alert: StatelayerDatabaseIsDown
+        expr: min(statelayer_database_up) == 0
+        for: 1m
+        labels: {severity: page}
+        annotations:
+          summary: A statelayer process cannot reach its database.

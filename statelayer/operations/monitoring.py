@@ -1,0 +1,62 @@
+"""How the whole system is doing, and how its rules hang together."""
+
+from collections import Counter
+
+from statelayer.model.ids import first_id_at
+from statelayer.model.replies import Link, LiveWorker, RunCounts, Status
+from statelayer.model.times import SECOND, to_datetime
+from statelayer.model.values import loads
+from statelayer.model.warnings import may_trigger
+from statelayer.operations.base import Operations
+from statelayer.store import counting, log, runs, workers
+
+_HOUR, _DAY = 3600 * SECOND, 86_400 * SECOND
+_SPANS, _WRITES_LOOKED_AT, _RUNS_LOOKED_AT = 60, 10_000, 1000
+
+
+class Monitoring(Operations):
+    async def status(self) -> Status:
+        self.caller.require_admin("see the status")
+        rules = await self.engine.rulebook.refresh()
+        now = self.engine.clock.now()
+        counts = await self._run_counts(now)
+        paused = {id for id, it in rules.by_kind["subscriptions"].items() if it.spec.status == "paused"}
+        oldest = max((it.oldest_pending_seconds for it in counts if it.subscription_id not in paused), default=0)
+        alive = [
+            LiveWorker(it.id, it.host, it.pid, to_datetime(it.started_at), len(loads(it.leases)))
+            for it in await workers.alive(self._database, now)
+        ]
+        since, writes = await self._writes(now)
+        return Status(to_datetime(now), to_datetime(since), writes, oldest, counts, alive)
+
+    async def _run_counts(self, now: int) -> list[RunCounts]:
+        counts: dict[str, RunCounts] = {}
+        for id, status, count, due_at in await counting.unfinished(self._database):
+            setattr(counts.setdefault(id, RunCounts(id)), status, count)
+            if status == "pending" and due_at is not None:
+                counts[id].oldest_pending_seconds = max(now - due_at, 0) / SECOND
+        for status in ("failed", "exhausted", "suppressed"):
+            for id, count in (await counting.ended_as(self._database, status, now - _DAY)).items():
+                setattr(counts.setdefault(id, RunCounts(id)), status, count)
+        return [counts[id] for id in sorted(counts)]
+
+    async def _writes(self, now: int) -> tuple[int, list[int]]:
+        times = await counting.latest_write_times(self._database, now - _HOUR, _WRITES_LOOKED_AT)
+        since = min(times[-1], now - 1) if len(times) == _WRITES_LOOKED_AT else now - _HOUR
+        spans = Counter(min(max((time - since) * _SPANS // (now - since), 0), _SPANS - 1) for time in times)
+        return since, [spans[span] for span in range(_SPANS)]
+
+    async def links(self) -> list[Link]:
+        self.caller.require_admin("see or change definitions")
+        rules, seen = await self.engine.rulebook.refresh(), await self._links_seen()
+        subscriptions = rules.by_kind["subscriptions"]
+        links = {(id, other.id) for id, it in subscriptions.items() for other in may_trigger(rules, it.spec)}
+        links.update(link for link in seen if link[0] in subscriptions and link[1] in subscriptions)
+        return [Link(*link, seen[link]) for link in sorted(links)]
+
+    async def _links_seen(self) -> Counter[tuple[str, str]]:
+        """What code writes cannot be read from its definition, so it is learnt from what has happened."""
+        keys = await runs.keys(self._database, {}, first_id_at(0), log.LAST_ID, _RUNS_LOOKED_AT, newest_first=True)
+        fired = await runs.causes(self._database, [key[:2] for key in keys])
+        triggers = await log.triggers_at(self._database, {place for _, place in fired})
+        return Counter((loads(triggers[place])["subscriptionId"], id) for id, place in fired if place in triggers)

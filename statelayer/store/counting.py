@@ -1,0 +1,33 @@
+"""Figures about the whole database. Their cost grows with the unfinished runs, and not with the log."""
+
+from sqlalchemy import bindparam, func, select, text
+
+from statelayer.model.ids import first_id_at, time_of_id
+from statelayer.store.database import Reader
+from statelayer.store.query import Limit, Query
+from statelayer.store.schema import events, outbox, runs
+
+o, r, e = outbox.c, runs.c, events.c
+_UNFINISHED = Query(
+    select(o.subscription_id, o.status, func.count(), func.min(o.due_at)).group_by(o.subscription_id, o.status)
+)
+_UNCOMPLETED = Query(
+    select(r.subscription_id, func.count())
+    .where(text("status <> 'completed'"), r.status == bindparam("status"), r.id >= bindparam("low"))
+    .group_by(r.subscription_id)
+)
+_LATEST_IDS = Query(select(e.id).where(e.id >= bindparam("low")).order_by(e.id.desc()).limit(Limit))
+
+
+async def unfinished(reader: Reader) -> list[tuple[str, str, int, int | None]]:
+    """For each subscription and status: how many, and when the first is due."""
+    return [(id, status, count, due_at) for id, status, count, due_at in await reader.fetch(_UNFINISHED)]
+
+
+async def ended_as(reader: Reader, status: str, since: int) -> dict[str, int]:
+    """By subscription, for any status but `completed`."""
+    return {row[0]: row[1] for row in await reader.fetch(_UNCOMPLETED, status=status, low=first_id_at(since))}
+
+
+async def latest_write_times(reader: Reader, since: int, limit: int) -> list[int]:
+    return [time_of_id(id) for (id,) in await reader.fetch(_LATEST_IDS, low=first_id_at(since), limit=limit)]
