@@ -1,8 +1,8 @@
 """Large databases, filled through the public API. Each function is run as a trial."""
 
 import asyncio
-import resource
 from collections.abc import Callable
+from pathlib import Path
 
 import statelayer
 from benchmarks import chains
@@ -14,7 +14,8 @@ FACTS_IN_A_TASK = 10
 
 
 def peak_memory() -> Figures:
-    return {"peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024}
+    """`getrusage` would count the parent's memory too."""
+    return {"peak_mb": int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024}
 
 
 async def _write(state: statelayer.State, numbers: range, path: Callable[[int], str]) -> None:
@@ -22,9 +23,9 @@ async def _write(state: statelayer.State, numbers: range, path: Callable[[int], 
         await asyncio.gather(*(state.write(path(n), value(n)) for n in range(start, min(start + BATCH, numbers.stop))))
 
 
-async def _until_none(state: statelayer.State, *statuses: str) -> None:
-    while any([await state.runs(status=status, limit=1) for status in statuses]):
-        await asyncio.sleep(0.05)
+async def _until_none_is_due(state: statelayer.State) -> None:
+    while any(counts.pending or counts.running for counts in (await state.status()).subscriptions):
+        await asyncio.sleep(1)
 
 
 async def tasks(url: str, count: int) -> Figures:
@@ -68,7 +69,7 @@ async def parked(url: str, count: int) -> Figures:
         app.subscribe(name, f"/jobs/*/{name}", workflow=name)
     async with statelayer.connect(url) as state, Worker(state, app):
         await _write(state, range(count), lambda n: f"/jobs/J{n}/{'ask' if n % 2 else 'wait'}")
-        await _until_none(state, "pending", "running")
+        await _until_none_is_due(state)
     return peak_memory()
 
 
@@ -91,5 +92,5 @@ async def finished(url: str, count: int) -> Figures:
 
     async with statelayer.connect(url) as state, Worker(state, app):
         await asyncio.gather(*(feed(state, first) for first in range(20)))
-        await _until_none(state, "pending", "running")
+        await _until_none_is_due(state)
     return peak_memory()

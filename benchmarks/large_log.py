@@ -1,7 +1,7 @@
 """A log of a million events: single operations, its size on disk, and the commands that read all of it."""
 
-import os
 import subprocess
+import sys
 import tempfile
 import time
 
@@ -13,15 +13,16 @@ from benchmarks.report import Ratio, number, show, show_ratios
 from benchmarks.trial import note
 from tests.rig.postgres import Server, run_sql
 
+# A child's peak includes the size of its parent, so the parent is a small one.
+_PEAK_OF = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
+
 
 def _command(*arguments: str) -> Figures:
     began = time.perf_counter()
-    process = subprocess.Popen([COMMAND, *arguments], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise RuntimeError(f"statelayer {arguments[0]} failed")
-    figures = {"seconds": time.perf_counter() - began, "peak_mb": usage.ru_maxrss / 1024}
+    peak = subprocess.check_output([sys.executable, "-c", _PEAK_OF, COMMAND, *arguments])
+    figures = {"seconds": time.perf_counter() - began, "peak_mb": int(peak) / 1024}
     note(arguments[0], figures)
     return figures
 

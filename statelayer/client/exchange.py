@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import sys
 import time
 from collections.abc import AsyncIterable, AsyncIterator
 from contextlib import asynccontextmanager
@@ -100,6 +101,12 @@ class Exchange:
         limit = httpx.Timeout(None if call.waits is None else self._timeout + call.waits, connect=self._timeout)
         kind = "application/x-ndjson" if isinstance(call.body, AsyncIterable) else "application/json"
         url, headers = f"{self.connections.url}/v1/{call.target}", {"Content-Type": kind} if call.body else {}
+        # A program that has not loaded OpenTelemetry has no trace, and should not wait for the import.
+        if "opentelemetry.trace" in sys.modules:
+            from statelayer.tracing import current_traceparent
+
+            if traceparent := current_traceparent():
+                headers["traceparent"] = traceparent
         try:
             async with (
                 self.connections.lend(long=call.waits != 0, fresh=call.effect == "once") as client,

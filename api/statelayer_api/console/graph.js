@@ -50,9 +50,11 @@ class Graph {
     const wrote = new Set(events.map((event) => event.trigger?.runId));
     // A run shows as the edge to what it wrote. One that wrote nothing, or is not done, needs a node of its own.
     this.loose = Map.groupBy(runs.filter((run) => !wrote.has(run.id) || run.endedAt === null), (run) => run.eventId);
+    const ledTo = (event) => this.effects.has(event.id) || this.loose.has(event.id);
+    this.effects.get(null).sort((a, b) => ledTo(b) - ledTo(a));
     this.troubled = runs.filter((run) => ["failed", "exhausted", "suppressed"].includes(run.status)).map((run) => run.eventId);
     this.shown = new Map();
-    this.canvas = h("div.canvas");
+    this.canvas = h("div.canvas", { "data-of": `${here().page} ${here().fields.id ?? namespace}` });
     this.panel = h("aside.card.panel", { "aria-label": "The chosen event" });
   }
 
@@ -66,7 +68,9 @@ class Graph {
     const trouble = this.troubled.length > 0 &&
       h("button", { type: "button", onclick: () => this.chooseNext(this.troubled) }, `Next problem (${this.troubled.length})`);
     const size = h("span.muted", `${counted(this.events.size, "event")}, ${counted(this.runs.size, "run")}`);
-    const before = document.querySelector(".canvas"), scrolled = before && [before.scrollLeft, before.scrollTop];
+    // A graph that is drawn again for a new event stays where its reader had scrolled it.
+    const before = document.querySelector(".canvas");
+    const scrolled = before?.dataset.of === this.canvas.dataset.of && [before.scrollLeft, before.scrollTop];
     this.choose(this.events.has(chosen) ? chosen : null);
     requestAnimationFrame(() => (scrolled ? this.canvas.scrollTo(...scrolled) : this.reveal()));
     const tools = h("form.filters", { onsubmit }, field("Find", find), trouble, size);
@@ -83,6 +87,7 @@ class Graph {
   pick(id) {
     remember({ event: id });
     this.choose(id);
+    if (this.panel.offsetTop > this.canvas.offsetTop + this.canvas.offsetHeight) this.panel.scrollIntoView({ block: "nearest" });
   }
 
   choose(id) {
@@ -94,7 +99,8 @@ class Graph {
 
   reveal() {
     const node = this.canvas.querySelector("[aria-current=true]")?.getBoundingClientRect(), box = this.canvas.getBoundingClientRect();
-    if (node) this.canvas.scrollBy(Math.max(node.right + 24 - box.right, Math.min(node.left - 24 - box.left, 0)), node.top - box.top - box.height / 2);
+    const toSee = (start, end) => Math.max(node[end] + 60 - box[end], 0) || Math.min(node[start] - 60 - box[start], 0);
+    if (node) this.canvas.scrollBy(toSee("left", "right"), toSee("top", "bottom"));
   }
 
   /** A wide fan shows its first few, and whatever leads to the chosen event or to a problem. */

@@ -21,6 +21,8 @@ export const namespaceOf = (path) => path.split("/").slice(0, 3).join("/");
 export const within = (path, namespace) => path.startsWith(`${namespace}/`) ? path.slice(namespace.length + 1) : path;
 
 export const taskLink = (namespace) => h("a.mono", { href: href("task", { namespace }) }, namespace);
-export const factLink = (path, text = path) => h("a.mono", { href: href("fact", { path }) }, text);
+/** The event id that ends a results or errors path is cut short. */
+export const factLink = (path, text = path) =>
+  h("a.mono", { href: href("fact", { path }), title: path }, text.replace(/((?:results|errors)\/)[0-9a-f-]{30}([0-9a-f]{6})$/, "$1…$2"));
 export const eventLink = (id, text = id) => h("a", { href: href("event", { id }) }, text);
 export const runLink = (id, text = id) => h("a", { href: href("run", { id }) }, text);

@@ -46,10 +46,16 @@ export const failure = (error, again) =>
 export const details = (pairs) =>
   h("dl", Object.entries(pairs).map(([name, value]) => value != null && value !== false && [h("dt", name), h("dd", value)]));
 
-/** On a narrow screen each row becomes a block, whose cells are labelled by their heads. */
-export const table = (heads, rows) =>
-  h("table.rows", h("thead", h("tr", heads.map((head) => h("th", { scope: "col" }, head)))),
-    h("tbody", rows.map((cells) => h("tr", cells.map((cell, i) => h("td", { "data-head": heads[i] }, cell))))));
+/** Only long cells wrap. On a narrow screen each row becomes a block, whose cells are labelled by their heads. */
+export function table(heads, rows) {
+  function cell(content, i) {
+    const element = h("td", { "data-head": heads[i] }, content);
+    element.classList.toggle("short", element.textContent.length < 28);
+    return element;
+  }
+  return h("table.rows", h("thead", h("tr", heads.map((head) => h("th", { scope: "col" }, head)))),
+    h("tbody", rows.map((cells) => h("tr", cells.map(cell)))));
+}
 
 export function select(name, options, chosen, onchange = () => {}) {
   const choices = options.map(([value, text]) => h("option", { value, selected: String(value) === String(chosen) }, text));

@@ -47,7 +47,7 @@ function follow(route, shown, signal, showMore) {
 function summary(run) {
   const rule = `${run.subscriptionId} v${run.subscriptionVersion}`;
   return details({
-    "Fired by": eventLink(run.eventId, "its event, in the causation graph"),
+    "Fired by": eventLink(run.eventId, "this event"),
     Rule: viewer.isAdmin ? h("a", { href: href("rule", { id: run.subscriptionId }) }, rule) : rule,
     Action: `${actionOf(run)}${run.actionVersion ? ` v${run.actionVersion}` : ""}`,
     Attempt: String(run.attempt),

@@ -1,0 +1,112 @@
+"""The status, the metrics and their alert rules, and traces."""
+
+import json
+import re
+import subprocess
+import sys
+
+import httpx
+from prometheus_client.parser import text_string_to_metric_families
+from ruamel.yaml import YAML
+
+import statelayer
+from examples.fulfilment import showcase
+from statelayer.testing import Scratch
+from tests.api.calling import ok
+from tests.rig.postgres import free_port
+from tests.rig.processes import ROOT, eventually
+from tests.rig.remote import remote
+from tests.rig.working import nodes, working
+
+
+def samples(text):
+    return {
+        (sample.name, *sample.labels.values()): sample.value
+        for family in text_string_to_metric_families(text)
+        for sample in family.samples
+    }
+
+
+async def test_the_status_counts_backlog_and_failures_and_leaves_a_paused_rule_out_of_the_age(state, api):
+    await state.apply({"agents": {"far": {"kind": "pull"}}})
+    for id, status in [("held", "paused"), ("wake", "published")]:
+        action = {"type": "execute_agent", "agentId": "far"}
+        await state.define("subscriptions", id, {"pattern": f"/tasks/*/{id}", "action": action, "status": status})
+        await state.write(f"/tasks/T/{id}", 1)
+        await Scratch(state).advance(100)
+    await state.write("/tasks/U/wake", 1)
+    async with statelayer.connect(str(api.base_url)) as client:
+        assert 100 <= (await client.status()).oldest_pending_seconds < 160
+        [claim] = await client.claim("far")
+        await client.fail(claim.run.id, claim.token, "no")
+        status = await client.status()
+    assert [(it.subscription_id, it.pending, it.failed) for it in status.subscriptions] == [
+        ("held", 1, 0),
+        ("wake", 1, 1),
+    ]
+    assert (sum(status.writes), len(status.writes), status.workers) == (7, 60, [])
+
+
+async def test_metrics_count_what_happened_name_no_path_and_feed_every_alert(state, api):
+    async with working(state, showcase.app) as scratch:
+        await showcase.stage(state)
+        await scratch.run_until_idle()
+        await api.look("facts/tasks/disputed/escrow")
+        text = (await api.get("/metrics")).text
+    found = samples(text)
+    assert all(name.startswith("statelayer_") for name, *_ in found) and "disputed" not in text
+    assert found["statelayer_events_total",] == len(await state.events())
+    assert [found["statelayer_runs_ended_total", status] for status in ("failed", "suppressed")] == [1, 1]
+    assert found["statelayer_runs", "needs_input"] == found["statelayer_http_request_seconds_count", "read", "200"] == 1
+    rules = YAML(typ="safe").load(ROOT / "deploy/alerts.yml")["groups"][0]["rules"]
+    used = {name for rule in rules for name in re.findall(r"statelayer_\w+", rule["expr"])}
+    assert len(used) == 3 and used <= {name for name, *_ in found}
+
+
+def test_a_lone_worker_serves_metrics_on_its_own_port(processes):
+    port = free_port()
+    processes.start("worker", "--metrics-port", port)
+
+    def scrape():
+        try:
+            return samples(httpx.get(f"http://127.0.0.1:{port}/metrics", trust_env=False).text)[
+                "statelayer_database_up",
+            ]
+        except httpx.TransportError:
+            return None
+
+    assert eventually(scrape) == 1
+
+
+async def test_with_no_sdk_a_traceparent_still_reaches_a_webhook_two_runs_on(state, api):
+    parent = "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01"
+    app = nodes(
+        statelayer.App(), "pass-on", "/tasks/*/a", {"id": "n", "stateWrites": [{"path": "/tasks/T/b", "value": 1}]}
+    )
+    with remote(lambda call: (200, {})) as agent:
+        app.define("agents", "far", {"kind": "webhook", "url": agent.url})
+        app.subscribe("call", "/tasks/*/b", agent="far")
+        for given, passed_on in [(parent, parent), ("nonsense", None)]:
+            async with working(state, app):
+                ok(await api.put("/v1/facts/tasks/T/a", json={"value": 1}, headers={"traceparent": given}))
+            assert agent.calls.get_nowait().headers["traceparent"] == passed_on
+
+
+def test_with_an_sdk_one_chain_is_one_trace_and_holds_no_value(database_url):
+    printed = subprocess.check_output(
+        [sys.executable, "-m", "tests.api.traced_chain", database_url], cwd=ROOT, text=True
+    )
+    spans = {span["context"]["span_id"]: span for span in json.loads(printed)}
+    named = {span["name"]: span for span in spans.values()}
+    line = [named["run second"]]
+    while line[-1]["parent_id"]:
+        line.append(spans[line[-1]["parent_id"]])
+    assert [span["name"] for span in line[:3] + line[-1:]] == [
+        "run second",
+        "run first",
+        "statelayer write",
+        "checkout",
+    ]
+    assert named["step shout"]["parent_id"] == named["run first"]["context"]["span_id"]
+    assert len({span["context"]["trace_id"] for span in spans.values()}) == 1
+    assert named["run second"]["attributes"]["error.type"] == "exception" and "private" not in printed.lower()

@@ -1,0 +1,30 @@
+"""What a person does in the console."""
+
+from playwright.async_api import expect
+
+
+async def search(page, text, title):
+    await page.get_by_role("searchbox", name="Search").fill(text)
+    await page.keyboard.press("Enter")
+    await expect(page.get_by_role("heading", level=1)).to_have_text(title)
+
+
+async def follow(page, name):
+    await page.get_by_role("link", name=name, exact=True).first.click()
+
+
+async def press(page, name):
+    await page.get_by_role("button", name=name).first.click()
+
+
+async def shows(page, *texts, within="main"):
+    for text in texts:
+        await expect(page.locator(within)).to_contain_text(text)
+
+
+async def visit(page, link, *texts):
+    await page.evaluate("document.querySelector('main').replaceChildren()")
+    await page.goto(f"/#/{link}")
+    await expect(page.get_by_role("heading", level=1)).to_be_visible()
+    await expect(page.locator(".loading")).to_have_count(0)
+    await shows(page, *texts)
