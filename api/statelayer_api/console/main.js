@@ -31,7 +31,7 @@ async function draw(event) {
   drawHeader(page);
   document.title = [main.querySelector("h1")?.textContent, "statelayer"].filter(Boolean).join(" · ");
   if (event?.type === "hashchange") scrollTo(0, 0);
-  (main.querySelector("[autofocus]") ?? (event && main))?.focus({ preventScroll: true });
+  (main.querySelector("[type=password]") ?? (event && main))?.focus({ preventScroll: true });
 }
 
 async function viewOf(page, fields, signal) {
@@ -52,7 +52,7 @@ function drawHeader(page) {
 }
 
 function signIn() {
-  const key = h("input", { type: "password", required: true, autofocus: true, autocomplete: "off", pattern: "\\s*[!-~]+\\s*" });
+  const key = h("input", { type: "password", required: true, autocomplete: "off", pattern: "\\s*[!-~]+\\s*" });
   const onsubmit = (event) => { event.preventDefault(); useKey(key.value.trim()); };
   return h("div.narrow", heading("", "Sign in"), card("",
     wasRefused && failure({ title: "That key was refused", message: "It is unknown or revoked. Ask an admin for a new one." }),
