@@ -1,0 +1,1 @@
+"""A mixed load under injected faults, and a checker of what the clients saw. `docs/guarantees.md` has the method."""

@@ -1,0 +1,23 @@
+"""Holds what the clients saw to what the tables hold. It imports nothing of statelayer.
+
+Each violation starts with the name of the promise that it breaks.
+"""
+
+from faults.checker import order, runs, writes
+from faults.checker.history import History
+from faults.checker.stored import Stored
+
+CHECKS = (
+    writes.acknowledged_once_and_refused_never,
+    writes.no_gap,
+    writes.watchers_saw_everything,
+    order.each_path_is_linearizable,
+    order.writes_have_one_order,
+    runs.definitions_apply_from_their_reply,
+    runs.one_run_for_each_match,
+    runs.each_run_wrote_once,
+)
+
+
+def violations_in(history: History, stored: Stored) -> list[str]:
+    return [violation for check in CHECKS for violation in check(history, stored)]

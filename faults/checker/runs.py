@@ -1,0 +1,80 @@
+"""Each match made one run, and each run wrote once. What the load's rules should do is stated here afresh."""
+
+import math
+import re
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from faults.checker.history import History
+from faults.checker.stored import Event, Run, Stored
+
+_AUDIT = "/$system/subscriptions/audit"
+_PATTERNS = {
+    "accept": re.compile(r"/tasks/\w+/deliveries/\w+"),
+    "settle": re.compile(r"/tasks/\w+/deliveries/\w+/acceptance"),
+    "audit": re.compile(r"/registers/\w+/r0"),
+}
+
+
+def definitions_apply_from_their_reply(history: History, stored: Stored) -> Iterator[str]:
+    """An event's epoch says which definitions it was matched against. This holds that claim to real time."""
+    epochs = [(it, stored.by_operation[it.id][0].epoch) for it in history.operations if it.id in stored.by_operation]
+    definitions = {epoch: operation for operation, epoch in epochs if operation.kind == "define"}
+    ordered = sorted(definitions)
+    for operation, epoch in epochs:
+        place = bisect_left(ordered, epoch)
+        if min((definitions[it].deadline for it in ordered[place:]), default=math.inf) < operation.start:
+            yield f"definitions: {operation} began after a change had replied, and was not subject to it"
+        if max((definitions[it].start for it in ordered[:place]), default=0) > operation.deadline:
+            yield f"definitions: {operation} was subject to a change that began after it had replied"
+
+
+def one_run_for_each_match(_: History, stored: Stored) -> Iterator[str]:
+    audits = stored.by_path.get(_AUDIT, [])
+    epochs = [event.epoch for event in audits]
+
+    def is_audited(event: Event) -> bool:
+        place = bisect_left(epochs, event.epoch)
+        return place > 0 and audits[place - 1].value["status"] == "published"
+
+    matches = Counter(
+        (event.id, id)
+        for event in stored.events
+        for id, pattern in _PATTERNS.items()
+        if pattern.fullmatch(event.path) and (id != "audit" or is_audited(event))
+    )
+    made = Counter((run.event_id, run.subscription_id) for run in stored.runs)
+    for match in matches.keys() | made.keys():
+        if matches[match] != made[match]:
+            yield f"match: {match} should have {matches[match]} run, and has {made[match]}"
+
+
+def each_run_wrote_once(_: History, stored: Stored) -> Iterator[str]:
+    events, written = {event.id: event for event in stored.events}, defaultdict(list)
+    for event in stored.events:
+        if event.run_id:
+            written[event.run_id].append(event)
+    for run in stored.runs:
+        own, cause = written.pop(run.id, []), events[run.event_id]
+        if run.status not in ("completed", "failed"):
+            yield f"drain: {run} has not ended"
+        elif sorted(event.path for event in own) not in _may_have_written(run, cause):
+            yield f"effects: {run} wrote {[event.path for event in own]}"
+        if any(event.caused_by != cause.id for event in own):
+            yield f"effects: {run} wrote under another cause"
+    for id in written:
+        yield f"effects: the run {id} wrote, and does not exist"
+
+
+def _may_have_written(run: Run, cause: Event) -> list[list[str]]:
+    """A run may fail only as `crashed`, when five of its workers were lost. Its first commit may then stand."""
+    parts, review = cause.path.split("/"), f"{cause.path}/review"
+    if run.status == "failed":
+        error = f"{cause.namespace}/workflows/{run.subscription_id}/errors/{cause.id}"
+        return [[error], sorted([error, review])] if '"crashed"' in (run.error or "") else []
+    if run.subscription_id == "accept":
+        return [[f"{cause.path}/acceptance", review]]
+    return [
+        [f"/ledger/{parts[2]}/{parts[4]}" if run.subscription_id == "settle" else f"/audits/{parts[2]}/{cause.seq}"]
+    ]

@@ -1,0 +1,60 @@
+"""A bare HTTP client. It never retries, and it tells a request that was not sent from one that was not answered."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator
+from typing import Any, NamedTuple
+
+NOT_SENT, NO_REPLY = -1, 0
+BROKEN = (OSError, EOFError, TimeoutError)
+
+
+class Reply(NamedTuple):
+    status: int
+    body: Any = None
+
+
+class Connection:
+    def __init__(self, port: int) -> None:
+        self._port = port
+        self._writer: asyncio.StreamWriter | None = None
+
+    async def call(self, method: str, target: str, body: object = None, seconds: float = 4) -> Reply:
+        sent = NOT_SENT
+        try:
+            async with asyncio.timeout(seconds):
+                await self._open()
+                sent = NO_REPLY
+                head = await self._send(method, target, body)
+                content = await self._reader.readexactly(int(head.partition("content-length:")[2].split()[0]))
+        except BROKEN:
+            self.close()
+            return Reply(sent)
+        if "connection: close" in head or head.startswith("http/1.0"):
+            self.close()
+        return Reply(int(head.split()[1]), json.loads(content) if "json" in head else None)
+
+    async def events(self, target: str) -> AsyncIterator[dict[str, Any]]:
+        """Server-sent events, until the stream breaks or is silent for two seconds."""
+        await self._open()
+        if " 200 " in await asyncio.wait_for(self._send("GET", target, None), 2):
+            while size := int(await asyncio.wait_for(self._reader.readuntil(b"\r\n"), 2), 16):
+                message = await asyncio.wait_for(self._reader.readexactly(size + 2), 2)
+                if message.startswith(b"id:"):
+                    yield json.loads(message.partition(b"data:")[2])
+
+    async def _open(self) -> None:
+        if self._writer is None:
+            self._reader, self._writer = await asyncio.open_connection("127.0.0.1", self._port)
+
+    async def _send(self, method: str, target: str, body: object) -> str:
+        content = b"" if body is None else json.dumps(body).encode()
+        head = f"{method} {target} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(content)}\r\n\r\n"
+        assert self._writer is not None
+        self._writer.write(head.encode() + content)
+        return (await self._reader.readuntil(b"\r\n\r\n")).decode().lower()
+
+    def close(self) -> None:
+        if self._writer is not None:
+            self._writer.transport.abort()
+        self._writer = None

@@ -1,0 +1,66 @@
+"""The `statelayer` command, with a clock that SIGUSR1 moves, and perhaps with one safeguard taken out."""
+
+import asyncio
+import itertools
+import os
+import signal
+import time
+from typing import Any
+
+from statelayer.engine.engine import Engine
+from statelayer.model.deciding import appending, firing, progress
+from statelayer_cli import main
+
+SKEWS = (3600, -7200, 0)
+
+
+def skew_on_a_signal() -> None:
+    true_ns, skews = time.time_ns, itertools.cycle(SKEWS)
+
+    def skew(*_: object) -> None:
+        seconds = next(skews)
+        time.time_ns = lambda: true_ns() + seconds * 10**9
+        time.time = lambda: time.time_ns() / 10**9
+
+    signal.signal(signal.SIGUSR1, skew)
+
+
+def without_the_lease_check() -> None:
+    def decide(self: Any, ledger: Any) -> Any:
+        run = ledger.run(self.event.namespace, self.run_id)
+        return run and self._move_on(ledger, self._commit_work(ledger, run))
+
+    progress.Progress.decide = decide
+
+
+def without_the_version_check() -> None:
+    apply = appending._apply
+    appending._apply = lambda ledger, author, change, *rest: apply(
+        ledger, author, change._replace(expected_version=None), *rest
+    )
+
+
+def without_an_atomic_outbox() -> None:
+    """A delivery's run is made by a second commit, as a hand-made outbox might do it."""
+    fire, publish = appending.fire, Engine._publish
+
+    def is_a_delivery(event: Any) -> bool:
+        return event.depth == 0 and "/deliveries/" in event.path
+
+    def publish_then_fire(engine: Any, group: Any) -> None:
+        publish(engine, group)
+        if events := [it for it in group.ledger.events if is_a_delivery(it) and it.namespace in group.committed]:
+            late = firing.FireLate(group.ledger.rules.subscription("accept"), events)
+            asyncio.get_running_loop().call_later(0.5, engine.committer.commit, late)
+
+    appending.fire = lambda ledger, event, *rest: is_a_delivery(event) or fire(ledger, event, *rest)
+    Engine._publish = publish_then_fire
+
+
+REMOVALS = {"lease": without_the_lease_check, "version": without_the_version_check, "outbox": without_an_atomic_outbox}
+
+if __name__ == "__main__":
+    skew_on_a_signal()
+    if removed := os.environ.get("FAULTS_WITHOUT"):
+        REMOVALS[removed]()
+    main()

@@ -1,0 +1,126 @@
+"""One run: start the processes, load them, inject faults, let the system drain, and check."""
+
+import asyncio
+import random
+import subprocess
+import time
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import AsyncExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from faults import injecting
+from faults.checker import violations_in
+from faults.checker.stored import Stored, read_stored
+from faults.fleet import Fleet
+from faults.http import Connection
+from faults.load import WATCHED, Load
+from faults.replicas import Replicas
+from tests.rig.processes import COMMAND
+from tests.rig.proxy import Proxy
+
+CLIENTS, DRAIN_SECONDS = 24, 120
+# A fault waits for this many operations after the last began, so that it finds the system at work.
+_WORK_BETWEEN = 100
+
+
+@dataclass
+class Plan:
+    """`database` is `sqlite`, `postgres` for a pair of our own, or the URL of an empty database."""
+
+    database: str
+    faults: int
+    operations: int
+    seed: int = 1
+    kinds: Sequence[str] = ()
+    without: str | None = None
+
+
+@dataclass
+class Result:
+    faults: Counter[str]
+    outcomes: Counter[str]
+    stored: Stored
+    drained_in: float
+    violations: list[str]
+
+
+async def run(plan: Plan, folder: Path) -> Result:
+    async with AsyncExitStack() as stack:
+        replicas = stack.enter_context(Replicas()) if plan.database == "postgres" else None
+        proxy, kinds = None, injecting.ON_SQLITE
+        if plan.database != "sqlite":
+            proxy = await stack.enter_async_context(Proxy(replicas.primary.url if replicas else plan.database))
+            kinds = injecting.ON_OWN_POSTGRES if replicas else injecting.ON_ANY_POSTGRES
+        url = proxy.url if proxy else f"sqlite:///{folder}/state.db"
+        await asyncio.to_thread(subprocess.run, [COMMAND, "migrate", "--url", url], check=True, capture_output=True)
+        fleet = Fleet(url, folder, plan.without)
+        stack.callback(fleet.close)
+        load = Load([api.port for api in fleet.apis], plan.seed)
+        injector = injecting.Injector(plan.seed, fleet, proxy, replicas)
+        async with asyncio.TaskGroup() as tasks:
+            lasting = [tasks.create_task(member.supervise()) for member in fleet.members]
+            await fleet.until_ready()
+            lasting += [tasks.create_task(load.watcher(number)) for number in range(WATCHED)]
+            clients = [tasks.create_task(load.client(number)) for number in range(CLIENTS)]
+            faults = await _inject(plan, plan.kinds or kinds, injector, load)
+            load.is_stopping, stopped_at = True, time.monotonic()
+            await asyncio.wait(clients, timeout=DRAIN_SECONDS)
+            await _drain(fleet, load, seconds=10 if plan.without else DRAIN_SECONDS)
+            drained_in = time.monotonic() - stopped_at
+            for task in (*lasting, *clients):
+                task.cancel()
+        stored = await read_stored(url)
+        violations = violations_in(load.history, stored) + await _verified(url)
+        violations += [f"process: one ended by itself, with {it}" for member in fleet.members for it in member.deaths]
+    return Result(faults, Counter(it.outcome for it in load.history.operations), stored, drained_in, violations)
+
+
+async def _inject(plan: Plan, kinds: Sequence[str], injector: injecting.Injector, load: Load) -> Counter[str]:
+    """Each kind in turn, shuffled, and two at once at most. The operations are spread evenly between them."""
+    chance, order = random.Random(plan.seed), []
+    while len(order) < plan.faults:
+        order += chance.sample(kinds, len(kinds))
+    order, room, done = order[: plan.faults], asyncio.Semaphore(2), load.history.operations
+
+    async def until_done(count: float) -> None:
+        async with asyncio.timeout(300):
+            while len(done) < count:
+                await asyncio.sleep(0.05)
+
+    async with asyncio.TaskGroup() as tasks:
+        for number, kind in enumerate(order, 1):
+            await until_done(max(len(done) + _WORK_BETWEEN, plan.operations * number / (plan.faults + 1)))
+            await room.acquire()
+            tasks.create_task(getattr(injector, kind)()).add_done_callback(lambda _: room.release())
+    await until_done(plan.operations)
+    return Counter(order)
+
+
+async def _drain(fleet: Fleet, load: Load, seconds: float) -> None:
+    """Nothing is done to help. What is still left after the time is for the checker to report."""
+    await fleet.until_ready()
+    api = Connection(fleet.apis[0].port)
+
+    async def is_drained() -> bool:
+        status, heads = (
+            await api.call("GET", "/v1/status"),
+            await api.call("GET", "/v1/namespaces?pattern=/registers/*"),
+        )
+        if (status.status, heads.status) != (200, 200):
+            return False
+        seqs = {head["namespace"]: head["seq"] for head in heads.body["items"]}
+        unfinished = any(it["pending"] or it["running"] or it["waiting"] for it in status.body["subscriptions"])
+        return not unfinished and all(len(seen) >= seqs.get(name, 0) for name, seen in load.history.watched.items())
+
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            while not await is_drained():
+                await asyncio.sleep(0.2)
+    api.close()
+
+
+async def _verified(url: str) -> list[str]:
+    done = await asyncio.to_thread(subprocess.run, [COMMAND, "verify", "--url", url], capture_output=True, text=True)
+    return [f"verify: {done.stdout[-1000:]}{done.stderr}"] if done.returncode else []

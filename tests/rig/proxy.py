@@ -1,0 +1,88 @@
+"""A TCP proxy on loopback, between statelayer and PostgreSQL, that can cut, stall, and drop a commit's reply."""
+
+import asyncio
+from contextlib import suppress
+from urllib.parse import urlsplit
+
+
+def is_a_commit(data):
+    """The word, or the packed rows of the one statement that commits a group."""
+    return b"COMMIT\0" in data or data.count(b"\x1f") > 20
+
+
+class Link:
+    def __init__(self, *writers):
+        self.writers, self.drops_reply = writers, False
+        self.flowing = asyncio.Event()
+        self.flowing.set()
+
+    def cut(self):
+        for writer in self.writers:
+            writer.transport.abort()
+
+
+class Proxy:
+    """`url` leads through it. `target` may be changed."""
+
+    def __init__(self, url):
+        self.target, self.links = urlsplit(url), set()
+        self.replies_to_drop = self.commits_to_hold = 0
+        self.held = asyncio.Queue()
+
+    async def __aenter__(self):
+        self._server = await asyncio.start_server(self._serve, "127.0.0.1", 0)
+        login, port = self.target.netloc.rpartition("@")[0], self._server.sockets[0].getsockname()[1]
+        query = "&".join(filter(None, [self.target.query, "sslmode=disable"]))
+        self.url = self.target._replace(netloc=f"{login}@127.0.0.1:{port}", query=query).geturl()
+        return self
+
+    async def __aexit__(self, *_):
+        self._server.close()
+        self.cut()
+
+    def cut(self):
+        for link in self.links:
+            link.cut()
+            link.flowing.set()
+
+    async def stall(self, seconds):
+        """Only the connections that are open. What was sent meanwhile arrives late, after its sender has given up."""
+        stalled = list(self.links)
+        for link in stalled:
+            link.flowing.clear()
+        await asyncio.sleep(seconds)
+        for link in stalled:
+            link.flowing.set()
+
+    async def _serve(self, from_client, to_client):
+        try:
+            from_server, to_server = await asyncio.open_connection(self.target.hostname, self.target.port)
+        except OSError:
+            to_client.transport.abort()
+            return
+        self.links.add(link := Link(to_client, to_server))
+        with suppress(asyncio.CancelledError):
+            await asyncio.gather(self._ask(link, from_client, to_server), self._answer(link, from_server, to_client))
+        self.links.discard(link)
+
+    async def _ask(self, link, reader, writer):
+        with suppress(OSError):
+            while data := await reader.read(1 << 20):
+                if self.replies_to_drop and is_a_commit(data):
+                    self.replies_to_drop, link.drops_reply = self.replies_to_drop - 1, True
+                elif self.commits_to_hold and is_a_commit(data):
+                    self.commits_to_hold -= 1
+                    link.flowing.clear()
+                    self.held.put_nowait(link)
+                await link.flowing.wait()
+                if not writer.is_closing():
+                    writer.write(data)
+        writer.close()
+
+    async def _answer(self, link, reader, writer):
+        with suppress(OSError):
+            while (data := await reader.read(1 << 20)) and not link.drops_reply:
+                await link.flowing.wait()
+                if not writer.is_closing():
+                    writer.write(data)
+        link.cut()
