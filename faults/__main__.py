@@ -42,11 +42,11 @@ def _report(result: Result) -> None:
     for noun, counts in [
         ("faults", result.faults),
         ("operations", result.outcomes),
-        ("runs", Counter(run.status for run in runs)),
+        ("runs", Counter(it.status for it in runs)),
         ("violations", Counter(violation.partition(":")[0] for violation in result.violations)),
     ]:
         click.echo(f"  {counts.total():,} {noun}  " + ", ".join(f"{name} {n:,}" for name, n in sorted(counts.items())))
-    again = sum(run.attempt > 1 for run in runs)
+    again = sum(it.attempt > 1 for it in runs)
     click.echo(
         f"  {len(result.stored.events):,} events; {again:,} runs lost a lease; drained in {result.drained_in:.1f} s"
     )

@@ -1,6 +1,7 @@
 """Nothing is lost, doubled, invented or torn."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from faults.checker.history import History, Operation
 from faults.checker.stored import Event, Stored
@@ -36,7 +37,7 @@ def _held_to(operation: Operation, events: list[Event]) -> Iterator[str]:
         yield f"refused: yet it is there: {operation}"
     if sorted(event.path for event in events) != sorted(operation.paths):
         yield f"once: {operation} wrote {[event.path for event in events]}"
-    for before, after in zip(events, events[1:], strict=False):
+    for before, after in pairwise(events):
         if before.namespace == after.namespace and after.seq != before.seq + 1:
             yield f"batch: another write is in the midst of {operation}"
     if operation.expected is not None and events[0].version != operation.expected + 1:
