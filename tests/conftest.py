@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, settings
 
 import statelayer
 from tests.rig.needs import need
-from tests.rig.postgres import Cluster, Server, find_programs, in_own_loop, run_sql
+from tests.rig.postgres import Citus, Cluster, find_programs, in_own_loop, named_server, run_sql
 from tests.rig.processes import Processes
 
 settings.register_profile(
@@ -28,16 +28,18 @@ def pytest_terminal_summary(terminalreporter):
 @pytest.fixture(scope="session")
 def postgres():
     if url := os.environ.get("STATELAYER_TEST_URL"):
-        yield Server(url)
+        yield named_server(url)
     else:
         need(find_programs(), "PostgreSQL")
         with Cluster() as cluster:
             yield cluster
 
 
-def migrated(url):
+def migrated(url, distribute=False):
     async def migrate():
-        await (await statelayer.connect(url)).close()
+        async with statelayer.connect(url) as state:
+            if distribute:
+                await state.engine.database.distribute()
 
     in_own_loop(migrate())
     return url
@@ -63,8 +65,13 @@ def sqlite_url(sqlite_template, tmp_path):
 
 
 @pytest.fixture
-def postgres_url(postgres, postgres_template):
-    url = postgres.new_database(postgres_template)
+def postgres_url(postgres, request):
+    if isinstance(postgres, Citus) or "pgbouncer=true" in postgres.url:
+        if request.node.get_closest_marker("plain_postgres"):
+            pytest.skip("it does not apply on Citus or behind a pooler")
+        url = migrated(postgres.new_database(), distribute=isinstance(postgres, Citus))
+    else:
+        url = postgres.new_database(request.getfixturevalue("postgres_template"))
     yield url
     postgres.drop_database(url)
 

@@ -4,22 +4,28 @@ import asyncio
 
 import click
 
-from statelayer.connecting import connect
+from statelayer.operations.embedded import open_embedded
 from statelayer.store.urls import parse_database_url
 from statelayer_cli.options import database_url, json_option, url_option
 from statelayer_cli.output import report
 
 
 @click.command()
+@click.option("--distribute", is_flag=True, help="On Citus: also shard the tables by namespace.")
 @url_option
 @json_option
-def migrate() -> None:
+def migrate(distribute: bool) -> None:
     """Create the schema, or upgrade an older one."""
     url = database_url()
-    asyncio.run(_migrate(url))
+    asyncio.run(_migrate(url, distribute))
     database = str(parse_database_url(url))
-    report({"database": database}, f"The schema of {database} is up to date.")
+    report({"database": database}, f"The schema of {database} is up to date{', and distributed' * distribute}.")
 
 
-async def _migrate(url: str) -> None:
-    await (await connect(url, schema="upgrade")).close()
+async def _migrate(url: str, distribute: bool) -> None:
+    state = await open_embedded(url, "upgrade")
+    try:
+        if distribute:
+            await state.engine.database.distribute()
+    finally:
+        await state.close()

@@ -116,7 +116,7 @@ class Group:
             raise _WritesNothing
         self.woke = await transaction.save(self.ledger)
         if self.ledger.changes_definitions:
-            await meta.set_epoch(transaction, rules.epoch + 1)
+            await meta.set_epoch(transaction, rules.epoch + len(self.ledger.events))
         if also is not None:
             await also(transaction, self.outcomes[0].result)
 

@@ -1,7 +1,9 @@
 """This process's copy of the definitions. Every commit checks that the copy it used is still the one in force."""
 
+import asyncio
 from typing import Any
 
+from statelayer.errors import Unavailable
 from statelayer.model.events import StoredEvent
 from statelayer.model.paths import SYSTEM
 from statelayer.model.rules import KINDS, Defined, Rules, defined_by, definition_path
@@ -51,6 +53,16 @@ class Rulebook:
 
 
 async def _caught_up(reader: Reader, rules: Rules, epoch: int) -> Rules:
+    """On Citus the epoch can show before the definitions that it counts."""
+    for _ in range(50):
+        read = await _read_up_to(reader, rules, epoch)
+        if not reader.is_distributed or sum(read.seqs.values()) == epoch:
+            return read
+        await asyncio.sleep(0.02)
+    raise Unavailable("A change of definitions has not reached every node yet. Try again shortly.")
+
+
+async def _read_up_to(reader: Reader, rules: Rules, epoch: int) -> Rules:
     """An event carries the epoch that it was written under, so the definitions of an epoch are those from before it."""
     latest: dict[str, StoredEvent] = {}
     for namespace in (f"{SYSTEM}/{kind}" for kind in KINDS):

@@ -1,4 +1,4 @@
-"""The definitions in force at one epoch, compiled. Each commit that changes a definition starts a new epoch."""
+"""The definitions in force at one epoch, compiled. The epoch counts all changes to definitions so far."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field

@@ -126,6 +126,11 @@ class RunRecord(NamedTuple):
         return Queue(self.subscription_id, self.action_kind, self.action_id, version)
 
     @property
+    def retries(self) -> int:
+        """How often it has been retried by hand."""
+        return sum(act["kind"] == "retry" for act in from_json(self.interventions) or ())
+
+    @property
     def param_values(self) -> dict[str, str]:
         return loads(self.params) if self.params else {}
 

@@ -74,7 +74,8 @@ def _written_patterns(rules: Rules, subscription: Subscription) -> Iterator[Patt
     pattern, (kind, id) = subscription.compiled_pattern, subscription.target
     namespace = "/" + "/".join((*pattern.segments, ANY, ANY)[:2])
     action = rules.by_kind[kind].get(id)
-    outlines = [f"{namespace}/agents/{id}/results/*"] if kind == "agents" else []
+    has_result = kind == "agents" or (action is not None and action.spec.kind == "temporal")
+    outlines = [f"{namespace}/{kind}/{id}/results/*"] if has_result else []
     if action and isinstance(action.spec, NodeWorkflow):
         paths = [write.path for node in action.spec.nodes for write in node.compiled_writes]
         outlines += [_outline(path, pattern, namespace) for path in paths]

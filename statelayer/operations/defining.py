@@ -110,7 +110,7 @@ class Definitions(Operations):
         """What changed, and the rules as they then stood."""
         done = await self.engine.committer.commit(Define(Author(self.caller.actor, "api"), drafts, dry_run))
         changed = _new_events(done)
-        rules = done.rules.after(changed, done.rules.epoch + 1) if changed else done.rules
+        rules = done.rules.after(changed, done.rules.epoch + len(changed)) if changed else done.rules
         if not dry_run:
             self.engine.rulebook.advance(rules)
         return done, rules

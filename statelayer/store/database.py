@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeVar
 
 from sqlalchemy import Connection
 
+from statelayer.errors import ConfigurationError
 from statelayer.model.deciding.ledger import Ledger
 from statelayer.model.deciding.snapshot import Needs
 from statelayer.store.clock import Clock
@@ -23,6 +24,9 @@ class CommitInDoubt(Exception):
 
 class Reader(ABC):
     """Each method raises `Unavailable` if the database cannot be reached."""
+
+    is_distributed = False
+    """Whether it is Citus, where a commit may show on one node before it does on another."""
 
     @abstractmethod
     async def fetch(self, query: Query, **params: Any) -> Sequence[Row]: ...
@@ -92,6 +96,10 @@ class Database(Reader):
     @abstractmethod
     async def change_schema(self, change: Callable[[Connection], None]) -> None:
         """Runs `change` in one transaction, while no other process does the same."""
+
+    async def distribute(self) -> None:
+        """Shards the tables by namespace, unless they are."""
+        raise ConfigurationError("Only PostgreSQL with Citus can be distributed.")
 
     @abstractmethod
     def twin(self) -> "Database":

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from sqlalchemy import bindparam, select, text, update
+from sqlalchemy import bindparam, func, select, text, update
 
 from statelayer.model.runs import Queue, RunRecord
 from statelayer.store.database import Database, Reader
@@ -39,6 +39,8 @@ _QUEUES = Query(
         FROM queues WHERE queue IS NOT NULL
     """)
 )
+# Citus has no recursion across shards, so there every run with a time is read.
+_SHARDED_QUEUES = Query(select(o.queue, func.min(o.due_at)).where(o.due_at.is_not(None)).group_by(o.queue))
 _DUE = Query(
     select(o.namespace, o.id, o.seq)
     .where(*same(outbox, "queue"), o.due_at <= bindparam("now"))
@@ -59,7 +61,8 @@ _RECALL_AT = Query(
 
 async def next_due(reader: Reader) -> dict[Queue, int]:
     """Each queue that has a run with a time, and the earliest of its times."""
-    return {Queue.parse(queue): due_at for queue, due_at in await reader.fetch(_QUEUES)}
+    rows = await reader.fetch(_SHARDED_QUEUES if reader.is_distributed else _QUEUES)
+    return {Queue.parse(queue): due_at for queue, due_at in rows}
 
 
 async def due(reader: Reader, queue: Queue, now: int, limit: int) -> list[Due]:

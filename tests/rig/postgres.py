@@ -65,6 +65,22 @@ class Server:
         run_sql(self.url, f"DROP DATABASE IF EXISTS {_name_of(url)} WITH (FORCE)")
 
 
+class Citus(Server):
+    """A coordinator with its workers. A database would have to be made on each node, so a schema stands for one."""
+
+    def new_database(self, template=None):
+        name = f"statelayer_{uuid.uuid4().hex}"
+        run_sql(self.url, f"CREATE SCHEMA {name}")
+        return urlsplit(self.url)._replace(query=f"search_path={name}").geturl()
+
+    def drop_database(self, url):
+        run_sql(self.url, f"DROP SCHEMA {url.rpartition('=')[2]} CASCADE")
+
+
+def named_server(url):
+    return (Citus if run_sql(url, "SELECT 1 FROM pg_extension WHERE extname = 'citus'") else Server)(url)
+
+
 def _name_of(url):
     return urlsplit(url).path.lstrip("/")
 

@@ -28,6 +28,7 @@ from statelayer.settings import Settings
 K = TypeVar("K")
 V = TypeVar("V")
 _ABSENT: Any = object()
+CONCURRENCY = "/$concurrency/"
 
 
 @dataclass(frozen=True, slots=True)
@@ -178,7 +179,7 @@ class Ledger:
 
     def count_running(self, subscription_id: str) -> int:
         """Holds a lock that every claim for this subscription takes, so the count cannot grow before the commit."""
-        stored = self.ask(RunningOf(f"/$concurrency/{subscription_id}", subscription_id)) or set()
+        stored = self.ask(RunningOf(CONCURRENCY + subscription_id, subscription_id)) or set()
         changed = [run for run in self.runs.values() if run.subscription_id == subscription_id]
         return len(stored - self.runs.keys()) + sum(run.status == "running" for run in changed)
 

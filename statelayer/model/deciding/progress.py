@@ -43,6 +43,8 @@ class Park(NamedTuple):
     awaits: int | None = None
     path: str | None = None
     seen: int = 0
+    is_polling: bool = False
+    """Then each look has the whole timeout, so that a long wait does not add up to one."""
 
 
 class Delegate(NamedTuple):
@@ -145,8 +147,9 @@ def _park(ledger: Ledger, run: RunRecord, park: Park) -> RunRecord:
         if latest is not None and latest.version > park.seen:
             due_at = ledger.now
     status = "waiting" if park.prompt is None else "needs_input"
+    terms = {"prompt": park.prompt, "awaits": park.awaits, "wait_path": park.path}
     return release(
-        ledger, run, status=status, due_at=due_at, prompt=park.prompt, awaits=park.awaits, wait_path=park.path
+        ledger, run, status=status, due_at=due_at, **terms, **{"time_left": run.timeout} if park.is_polling else {}
     )
 
 

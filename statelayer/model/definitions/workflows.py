@@ -7,7 +7,7 @@ from typing import ClassVar, Literal
 from pydantic import Field, field_validator
 
 from statelayer.model.definitions.nodes import Node
-from statelayer.model.definitions.spec import TopSpec
+from statelayer.model.definitions.spec import Seconds, TopSpec
 from statelayer.model.values import dumps
 
 
@@ -38,4 +38,18 @@ class PythonWorkflow(TopSpec):
     kind: Literal["python"]
 
 
-Workflow = NodeWorkflow | PythonWorkflow
+class TemporalWorkflow(TopSpec):
+    """A worker finds the server in Temporal's own variables, such as `TEMPORAL_ADDRESS`, unless `address` is given."""
+
+    works_outside: ClassVar = True
+
+    kind: Literal["temporal"]
+    workflow_type: str = Field(min_length=1)
+    task_queue: str = Field(min_length=1)
+    address: str | None = Field(None, pattern=r"^[A-Za-z0-9_.:\[\]-]+:[0-9]{1,5}$")
+    namespace: str | None = None
+    poll_seconds: Seconds = Field(30, gt=0)
+    """The longest pause between two looks at a workflow that is still going."""
+
+
+Workflow = NodeWorkflow | PythonWorkflow | TemporalWorkflow

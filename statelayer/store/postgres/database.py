@@ -15,6 +15,7 @@ from statelayer.model.deciding.snapshot import Needs
 from statelayer.settings import Settings
 from statelayer.store.clock import RemoteClock, ticks
 from statelayer.store.database import CommitInDoubt, Database, News, Reader, Transaction
+from statelayer.store.postgres import citus
 from statelayer.store.postgres.commit import commit_statement
 from statelayer.store.postgres.connections import (
     FAILURES,
@@ -54,22 +55,25 @@ class Postgres(Database):
         self._clock_checked_at = -_CHECK_CLOCK_EVERY
         self._is_closed = False
 
+    def _session(self, connection: Connection) -> Session:
+        return citus.ShardedSession(connection) if self.is_distributed else Session(connection)
+
     # Reading
 
     async def fetch(self, query: Query, **params: Any) -> Sequence[Row]:
-        return await self._pooled(lambda connection: Session(connection).fetch(query, **params))
+        return await self._pooled(lambda connection: self._session(connection).fetch(query, **params))
 
     async def fetch_each(self, query: Query, names: Sequence[str], keys: Collection[Row]) -> Sequence[Row]:
         if not keys:
             return []
-        return await self._pooled(lambda connection: Session(connection).fetch_each(query, names, keys))
+        return await self._pooled(lambda connection: self._session(connection).fetch_each(query, names, keys))
 
     @asynccontextmanager
     async def frozen(self) -> AsyncIterator[Reader]:
         connection = await connect(self.url, self._settings)
         try:
             await connection.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SELECT FROM state_meta")
-            yield Session(connection)
+            yield self._session(connection)
         except FAILURES as error:
             raise self._translated(error) from None
         finally:
@@ -142,7 +146,7 @@ class Postgres(Database):
             try:
                 await self._check_clock(connection)
                 await connection.execute(self._begin(alone))
-                result = await work(Session(connection))
+                result = await work(self._session(connection))
             except BaseException as error:
                 await _abandon(connection, error)
                 if isinstance(error, FAILURES):
@@ -182,7 +186,7 @@ class Postgres(Database):
         return CommitInDoubt(unavailable(self.url, error).detail)
 
     async def execute(self, query: Query, *row: Any) -> None:
-        await self._pooled(lambda connection: Session(connection).execute_each(query, [row]))
+        await self._pooled(lambda connection: self._session(connection).execute_each(query, [row]))
 
     # News
 
@@ -196,6 +200,8 @@ class Postgres(Database):
 
     async def schema_revision(self) -> str | None:
         async def look(connection: Connection) -> str | None:
+            self.is_distributed = await citus.is_distributed(connection)
+            self.can_guess = not self.url.pooled and not self.is_distributed
             has_schema = await connection.fetchval(_HAS_SCHEMA)
             return await connection.fetchval("SELECT version_num FROM state_version") if has_schema else None
 
@@ -216,6 +222,16 @@ class Postgres(Database):
                 await connection.run_sync(change)
         finally:
             await engine.dispose()
+
+    async def distribute(self) -> None:
+        connection = await asyncpg.connect(self.url.dsn, statement_cache_size=0)
+        try:
+            async with connection.transaction():
+                await connection.execute(f"SELECT pg_advisory_xact_lock({_SCHEMA_LOCK})")
+                await citus.distribute(connection)
+        finally:
+            connection.terminate()
+        self.is_distributed, self.can_guess = True, False
 
     def twin(self) -> "Postgres":
         return Postgres(self.url, self._settings, self.clock)

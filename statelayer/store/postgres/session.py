@@ -13,11 +13,16 @@ from statelayer.store.postgres.commit import DIALECT, commit_statement
 from statelayer.store.postgres.connections import Connection
 from statelayer.store.query import Query, Row
 
-# An upsert, because a namespace that does not exist yet must be held still too. Its row stays hidden at seq 0.
-_LOCK_HEADS = f"""
-    INSERT INTO state_heads AS head SELECT unnest($1::text[]), 0, 0, '{GENESIS}', 'epoch', false
-    ON CONFLICT (namespace) DO UPDATE SET revision = head.revision
-    RETURNING *"""
+HIDDEN_HEAD = f"0, 0, '{GENESIS}', 'epoch', false"
+
+
+def locking_heads(rows: str) -> str:
+    """An upsert, because a namespace that does not exist yet must be held still too. Its row stays hidden at seq 0."""
+    keep = "ON CONFLICT (namespace) DO UPDATE SET revision = head.revision"
+    return f"INSERT INTO state_heads AS head {rows} {keep} RETURNING *"
+
+
+_LOCK_HEADS = locking_heads(f"SELECT unnest($1::text[]), {HIDDEN_HEAD}")
 
 
 class Session(Transaction):

@@ -15,6 +15,7 @@ _EXECUTORS: dict[str, tuple[str, str, str | None]] = {
     "nodes": ("nodes", "Nodes", None),
     "python": ("python", "Python", None),
     "webhook": ("webhook", "Webhook", None),
+    "temporal": ("temporal", "Temporal", "temporal"),
 }
 
 

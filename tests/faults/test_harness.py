@@ -1,0 +1,48 @@
+"""A short fault run, and the proof that its checker can fail. `make faults` is the full one."""
+
+import sys
+
+import pytest
+
+from faults.injecting import ON_OWN_POSTGRES, ON_SQLITE
+from faults.trial import Plan, run
+from tests.rig import pooler
+from tests.rig.needs import need
+from tests.rig.postgres import find_programs
+
+pytestmark = [pytest.mark.timeout(400)]
+
+
+@pytest.fixture(autouse=True)
+def on_linux():
+    need(sys.platform == "linux", "Linux")
+
+
+@pytest.mark.parametrize(("database", "kinds"), [("postgres", ON_OWN_POSTGRES), ("sqlite", ON_SQLITE)])
+async def test_each_kind_of_fault_breaks_no_promise(database, kinds, tmp_path):
+    need(database == "sqlite" or find_programs(), "PostgreSQL")
+    result = await run(Plan(database, faults=len(kinds), operations=2000), tmp_path)
+    assert result.violations == []
+    assert set(result.faults) == set(kinds) and result.outcomes["done"] > 1000 and result.stored.runs
+
+
+@pytest.mark.plain_postgres
+async def test_behind_pgbouncer_no_promise_is_broken(postgres_url, tmp_path):
+    need(pooler.PROGRAM, "PgBouncer")
+    with pooler.pooled(postgres_url) as url:
+        result = await run(Plan(url, faults=3, operations=800, kinds=["cut", "drop_replies", "stall"]), tmp_path)
+    assert result.violations == [] and result.stored.runs
+
+
+@pytest.mark.parametrize(
+    ("without", "kinds", "faults", "broken"),
+    [
+        ("lease", ["stop_worker", "stop_api"], 6, "effects"),
+        ("version", ["skew_clock"], 0, "version"),
+        ("outbox", ["kill_api"], 3, "match"),
+    ],
+)
+async def test_the_checker_fails_when_a_safeguard_is_taken_out(without, kinds, faults, broken, tmp_path):
+    need(find_programs(), "PostgreSQL")
+    result = await run(Plan("postgres", faults, operations=800 + 300 * faults, kinds=kinds, without=without), tmp_path)
+    assert broken in {violation.partition(":")[0] for violation in result.violations}
