@@ -38,10 +38,12 @@ async def test_a_commit_whose_reply_is_lost_is_found_and_not_repeated(state, pro
 @pytest.mark.plain_postgres
 async def test_a_commit_that_arrives_after_it_was_given_up_writes_nothing(state, proxy):
     proxy.commits_to_hold = 1
-    assert (await state.write("/tasks/T/a", "second")).version == 2
+    with pytest.raises(statelayer.Unavailable):
+        await state.write("/tasks/T/a", "late")
     late = proxy.held.get_nowait()
     late.flowing.set()
     await late.writers[1].wait_closed()
+    await state.write("/tasks/T/a", "second")
     assert await values(state) == ["first", "second"]
 
 

@@ -8,5 +8,6 @@ def tamper(database_url, sql):
         for trigger in ("no_delete", "no_update", "no_replace"):
             sql(f"DROP TRIGGER state_events_{trigger}")
     else:
-        sql("DROP TRIGGER state_events_append_only ON state_events")
+        allow = "SET LOCAL citus.enable_unsafe_triggers = on"
+        sql(f"DO $$ BEGIN {allow}; DROP TRIGGER state_events_append_only ON state_events; END $$")
     return sql

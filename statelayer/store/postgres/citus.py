@@ -60,7 +60,11 @@ class ShardedSession(Session):
 @cache
 def _for_any(query: Query) -> str:
     """For a query whose one parameter is its key."""
-    return re.sub(r"= \$1(::\w+)?", f"= ANY ($1::{query.compiled(DIALECT).types[0]}[])", query.compiled(DIALECT).sql)
+    return re.sub(
+        r'= \$1(::\w+)?( COLLATE "C")?',
+        f"= ANY ($1::{query.compiled(DIALECT).types[0]}[])",
+        query.compiled(DIALECT).sql,
+    )
 
 
 async def is_distributed(connection: Connection) -> bool:

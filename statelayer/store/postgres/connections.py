@@ -27,6 +27,9 @@ _SESSION = {
     # A host that dies in a transaction must not keep its locks.
     "tcp_keepalives_idle": "30",
 }
+# Citus routes a statement by its parameters, so it cannot plan without them.
+_PLAN_FOR_CITUS = """SELECT set_config('plan_cache_mode', 'auto', false)
+    FROM pg_extension WHERE extname = 'citus' AND current_setting('plan_cache_mode') <> 'auto'"""
 
 LOST = (OSError, TimeoutError, asyncpg.InterfaceError, asyncpg.InternalClientError, asyncpg.PostgresConnectionError)
 """The connection is gone or cannot be trusted, and the statement's fate is not known."""
@@ -57,6 +60,7 @@ async def prepare(connection: Connection) -> None:
     )
     if connection.get_settings().server_encoding != "UTF8":
         raise ConfigurationError("The database's encoding must be UTF8. Create it with ENCODING 'UTF8'.")
+    await connection.execute(_PLAN_FOR_CITUS)
 
 
 async def connect(url: PostgresUrl, settings: Settings) -> Connection:

@@ -60,7 +60,7 @@ class Temporal(Executor):
             if isinstance(error, RPCError) and error.status in _REFUSALS:
                 raise RunFailure("business", "temporal_refused", f"Temporal says: {error.message}") from None
             log.warning("Temporal cannot be reached, so the run waits", run_id=run.id, fault=str(error)[:300])
-        await look_again_later(journal, since, spec.poll_seconds)
+        return await look_again_later(journal, since, spec.poll_seconds)
 
     async def recall(self, run: RunRecord, action: Defined[Any], record: Sequence[StepRecord]) -> None:
         try:
@@ -76,10 +76,10 @@ class Temporal(Executor):
             options: dict[str, Any] = {"target_host": "localhost:7233", **ClientConfig.load_client_connect_config()}
             if spec.address not in (None, options["target_host"]):
                 options = {"target_host": spec.address}
+            if spec.namespace:
+                options["namespace"] = spec.namespace
             try:
-                self._clients[key] = await Client.connect(
-                    **options | ({"namespace": spec.namespace} if spec.namespace else {})
-                )
+                self._clients[key] = await Client.connect(**options)
             except RuntimeError as error:
                 raise _Unreachable(str(error)) from None
         return self._clients[key]
