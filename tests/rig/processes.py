@@ -29,7 +29,9 @@ class Processes:
     def __init__(self, url, folder):
         self.url, self.folder, self.started = url, folder, []
         self.env = {name: value for name, value in os.environ.items() if not name.startswith("STATELAYER_")}
-        self.env.update(STATELAYER_URL=url, PYTHONPATH=str(ROOT))
+        self.env.update(
+            STATELAYER_URL=url, PYTHONPATH=os.pathsep.join(filter(None, [str(ROOT), self.env.get("PYTHONPATH")]))
+        )
 
     def run(self, *arguments, stdin=None):
         command = [COMMAND, *map(str, arguments)]
