@@ -41,11 +41,12 @@ from statelayer.state import State
 
 if TYPE_CHECKING:
     from statelayer.client.blocking import BlockingState
-    from statelayer.handling.context import RunContext
+    from statelayer.handling.context import Branch, RunContext
 
 __all__ = [
     "App",
     "BlockingState",
+    "Branch",
     "BudgetExhausted",
     "BusinessError",
     "Claim",
@@ -90,13 +91,13 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    """These two bring much with them, which a script that makes one write to a server should not wait for."""
+    """These bring much with them, which a script that makes one write to a server should not wait for."""
     if name == "BlockingState":
         from statelayer.client.blocking import BlockingState
 
         return BlockingState
-    if name == "RunContext":
-        from statelayer.handling.context import RunContext
+    if name in ("RunContext", "Branch"):
+        from statelayer.handling import context
 
-        return RunContext
+        return getattr(context, name)
     raise AttributeError(f"module 'statelayer' has no attribute {name!r}")

@@ -1,7 +1,7 @@
 """The operations of statelayer. A database and a server offer the same ones, with the same errors."""
 
 from abc import ABC, abstractmethod
-from collections.abc import AsyncGenerator, AsyncIterable, Callable, Iterable, Mapping
+from collections.abc import AsyncGenerator, AsyncIterable, Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, Unpack
 
 from statelayer.errors import StateLayerError
@@ -11,6 +11,7 @@ from statelayer.model.replies import (
     Claim,
     ErrorType,
     Explanation,
+    Hit,
     Imported,
     Key,
     Link,
@@ -127,6 +128,16 @@ class State(ABC):
     @abstractmethod
     def watch(self, namespace: str, *, pattern: str | None = None, after_seq: int = 0) -> AsyncGenerator[Event, None]:
         """The namespace's events after `after_seq`, for ever: in order, complete, and with no repeats."""
+
+    # Searching by meaning
+
+    @abstractmethod
+    async def index(self, path: str, version: int, vectors: Sequence[Sequence[float]]) -> bool:
+        """Lets `nearest` find the fact for as long as it is at that version. False if it no longer is."""
+
+    @abstractmethod
+    async def nearest(self, pattern: str, vector: Sequence[float], *, limit: int = 10, offset: int = 0) -> list[Hit]:
+        """The current facts that match and were indexed with vectors of this length, by cosine, the best first."""
 
     # Definitions
 
@@ -245,6 +256,10 @@ class State(ABC):
     @abstractmethod
     async def redact(self, path: str, *, reason: str, version: int | None = None) -> Redaction:
         """Erases the value of one version, or of all."""
+
+    @abstractmethod
+    async def erase(self, paths: Sequence[str], *, reason: str) -> int:
+        """Redacts every version of these paths and deletes their facts, in one commit. Returns how many had any."""
 
     @abstractmethod
     def export_lines(self, namespace: str | None = None) -> AsyncGenerator[str, None]:

@@ -142,6 +142,15 @@ def _create_runs() -> None:
 
 def _create_the_rest() -> None:
     op.create_table(
+        "state_vectors",
+        sa.Column("namespace", NAME, nullable=False),
+        sa.Column("path", NAME, nullable=False),
+        sa.Column("part", sa.Integer, nullable=False),
+        sa.Column("version", sa.BigInteger, nullable=False),
+        sa.Column("vector", sa.LargeBinary().with_variant(postgresql.ARRAY(sa.REAL), "postgresql"), nullable=False),
+        sa.PrimaryKeyConstraint("namespace", "path", "part"),
+    )
+    op.create_table(
         "state_meta",
         sa.Column("id", sa.Integer, nullable=False, autoincrement=False),
         sa.Column("epoch", sa.BigInteger, nullable=False),

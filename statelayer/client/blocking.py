@@ -59,6 +59,10 @@ class BlockingState:
         """Finishes the calls that are under way. One that is only waiting raises `Unavailable`."""
         self._background.close()
 
+    def call(self, operation: Callable[[State], Awaitable[T]]) -> T:
+        """Runs async code that is written for a `State` on this connection, and waits for its result."""
+        return self._background.call(operation)
+
     def __enter__(self) -> Self:
         return self
 
@@ -79,6 +83,8 @@ class BlockingState:
     events = _Blocking(State.events)
     event = _Blocking(State.event)
     namespaces = _Blocking(State.namespaces)
+    index = _Blocking(State.index)
+    nearest = _Blocking(State.nearest)
 
     define = _Blocking(State.define)
     undefine = _Blocking(State.undefine)
@@ -103,6 +109,7 @@ class BlockingState:
     verify = _Blocking(State.verify)
     rebuild = _Blocking(State.rebuild)
     redact = _Blocking(State.redact)
+    erase = _Blocking(State.erase)
     import_lines = _Blocking(State.import_lines)
 
     trajectory = _Blocking(State.trajectory)

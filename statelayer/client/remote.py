@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import AsyncGenerator, AsyncIterable, Callable, Iterable, Mapping
+from collections.abc import AsyncGenerator, AsyncIterable, Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, TypeVar, Unpack
 
 from statelayer.client import streams
@@ -28,7 +28,7 @@ from statelayer.model.events import Event
 from statelayer.model.ids import parse_id
 from statelayer.model.numbers import parse_count, parse_seconds
 from statelayer.model.paths import parse_namespace, parse_path
-from statelayer.model.replies import Key, Page, Run, Trace, paged
+from statelayer.model.replies import Hit, Key, Page, Run, Trace, paged
 from statelayer.model.times import Time
 from statelayer.model.writes import RequestOptions, Write, WriteOptions
 from statelayer.state import Definition, Kind, State
@@ -260,6 +260,17 @@ class Remote(State):
     async def redact(self, path: str, *, reason: str, version: int | None = None) -> replies.Redaction:
         call = Call("POST", "redact", body(path=parse_path(path), reason=reason, version=version), "once", waits=None)
         return replies.Redaction.from_dict(await self._send(call))
+
+    async def erase(self, paths: Sequence[str], *, reason: str) -> int:
+        return int((await self._send(Call("POST", "erase", body(paths=paths, reason=reason), "once", None)))["erased"])
+
+    async def index(self, path: str, version: int, vectors: Sequence[Sequence[float]]) -> bool:
+        call = Call("POST", "index", body(path=path, version=version, vectors=vectors), "repeatable")
+        return bool((await self._send(call))["indexed"])
+
+    async def nearest(self, pattern: str, vector: Sequence[float], *, limit: int = 10, offset: int = 0) -> list[Hit]:
+        call = Call("POST", "nearest", body(pattern=pattern, vector=vector, limit=limit, offset=offset))
+        return [Hit.from_dict(item) for item in (await self._send(call))["items"]]
 
     def export_lines(self, namespace: str | None = None) -> AsyncGenerator[str, None]:
         return streams.export_lines(self._exchange, namespace)

@@ -1,6 +1,7 @@
 """What a Python handler is given."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -94,7 +95,14 @@ class RunContext:
         if step := self._step:
             step.writes.append(request)
         else:
-            self._journal.hold_write(request, counted_as=change.path)
+            self._keep(request)
+
+    def _keep(self, request: Request) -> None:
+        self._journal.hold_write(request, counted_as=request.changes[0].path)
+
+    def branch(self, name: str) -> "Branch":
+        """A part of this run that keeps its own place: for a runtime, such as a graph's, that does not replay."""
+        return Branch(self, parse_name(name, "A branch's name"))
 
     # Reading
 
@@ -140,12 +148,12 @@ class RunContext:
         if self._step:
             return await call(function, *args, **kwargs)
         place = self._place("step", parse_name(name, "A step's name"))
-        repeat = journal.count_call("effect", name)
+        repeat = self._count("effect", name)
         if place.begun is not None:
             if place.begun.status == "failed":
                 raise revive(recorded_value(place.begun))
             return recorded_value(place.begun)
-        step = _Step(journal, f"{journal.run.effect_key}:{name}" + (f"#{repeat + 1}" if repeat else ""))
+        step = _Step(journal, f"{self.effect_key}:{name}" + (f"#{repeat + 1}" if repeat else ""))
         with journal.in_a_step():
             result_json = await self._call_step(place, step, lambda: call(function, *args, **kwargs))
             for request in step.writes:
@@ -162,10 +170,16 @@ class RunContext:
                 return encode_value(await function(), self._settings)
         except Exception as error:
             if not isinstance(error, Unavailable | OutcomeUnknown):
-                self._journal.hold_entry(place, "failed", dumps(describe(error)))
+                self._note_failure(place, error)
             raise
         finally:
             _current_step.reset(token)
+
+    def _note_failure(self, place: Place, error: Exception) -> None:
+        self._journal.hold_entry(place, "failed", dumps(describe(error)))
+
+    def _count(self, kind: str, name: str) -> int:
+        return self._journal.count_call(kind, name)
 
     # Waiting. A run that waits holds no worker.
 
@@ -200,6 +214,48 @@ class RunContext:
     def _step(self) -> _Step | None:
         step = _current_step.get()
         return step if step is not None and step.journal is self._journal else None
+
+
+class Branch(RunContext):
+    """Its steps and waits are found in the record by its name, whatever else the run has done and in whatever order.
+
+    Its reads are fresh each time, a step of its that failed is called again, and its writes wait for `commit`. So it
+    is for its user to know, from the facts that it has committed, where to go on after a crash.
+    """
+
+    def __init__(self, run: RunContext, name: str) -> None:
+        vars(self).update(vars(run))  # It may be made in a thread, which has no loop to ask for.
+        self._name, self._calls = name, Counter[tuple[str, str]]()
+        self._held: list[Request] = []
+
+    @property
+    def effect_key(self) -> str:
+        return super().effect_key + ("" if self._step else f":{self._name}")
+
+    async def commit(self, *others: "Branch") -> None:
+        """Commits what this branch and those others hold, all or nothing, and only while the run has its lease."""
+        for branch in (self, *others):
+            while branch._held:
+                self._journal.hold_write(branch._held.pop(0))
+        await self._journal.commit()
+
+    def _keep(self, request: Request) -> None:
+        self._journal.check_not_over()
+        self._held.append(request)
+
+    async def _read(self, kind: str, name: str, target: str | Pattern) -> Any:
+        self._journal.check_not_over()
+        return (await reading.read(self._journal, None, {"found": target}))["found"]
+
+    def _place(self, kind: str, name: str) -> Place:
+        return self._journal.place(kind, f"{self._name}:{name}", count=self._count(kind, name))
+
+    def _note_failure(self, place: Place, error: Exception) -> None:
+        pass
+
+    def _count(self, kind: str, name: str) -> int:
+        self._calls[kind, name] += 1
+        return self._calls[kind, name] - 1
 
 
 def _seconds(duration: Any) -> Any:

@@ -76,10 +76,10 @@ class Journal:
                 self._by_name[entry.kind, entry.name, entry.branch] = entry
         self._in_order.reverse()
 
-    def place(self, kind: str, name: str, in_order: bool = False) -> Place:
+    def place(self, kind: str, name: str, in_order: bool = False, count: int | None = None) -> Place:
         """Calls in order must repeat the record exactly. The rest, which may race, are found by name and count."""
         self.check_not_over()
-        branch = None if in_order else self.count_call(kind, name)
+        branch = None if in_order else self.count_call(kind, name) if count is None else count
         if branch is not None:
             begun = self._by_name.get((kind, name, branch))
         else:
@@ -116,6 +116,11 @@ class Journal:
             status, run.attempt, value_json, None, self.engine.clock.now(),
         )  # fmt: skip
         self._held_steps.append(entry)
+        # A branch may be begun again within one attempt.
+        if entry.branch is not None and status != "failed":
+            self._by_name[entry.kind, entry.name, entry.branch] = entry
+        elif is_outcome:
+            self._entries[position] = entry
         return entry
 
     def hold_write(self, request: Request, counted_as: str | None = None) -> None:

@@ -290,3 +290,11 @@ class Link(Reply):
     subscription_id: str
     triggers: str
     seen: int
+
+
+@dataclass
+class Hit(Reply):
+    """`score` is the cosine of the nearest of the fact's vectors."""
+
+    event: Event
+    score: float

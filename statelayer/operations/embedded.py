@@ -13,6 +13,7 @@ from statelayer.operations.monitoring import Monitoring
 from statelayer.operations.reading import Reading
 from statelayer.operations.redacting import Redacting
 from statelayer.operations.remote import Remote
+from statelayer.operations.searching import Searching
 from statelayer.operations.tasks import Tasks
 from statelayer.operations.transferring import Transferring
 from statelayer.operations.verifying import Verifying
@@ -35,6 +36,7 @@ class Embedded(
     Transferring,
     Tasks,
     Keys,
+    Searching,
     Monitoring,
 ):
     """Each base class is one group of operations. What is here besides is for a server in the same process."""

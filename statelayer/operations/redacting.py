@@ -10,6 +10,7 @@ from statelayer.model.numbers import parse_count
 from statelayer.model.paths import is_reserved, parse_path, quoted
 from statelayer.model.replies import Redaction
 from statelayer.model.values import dumps, encode_value, loads
+from statelayer.model.writes import check_request_size
 from statelayer.operations.base import Operations
 from statelayer.store import erasing, log, runs
 from statelayer.store.log import EventKey
@@ -17,18 +18,36 @@ from statelayer.store.log import EventKey
 
 class Redacting(Operations):
     async def redact(self, path: str, *, reason: str, version: int | None = None) -> Redaction:
+        [path] = self._erasable([path], reason)
+        keys = await self._keys_to_erase(path, version)
+        erasure = Erasure(path, keys[0].version, keys[-1].version)
+        await self._commit(Redact(self.caller.actor, reason, [erasure], await self._runs_that_held(keys)))
+        return Redaction([*await self._load(keys)], await self._derived(erasure, keys))
+
+    async def erase(self, paths: Sequence[str], *, reason: str) -> int:
+        latest = await log.latest_keys(self._database, self._erasable(paths, reason))
+        keys = [key for it in latest for key in (await self._keys_after(it.path, 0) if it.version > 1 else [it])]
+        erasures = [Erasure(path, 1, last) for path, last in {key.path: key.version for key in keys}.items()]
+        if erasures:
+            runs_that_held = await self._runs_that_held(keys)
+            await self._commit(Redact(self.caller.actor, reason, erasures, runs_that_held, deletes=True))
+        return len(erasures)
+
+    def _erasable(self, paths: Sequence[str], reason: str) -> list[str]:
         self.caller.require_admin("redact")
-        path = parse_path(path)
-        if is_reserved(path):
+        if not isinstance(paths, list | tuple):
+            raise InvalidRequest("paths must be a list.")
+        check_request_size(self.settings, len(paths), 0)
+        paths = sorted(set(map(parse_path, paths)))
+        for path in filter(is_reserved, paths):
             raise InvalidState(f"{quoted(path)} is statelayer's own, and cannot be redacted.")
         if not isinstance(reason, str) or not reason.strip():
             raise InvalidRequest("A redaction needs a reason, which stays in the log.")
         encode_value(reason, self.settings)
-        keys = await self._keys_to_erase(path, version)
-        erasure = Erasure(path, keys[0].version, keys[-1].version)
-        proposal = Redact(self.caller.actor, reason, [erasure], await self._runs_that_held(keys))
-        await self.engine.committer.commit(proposal, lambda transaction, decided: erasing.erase(transaction, *decided))
-        return Redaction([*await self._load(keys)], await self._derived(erasure, keys))
+        return paths
+
+    async def _commit(self, redact: Redact) -> None:
+        await self.engine.committer.commit(redact, lambda transaction, decided: erasing.erase(transaction, *decided))
 
     async def _keys_to_erase(self, path: str, version: int | None) -> list[EventKey]:
         if version is not None:

@@ -41,6 +41,10 @@ class Transaction(Reader):
     async def execute_each(self, query: Query, rows: Sequence[Row]) -> None:
         """Each row holds the query's parameters, in the order of their placeholders."""
 
+    def vector(self, numbers: Sequence[float]) -> Any:
+        """As this database takes it."""
+        return numbers
+
     @abstractmethod
     async def lock_heads(self, namespaces: Collection[str]) -> Sequence[Row]:
         """Holds the namespaces still until the commit. One with no row in the result is at revision 0."""
@@ -96,6 +100,9 @@ class Database(Reader):
     @abstractmethod
     async def change_schema(self, change: Callable[[Connection], None]) -> None:
         """Runs `change` in one transaction, while no other process does the same."""
+
+    async def has_pgvector(self) -> bool:
+        return False
 
     async def distribute(self) -> None:
         """Shards the tables by namespace, unless they are."""

@@ -9,7 +9,7 @@ from statelayer.model.hashing import value_digest
 from statelayer.model.paths import namespace_of
 from statelayer.model.runs import RunRecord
 from statelayer.model.values import loads
-from statelayer.store import log
+from statelayer.store import log, vectors
 from statelayer.store.database import Transaction
 from statelayer.store.query import Limit, Query, same
 from statelayer.store.schema import Name, current, events, receipts, steps
@@ -79,6 +79,7 @@ async def _erase_values(transaction: Transaction, erasure: Erasure) -> list[int]
         seqs += [key.seq for key in keys]
         after = min(keys[-1].version, erasure.last)
     await transaction.execute_each(_ERASE_FACT, [(namespace, *erasure)])
+    await vectors.forget(transaction, *erasure)
     return seqs
 
 

@@ -4,14 +4,27 @@
 `state_heads` has one row for each namespace: locking it is what orders that namespace's commits, and every change to
 the namespace's rows in any table gives it a new `revision`. A run lives in `state_outbox` until it ends, then in
 `state_runs`; `state_steps` is its record. `state_receipts` holds idempotency keys and `state_roots` counts the runs
-of each chain. All of these are keyed by namespace first, so that Citus can shard them together.
+of each chain. `state_vectors` is an index of facts by meaning, which is not exported. All of these are keyed by
+namespace first, so that Citus can shard them together.
 
 `state_meta` (one row), `state_keys` and `state_workers` belong to no namespace.
 """
 
 from typing import Any
 
-from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, MetaData, PrimaryKeyConstraint, Table, Text, text
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    PrimaryKeyConstraint,
+    Table,
+    Text,
+    text,
+)
 from sqlalchemy.dialects import postgresql
 
 metadata = MetaData()
@@ -23,6 +36,7 @@ Uuid = Text().with_variant(postgresql.UUID(as_uuid=False), "postgresql")
 Time = BigInteger().with_variant(postgresql.TIMESTAMP(timezone=True), "postgresql")
 # JSON is kept as text: jsonb refuses NUL, reorders keys and rewrites numbers.
 Json = Text()
+Vector = LargeBinary().with_variant(postgresql.ARRAY(postgresql.REAL), "postgresql")
 
 
 def _required(**types: Any) -> list[Column[Any]]:
@@ -141,6 +155,13 @@ steps = Table(
     *_optional(value=Json, writes=Json),
     *_required(at=Time),
     PrimaryKeyConstraint("namespace", "run_id", "node", "position"),
+)
+
+vectors = Table(
+    "state_vectors",
+    metadata,
+    *_required(namespace=Name, path=Name, part=Integer, version=BigInteger, vector=Vector),
+    PrimaryKeyConstraint("namespace", "path", "part"),
 )
 
 meta = Table(

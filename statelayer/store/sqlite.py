@@ -8,6 +8,7 @@ import asyncio
 import os
 import sqlite3
 import threading
+from array import array
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, closing, contextmanager, suppress
@@ -52,6 +53,9 @@ class _Session(Transaction):
 
     async def execute_each(self, query: Query, rows: Sequence[Row]) -> None:
         self.connection.executemany(_numbered(query.compiled(DIALECT).sql), rows)
+
+    def vector(self, numbers: Sequence[float]) -> bytes:
+        return array("f", numbers).tobytes()
 
     async def lock_heads(self, namespaces: Collection[str]) -> Sequence[Row]:
         return await self.fetch_each(_HEAD, ["namespace"], [(namespace,) for namespace in namespaces])

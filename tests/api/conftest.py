@@ -30,6 +30,7 @@ async def private(admin):
     """The ids that the samples in expectations.py name."""
     await admin.subscribe_pull_agent()
     await admin.write("/tasks/PRIVATE/escrow", {"note": SECRET})
+    ok(await admin.post("/v1/index", json={"path": "/tasks/PRIVATE/escrow", "version": 1, "vectors": [[1]]}))
     await admin.write("/tasks/PRIVATE/steps/s", {"status": "running", "note": SECRET})
     event = await admin.write("/tasks/PRIVATE/in/1", SECRET)
     claim, key = await admin.claim(), ok(await admin.post("/v1/keys", json={"actor": "someone"}))

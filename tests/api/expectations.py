@@ -54,6 +54,8 @@ EXPECTATIONS = {
     "GET /v1/events": Expect(FILTERED, "/v1/events"),
     "GET /v1/namespaces": Expect(FILTERED, "/v1/namespaces"),
     "GET /v1/runs": Expect(FILTERED, "/v1/runs"),
+    "POST /v1/index": Expect(SCOPED, "/v1/index", {"path": "/tasks/PRIVATE/escrow", "version": 1, "vectors": [[1]]}),
+    "POST /v1/nearest": Expect(FILTERED, "/v1/nearest", {"pattern": "/**", "vector": [1]}),
     "GET /v1/facts/{path}": Expect(SCOPED, FACT),
     "PUT /v1/facts/{path}": Expect(SCOPED, FACT, {"value": {}}),
     "PATCH /v1/facts/{path}": Expect(SCOPED, FACT, {"value": {}}),
@@ -89,6 +91,7 @@ EXPECTATIONS = {
     **{f"DELETE /v1/{kind}/{{id}}": Expect(ADMIN, f"/v1/{kind}/x") for kind in DEFINITIONS},
     "DELETE /v1/keys/{id}": Expect(ADMIN, "/v1/keys/{key}"),
     "DELETE /v1/facts/{path}": Expect(SCOPED, FACT),
+    "POST /v1/erase": Expect(ADMIN, "/v1/erase", {"paths": ["/tasks/PRIVATE/steps/s"], "reason": "asked to"}),
     "POST /v1/redact": Expect(ADMIN, "/v1/redact", {"path": "/tasks/PRIVATE/escrow", "reason": "asked to"}),
 }
 

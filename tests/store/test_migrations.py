@@ -67,7 +67,7 @@ async def test_the_database_itself_refuses_to_change_the_log(state, sql, stateme
 def test_every_key_of_a_namespaces_tables_starts_with_the_namespace():
     """What Citus needs in order to shard them together."""
     sharded = [table for table in schema.metadata.tables.values() if "namespace" in table.c]
-    assert len(sharded) == 8
+    assert len(sharded) == 9
     for table in sharded:
         unique = [index for index in table.indexes if index.unique]
         unique += [constraint for constraint in table.constraints if isinstance(constraint, UniqueConstraint)]

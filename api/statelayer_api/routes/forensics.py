@@ -45,6 +45,16 @@ class RedactRequest(Fields):
     reason: str
 
 
+class EraseRequest(Fields):
+    paths: Annotated[list[PathText], Field(fail_fast=True)]
+    reason: str
+
+
+@dataclass
+class Erased(Reply):
+    erased: int
+
+
 @router.get("/trace")
 async def trace_causation(state: Acting, query: Annotated[TraceQuery, Query()]) -> Trace:
     """Ancestors, selves and descendants, causes first. Give one of `taskId`, `namespace` and `eventId`."""
@@ -73,3 +83,9 @@ async def rebuild(state: Acting, body: RebuildRequest) -> Rebuild:
 async def redact(state: Acting, body: RedactRequest) -> Redaction:
     """Erases a value for good. The chain still checks."""
     return await state.redact(**vars(body))
+
+
+@router.post("/erase")
+async def erase(state: Acting, body: EraseRequest) -> Erased:
+    """Redacts every version of these paths and deletes their facts, in one commit."""
+    return Erased(await state.erase(**vars(body)))

@@ -11,10 +11,11 @@ from statelayer.model.deciding.intervening import interventions_path
 from statelayer.model.deciding.leasing import release
 from statelayer.model.deciding.ledger import Ledger
 from statelayer.model.deciding.proposals import Proposal
+from statelayer.model.events import is_fact
 from statelayer.model.paths import namespace_of
 from statelayer.model.runs import RunRecord, from_json
 from statelayer.model.values import dumps, loads
-from statelayer.model.writes import Request, own_change
+from statelayer.model.writes import Change, Request, own_change
 
 
 class Erasure(NamedTuple):
@@ -32,12 +33,16 @@ class Erasing(NamedTuple):
 
 @dataclass(slots=True)
 class Redact(Proposal[Erasing]):
-    """`runs` are the namespaces and ids of those that the events fired, or that wrote them."""
+    """`runs` are the namespaces and ids of those that the events fired, or that wrote them.
+
+    With `deletes`, each fact that is at the last version erased is deleted too.
+    """
 
     actor: str
     reason: str
     erasures: Sequence[Erasure]
     runs: Sequence[tuple[str, str]]
+    deletes: bool = False
 
     def decide(self, ledger: Ledger) -> Erasing:
         runs = [run for key in self.runs if (run := ledger.run(*key))]
@@ -52,6 +57,9 @@ class Redact(Proposal[Erasing]):
             )
             for path, first, last in erasures
         ]
+        for path, _, last in self.erasures if self.deletes else ():
+            if (latest := ledger.latest(namespace_of(path), path)) and is_fact(latest) and latest.version == last:
+                acts.append(Change(latest.namespace, path, "delete", "null"))
         append(ledger, Author(self.actor, "api"), [Request(acts)])
         return Erasing(erasures, [_erase(ledger, run) for run in runs])
 

@@ -40,6 +40,7 @@ T = TypeVar("T")
 # a change of definitions.
 _DEFINITIONS_LOCK, _SCHEMA_LOCK = 0x5374_6174_6501, 0x5374_6174_6502
 _CHECK_CLOCK_EVERY = 5_000_000
+_HAS_PGVECTOR = "SELECT to_regtype('vector') IS NOT NULL"
 _HAS_SCHEMA = "SELECT to_regclass('state_version') IS NOT NULL"
 
 
@@ -222,6 +223,9 @@ class Postgres(Database):
                 await connection.run_sync(change)
         finally:
             await engine.dispose()
+
+    async def has_pgvector(self) -> bool:
+        return bool(await self._pooled(lambda connection: connection.fetchval(_HAS_PGVECTOR)))
 
     async def distribute(self) -> None:
         connection = await asyncpg.connect(self.url.dsn, statement_cache_size=0)

@@ -13,7 +13,7 @@ from statelayer.model.rules import Defined
 from statelayer_workers.executors.executor import Executor
 
 # Objects of these packages can be registered as they are. The module's `as_handler` makes a function of one.
-_ADAPTERS: dict[str, str] = {}
+_ADAPTERS = {"langgraph": "statelayer.integrations.langgraph.workflow"}
 
 
 class Python(Executor):

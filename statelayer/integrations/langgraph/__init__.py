@@ -1,0 +1,12 @@
+"""LangGraph on statelayer: checkpoints and memory as facts, and a compiled graph as a workflow."""
+
+try:
+    import langgraph  # noqa: F401
+except ModuleNotFoundError as missing:
+    raise ModuleNotFoundError("This needs the extra langgraph: install statelayer[langgraph].") from missing
+
+from statelayer.integrations.langgraph.memory import Memory, StateLayerStore
+from statelayer.integrations.langgraph.saver import StateLayerSaver
+from statelayer.integrations.langgraph.workflow import current_run
+
+__all__ = ["Memory", "StateLayerSaver", "StateLayerStore", "current_run"]

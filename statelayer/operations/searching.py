@@ -1,0 +1,72 @@
+"""Finding facts by meaning, from vectors that the caller makes."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from statelayer.errors import InvalidRequest
+from statelayer.model.deciding.ledger import Ledger
+from statelayer.model.deciding.proposals import Proposal
+from statelayer.model.events import is_fact
+from statelayer.model.numbers import parse_count
+from statelayer.model.paths import namespace_of, parse_path
+from statelayer.model.patterns import parse_pattern
+from statelayer.model.replies import Hit
+from statelayer.operations.base import MAX_LIMIT, Operations
+from statelayer.store import log, vectors
+from statelayer.store.view import Span
+
+_MOST_NUMBERS, _MOST_VECTORS, _DEEPEST = 16_000, 1000, 100_000
+
+
+class Searching(Operations):
+    async def index(self, path: str, version: int, vectors: Sequence[Sequence[float]]) -> bool:
+        path = parse_path(path)
+        self.caller.require_write(path)
+        self.caller.require_read(path)
+        if not isinstance(vectors, list | tuple) or len(vectors) > _MOST_VECTORS:
+            raise InvalidRequest(f"vectors must be a list of {_MOST_VECTORS:,} at most.")
+        return await self._replace(_Standing(path, parse_count(version, "version")), [_unit(it) for it in vectors])
+
+    async def _replace(self, fact: "_Standing", given: list[list[float]]) -> bool:
+        return await self.engine.committer.commit(
+            fact, lambda transaction, _: vectors.replace(transaction, fact.path, fact.version, given)
+        )
+
+    async def nearest(self, pattern: str, vector: Sequence[float], *, limit: int = 10, offset: int = 0) -> list[Hit]:
+        wanted, offset = parse_pattern(pattern), parse_count(offset, "offset", 0, _DEEPEST)
+        ranked = await vectors.nearest(
+            self._database,
+            Span.of(self.caller.narrowed(wanted.literals)),
+            _unit(vector),
+            lambda path: wanted.matches(path) and self.caller.may_read(path),
+            offset + parse_count(limit, "limit", 1, MAX_LIMIT),
+        )
+        events = await log.versions(self._database, [hit[1:] for hit in ranked[offset:]])
+        return [Hit(events[path, version], score) for score, path, version in ranked[offset:]]
+
+
+@dataclass(slots=True)
+class _Standing(Proposal[bool]):
+    """Holds the fact still, if it is at that version and not erased. Otherwise nothing is committed."""
+
+    path: str
+    version: int
+
+    def decide(self, ledger: Ledger) -> bool:
+        event = ledger.latest(namespace_of(self.path), self.path)
+        if event is None or not is_fact(event) or event.redacted or event.version != self.version:
+            return False
+        ledger.revise(event.namespace)
+        return True
+
+
+def _unit(vector: Sequence[float]) -> list[float]:
+    try:
+        length = math.hypot(*vector)
+    except (TypeError, OverflowError):
+        length = math.nan
+    if not math.isfinite(length) or not 0 < len(vector) <= _MOST_NUMBERS:
+        raise InvalidRequest(f"A vector is a list of 1 to {_MOST_NUMBERS:,} finite numbers.")
+    # What a 32-bit float cannot hold, PostgreSQL would refuse.
+    return [round(number / (length or 1), 12) for number in vector]
