@@ -21,6 +21,11 @@ CONTENDERS = {
     "chains, idle": Contender("chains:chains", {"callers": 1}),
     "empty route, 64 connections": Contender("over_http:empty_route"),
     "writes over HTTP, 64 connections": Contender("over_http:ours"),
+    "AsyncPostgresSaver, one thread": Contender("graphs:langgraphs", {"threads": 1}),
+    "graph steps, one thread": Contender("graphs:ours", {"threads": 1}),
+    "AsyncPostgresSaver, 32 threads": Contender("graphs:langgraphs", {"threads": 32}),
+    "graph steps, 32 threads": Contender("graphs:ours", {"threads": 32}),
+    "graph steps with no saver, 32 threads": Contender("graphs:unsaved", {"threads": 32}),
     "writes on SQLite, 64 callers": Contender("writes:on_sqlite", {"callers": 64}),
     "writes on SQLite, one caller": Contender("writes:on_sqlite", {"callers": 1}),
     "writes from two processes to the same 64 namespaces": Contender("writes:two_processes"),
@@ -38,6 +43,8 @@ RATES = [
     ("writes over HTTP, 64 connections", "empty route, 64 connections", 0.4),
     ("chains, 128 callers", "PgQueuer, 128 callers", 3),
     ("chains, 128 callers", "DBOS, 128 callers", 10),
+    ("graph steps, one thread", "AsyncPostgresSaver, one thread", 1),
+    ("graph steps, 32 threads", "AsyncPostgresSaver, 32 threads", 2),
 ]
 
 

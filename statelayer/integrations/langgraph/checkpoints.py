@@ -54,7 +54,7 @@ class Checkpoints:
         before: RunnableConfig | None,
         limit: int | None,
     ) -> Operation[list[Saved]]:
-        given, below = (config or {}).get("configurable", {}), before and get_checkpoint_id(before)
+        given, below = (config or {}).get("configurable", {}), get_checkpoint_id(before) if before else None
         thread, ns = given.get("thread_id"), given.get("checkpoint_ns")
         place = f"{threads.ROOT}/*/*" if thread is None else f"{threads.namespace_of(thread)}/*"
 
@@ -88,7 +88,7 @@ class Checkpoints:
     ) -> RunnableConfig:
         line, id, parent, packer = Line.of(config), checkpoint["id"], get_checkpoint_id(config), Packer(serde)
         values, versions = checkpoint["channel_values"], checkpoint["channel_versions"]
-        tiny = {name: value for name, value in values.items() if packer.keeps_plain and is_tiny(value)}
+        tiny = {name: value for name, value in values.items() if is_tiny(value)}
         apart = {name: versions.get(name, id) for name in values if name not in tiny}
         writes = [
             write
@@ -107,14 +107,14 @@ class Checkpoints:
             "checkpoint": packer.pack(
                 {key: it for key, it in checkpoint.items() if key != "channel_values"}, is_public=True
             ),
-            "values": tiny,
+            "values": {name: packer.pack(value) for name, value in tiny.items()},
             "apart": apart,
         }
         await self._advance(state, line, parent, id, writes + packer.writes(line.checkpoint(id), document))
         return line.config(id)
 
     async def _advance(self, state: State, line: Line, parent: str | None, id: str, writes: list[Write]) -> None:
-        """Commits the checkpoint with its line's pointer, if that has not moved since the parent was loaded or saved."""
+        """Commits it with its line's pointer, unless that has moved since the parent was loaded or saved."""
         writes = await self._all_but_the_last_few(state, writes)
         if line.checkpoint_ns:
             await state.write_many([*writes, Write(line.latest, id)])
@@ -184,7 +184,7 @@ class Checkpoints:
 
 def _raced(line: Line, version: int, conflict: Conflict) -> VersionConflict:
     return VersionConflict(
-        f"Another caller has moved the thread {line.thread_id!r} on, so this checkpoint was not saved. Invoke it again.",
+        f"Another caller has moved the thread {line.thread_id!r} on, so this was not saved. Invoke it again.",
         path=line.latest,
         expectedVersion=max(version, 0),
         actualVersion=conflict.fields.get("actualVersion", 0),

@@ -99,7 +99,11 @@ class StateLayerStore(BaseStore):
                     await state.delete(path)
             return
         created = Memory(before).created_at.isoformat() if before and not before.redacted else None
-        held = {"value": dict(op.value), "namespace": [*map(escape, op.namespace)], "key": escape(op.key)}
+        held: dict[str, Any] = {
+            "value": dict(op.value),
+            "namespace": [*map(escape, op.namespace)],
+            "key": escape(op.key),
+        }
         held |= {"createdAt": created, "index": op.index}
         # First, so that a model that fails leaves nothing written.
         vectors = await self._vectors(held)

@@ -25,11 +25,11 @@ class Packer:
 
     def __init__(self, serde: SerializerProtocol) -> None:
         self._serde, self._size = serde, 0
-        self.keeps_plain = type(serde) is JsonPlusSerializer
+        self._keeps_plain = type(serde) is JsonPlusSerializer
         """False for a serialiser of the user's own, which may encrypt."""
 
     def pack(self, value: Any, is_public: bool = False) -> dict[str, Any]:
-        if (self.keeps_plain or is_public) and (room := _room_left(value, _PLAIN_AT_MOST, _DEEPEST)) >= 0:
+        if (self._keeps_plain or is_public) and (room := _room_left(value, _PLAIN_AT_MOST, _DEEPEST)) >= 0:
             self._size += 6 * (_PLAIN_AT_MOST - room) + 200
             return {"json": value}
         type_, data = self._serde.dumps_typed(value)

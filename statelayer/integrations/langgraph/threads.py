@@ -76,14 +76,14 @@ class Saved(NamedTuple):
     async def load(self, state: State, serde: SerializerProtocol) -> CheckpointTuple:
         line, document, channels = self.line, self.document, self.channels
         writes, *facts = await asyncio.gather(self._writes(state, serde), *map(state.read, channels.values()))
-        values = dict(document["values"])
+        values = {name: unpack(serde, packed) for name, packed in document["values"].items()}
         for (name, path), fact in zip(channels.items(), facts, strict=True):
-            if (packed := await document_of(state, fact)) is None:  # type: ignore[arg-type]
+            if (packed := await document_of(state, fact)) is None:
                 raise InvalidState(f"The value at {path} has been erased, so this checkpoint cannot be loaded.")
             values[name] = unpack(serde, packed)
         checkpoint: Any = {**unpack(serde, document["checkpoint"]), "channel_values": values}
         parent = line.config(document["parent"]) if document["parent"] else None
-        return CheckpointTuple(line.config(self.id), checkpoint, unpack(serde, document["metadata"]), parent, writes)  # type: ignore[arg-type]
+        return CheckpointTuple(line.config(self.id), checkpoint, unpack(serde, document["metadata"]), parent, writes)
 
     async def _writes(self, state: State, serde: SerializerProtocol) -> list[tuple[str, str, Any]]:
         tasks = [await document_of(state, fact) for fact in await state.facts(f"{self.line.writes(self.id)}/*")]

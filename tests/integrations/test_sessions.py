@@ -1,0 +1,70 @@
+import asyncio
+
+import pytest
+
+import statelayer
+from statelayer.integrations.sessions import Response, Sessions
+from tests.rig.working import working
+
+
+@pytest.fixture
+async def desk(state):
+    """A message is its own proposal. `summaries` is what the resolver was shown."""
+    app, summaries = statelayer.App(), []
+
+    @app.workflow("form")
+    async def form(run):
+        answers = [await run.ask("name?"), await run.ask("city?")]
+        return {"response": "done", "inner": answers}
+
+    def resolve(message, summary):
+        summaries.append(summary)
+        return message
+
+    sessions = Sessions(app, {"signup": "form", "move": "form"}, resolve)
+    async with working(state, app):
+
+        def send(action, message_id=None, **fields):
+            return sessions.send(state, "C", {"action": action, **fields}, message_id=message_id)
+
+        send.summaries = summaries
+        yield send
+
+
+async def test_a_paused_task_keeps_its_place_and_the_client_sees_only_responses(desk):
+    assert await desk("create", task_type="signup") == Response("needs_input", "name?", "signup-1", "signup")
+    assert (await desk("continue")).text == "city?"
+    assert await desk("switch", task_type="move") == Response("needs_input", "name?", "move-3", "move")
+    assert (await desk("resume", task_id="signup-1")).text == "city?"
+    assert desk.summaries[-1] == {
+        "active": {"id": "move-3", "type": "move", "question": "name?"},
+        "paused": [{"id": "signup-1", "type": "signup", "question": "city?"}],
+        "types": ["signup", "move"],
+    }
+    assert await desk("continue") == Response("completed", "done", "signup-1", "signup")
+    assert (await desk("cancel", task_id="move-3")).status == "cancelled"
+    assert (await desk("continue")).status == "refused"
+    assert desk.summaries[-1] == {"active": None, "paused": [], "types": ["signup", "move"]}
+
+
+async def test_a_proposal_that_is_malformed_or_not_allowed_commits_nothing(desk, state):
+    await desk("create", task_type="signup")
+    before = await state.events("/sessions/C")
+    for action, fields in [
+        ("create", {"task_type": "move"}),
+        ("switch", {"task_type": "../admin"}),
+        ("resume", {}),
+        ("resume", {"task_id": "move-9"}),
+        ("continue", {"verified": True}),
+        ("refund everything", {}),
+    ]:
+        assert (await desk(action, **fields)).status == "refused"
+    assert await state.events("/sessions/C") == before
+
+
+async def test_racing_messages_are_taken_in_turn_and_a_repeat_is_not_taken_twice(desk, state):
+    first = await asyncio.gather(desk("create", task_type="signup"), desk("create", task_type="move"))
+    assert sorted(response.status for response in first) == ["needs_input", "refused"]
+    repeats = await asyncio.gather(*(desk("continue", message_id="m") for _ in range(3)))
+    assert [response.text for response in (*repeats, await desk("continue", message_id="m"))] == ["city?"] * 4
+    assert len((await state.runs(status="needs_input"))[0].interventions) == 1
