@@ -18,8 +18,8 @@ from statelayer.integrations.langgraph import current_run
 from statelayer.integrations.sessions import Sessions
 
 ORDERS = {"A-1001": {"status": "delivered", "cents": 4200}, "A-1002": {"status": "in transit", "cents": 990}}
-INSTRUCTIONS = """Say what the message means for the conversation, as JSON: {"action": "create" | "continue" | "switch" |
-"resume" | "cancel", "task_type": …, "task_id": …}."""
+INSTRUCTIONS = """Say what the message means for the conversation, as JSON:
+{"action": "create" | "continue" | "switch" | "resume" | "cancel", "task_type": …, "task_id": …}."""
 Pay = Callable[[str, int, str], Awaitable[Any]]
 """Takes the order, the cents, and an idempotency key."""
 

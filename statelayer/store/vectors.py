@@ -27,7 +27,8 @@ _FORGET = Query(
 _STANDING = [
     *(c.namespace == v.namespace, c.path == v.path, c.version == v.version),
     *(
-        v.namespace.between(bindparam("first"), bindparam("last")),
+        v.namespace >= bindparam("first"),
+        v.namespace <= bindparam("last"),
         v.path >= bindparam("low"),
         v.path < bindparam("high"),
     ),

@@ -1,14 +1,14 @@
 """LangGraph's long-term memory, and the index under it."""
 
-import os
+from pathlib import Path
 
 import pytest
 from langgraph.store.memory import InMemoryStore
 
 import statelayer
 from statelayer.integrations.langgraph import StateLayerStore
-from tests.rig.needs import need
-from tests.rig.postgres import run_sql
+from tests.rig.needs import TOOLS, need, need_models
+from tests.rig.postgres import Cluster, find_programs, run_sql
 from tests.rig.server import serving
 
 WORDS = ["tea", "coffee", "cat", "dog"]
@@ -16,12 +16,24 @@ INDEX = {"dims": 4, "embed": lambda texts: [[text.count(word) for word in WORDS]
 ADA, BOB = ("users", "ada"), ("users", "bob")
 
 
+@pytest.fixture(scope="module")
+def with_pgvector():
+    programs = [folder for folder in (TOOLS, find_programs()) if folder and has_pgvector(folder)]
+    with Cluster(programs=need(programs, "A PostgreSQL with pgvector")[0]) as cluster:
+        yield cluster
+
+
+def has_pgvector(programs):
+    """conda's layout, and Debian's."""
+    shared = [programs.parent / "share", Path("/usr/share/postgresql") / programs.parent.name]
+    return any((folder / "extension/vector.control").exists() for folder in shared)
+
+
 @pytest.fixture(params=["sqlite", "postgres", "pgvector"])
 def database_url(request):
-    url = request.getfixturevalue("sqlite_url" if request.param == "sqlite" else "postgres_url")
-    if request.param == "pgvector":
-        need(run_sql(url, "SELECT 1 FROM pg_available_extensions WHERE name = 'vector'"), "pgvector")
-        run_sql(url, "CREATE EXTENSION vector")
+    if request.param != "pgvector":
+        return request.getfixturevalue(f"{request.param}_url")
+    run_sql(url := request.getfixturevalue("with_pgvector").new_database(), "CREATE EXTENSION vector")
     return url
 
 
@@ -102,18 +114,17 @@ async def test_a_key_finds_only_what_it_may_read_and_bad_vectors_are_refused(sta
 @pytest.fixture(scope="module")
 def embed():
     """all-MiniLM-L6-v2, with the mean of its tokens."""
-    need(os.environ.get("STATELAYER_TEST_MODELS"), "STATELAYER_TEST_MODELS=1, which allows downloads of models,")
+    need_models()
     import numpy
     import onnxruntime
     from huggingface_hub import hf_hub_download
     from tokenizers import Tokenizer
 
     tokenizer = Tokenizer.from_file(hf_hub_download("Xenova/all-MiniLM-L6-v2", "tokenizer.json"))
-    tokenizer.no_padding()
     model = onnxruntime.InferenceSession(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"))
 
     def one(text):
-        ids = numpy.array([tokenizer.encode(text).ids])
+        ids = numpy.array([[id for id in tokenizer.encode(text).ids if id]])
         return model.run(None, {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0})[0][0].mean(
             0
         )

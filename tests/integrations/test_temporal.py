@@ -1,7 +1,6 @@
 """Against a real dev server."""
 
 import asyncio
-import shutil
 import subprocess
 
 import pytest
@@ -13,10 +12,10 @@ from temporalio.worker import Worker as TemporalWorker
 import statelayer
 from statelayer.handling.journal import Journal
 from tests.api.calling import until
-from tests.rig.needs import need
+from tests.rig.needs import need_program
 from tests.rig.pooler import is_listening
 from tests.rig.postgres import free_port
-from tests.rig.processes import ROOT, eventually
+from tests.rig.processes import eventually
 from tests.rig.working import only_run, working
 
 
@@ -38,7 +37,7 @@ class Clearance:
 
 @pytest.fixture(scope="module")
 def address():
-    program = need(shutil.which("temporal") or shutil.which("temporal", path=ROOT / ".tools/bin"), "Temporal's CLI")
+    program = need_program("temporal")
     port = free_port()
     command = [program, "server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", str(port)]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:

@@ -91,8 +91,8 @@ class Cluster(Server):
     Without `durable` it never waits for the disk: that survives a crash of PostgreSQL, though not of the machine.
     """
 
-    def __init__(self, durable=False, **settings):
-        self.programs, self.port = find_programs(), free_port()
+    def __init__(self, durable=False, programs=None, **settings):
+        self.programs, self.port = programs or find_programs(), free_port()
         super().__init__(f"postgresql://postgres@127.0.0.1:{self.port}/postgres")
         self.folder = Path(tempfile.mkdtemp(prefix="statelayer-postgres-"))
         self.settings = {"listen_addresses": "127.0.0.1", "max_connections": 200, **settings}
