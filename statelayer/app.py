@@ -7,6 +7,7 @@ from statelayer.errors import InvalidDefinition
 from statelayer.state import Definition, Kind
 
 Handler = TypeVar("Handler")
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class App:
@@ -15,6 +16,7 @@ class App:
     def __init__(self) -> None:
         self.definitions: dict[str, dict[str, Definition]] = {}
         self.handlers: dict[tuple[Kind, str], Any] = {}
+        self.functions: dict[str, Callable[..., Any]] = {}
 
     def workflow(self, id: str, **options: Any) -> Callable[[Handler], Handler]:
         """Registers a function of one `RunContext` as a workflow. A plain function runs in a thread."""
@@ -23,6 +25,17 @@ class App:
     def agent(self, id: str, **options: Any) -> Callable[[Handler], Handler]:
         """Registers a function of one `RunContext` as an agent. What it returns is its result."""
         return self._register("agents", id, options)
+
+    def function(self, name: str) -> Callable[[Function], Function]:
+        """Registers a function that an `llm` agent's definition may name: a tool, a hook, or its acceptance check."""
+        if not isinstance(name, str) or name in self.functions:
+            raise InvalidDefinition('A function needs a name that no other has: write @app.function("look_up").')
+
+        def register(function: Function) -> Function:
+            self.functions[name] = function
+            return function
+
+        return register
 
     def subscribe(
         self, id: str, pattern: str, *, workflow: str | None = None, agent: str | None = None, **options: Any

@@ -22,6 +22,7 @@ from statelayer_api.routes import (
     log,
     monitoring,
     pages,
+    protocols,
     runs,
     search,
     tasks,
@@ -44,6 +45,7 @@ ROUTERS = [
     search.router,
     health.router,
     monitoring.router,
+    protocols.router,
     pages.router,
 ]
 

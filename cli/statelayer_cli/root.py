@@ -13,7 +13,7 @@ from statelayer_cli.output import as_json, printable, wants_json
 
 # Heading → command → module. Only the module of the command that is run gets imported.
 COMMANDS = {
-    "Running": {"demo": "demo", "serve": "serve", "worker": "worker", "migrate": "migrate"},
+    "Running": {"demo": "demo", "serve": "serve", "worker": "worker", "migrate": "migrate", "mcp": "mcp"},
     "Writing": {"write": "writing", "merge": "writing", "delete": "writing"},
     "Reading": {
         "read": "reading",

@@ -55,6 +55,8 @@ class RunContext:
     so everything else that it does must come out the same each time, or be put in a step.
     """
 
+    _survives_refusals = False
+
     def __init__(self, journal: Journal, state: State) -> None:
         self._journal, self._settings = journal, journal.engine.settings
         self._loop, self._task = asyncio.get_running_loop(), asyncio.current_task()
@@ -159,7 +161,7 @@ class RunContext:
             for request in step.writes:
                 journal.hold_write(request)
             journal.hold_entry(place, "done", result_json)
-            await journal.commit()
+            await journal.commit(survives=self._survives_refusals)
         return loads(result_json)
 
     async def _call_step(self, place: Place, step: _Step, function: Callable[[], Awaitable[Any]]) -> str:
@@ -238,6 +240,10 @@ class Branch(RunContext):
             while branch._held:
                 self._journal.hold_write(branch._held.pop(0))
         await self._journal.commit()
+
+    def has_done(self, step: str) -> bool:
+        """Whether a step of that name has committed."""
+        return self._journal.place("step", f"{self._name}:{step}", count=0).begun is not None
 
     def _keep(self, request: Request) -> None:
         self._journal.check_not_over()

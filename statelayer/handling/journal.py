@@ -151,14 +151,23 @@ class Journal:
 
     # Committing
 
-    async def commit(self, next: Next = GoOn()) -> None:  # noqa: B008 - a tuple
-        """Commits all that is held. If that is refused, the run fails with the refusal and this raises `Stopped`."""
+    async def commit(self, next: Next = GoOn(), survives: bool = False) -> None:  # noqa: B008 - a tuple
+        """Commits all that is held. If that is refused, the run fails with the refusal and this raises `Stopped`.
+
+        With `survives`, what was held is dropped instead, and the refusal is raised.
+        """
         async with self._one_commit:
             self.check_not_over()
             self.is_over = not isinstance(next, GoOn)
+            reads_before, work = self._reads_committed, self._take_work(next)
             try:
-                await self._send(next, self._take_work(next))
+                await self._send(next, work)
             except StateLayerError as refusal:
+                if survives:
+                    self._reads_committed = reads_before
+                    for step in work.steps:
+                        self._by_name.pop((step.kind, step.name, step.branch or 0), None)
+                    raise
                 await self.stop(failure_of_refusal(refusal))
                 raise Stopped from None
 

@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 
 from statelayer.model.definitions.kinds import SPECS, parse_spec
 from statelayer.model.definitions.policies import Policy
-from statelayer.model.definitions.subscriptions import Subscription
+from statelayer.model.definitions.subscriptions import RunAgent, Subscription
 from statelayer.model.events import Event
 from statelayer.model.matcher import Matcher
 from statelayer.model.paths import SYSTEM
@@ -47,7 +47,10 @@ class Rules:
     """How far each namespace of `/$system` has been read."""
 
     def subscription(self, id: str) -> Defined[Subscription] | None:
-        return self.by_kind["subscriptions"].get(id)
+        if id[0] != "$":
+            return self.by_kind["subscriptions"].get(id)
+        agent = self.by_kind["agents"].get(id.partition(":")[2])
+        return next((it for it in _ways_in(agent) if it.id == id), None)
 
     def after(self, events: Iterable[Event], epoch: int) -> "Rules":
         """The rules once these events of `/$system`, oldest first, have happened."""
@@ -60,10 +63,35 @@ class Rules:
             _, _, kind, id = path.split("/")
             if kind not in copies:
                 copies[kind] = dict(self.by_kind[kind])
-            if (old := copies[kind].pop(id, None)) and kind in matchers:
-                matchers[kind] = matchers[kind].with_item(old.spec.compiled_pattern, id, None)
+            for matcher, old in _matched_by(kind, copies[kind].pop(id, None)):
+                matchers[matcher] = matchers[matcher].with_item(old.spec.compiled_pattern, old.id, None)
             if event.op != "delete":
-                new = copies[kind][id] = defined_by(event)
-                if kind in matchers:
-                    matchers[kind] = matchers[kind].with_item(new.spec.compiled_pattern, id, new)
+                copies[kind][id] = defined_by(event)
+            for matcher, new in _matched_by(kind, copies[kind].get(id)):
+                matchers[matcher] = matchers[matcher].with_item(new.spec.compiled_pattern, new.id, new)
         return Rules(epoch, {**self.by_kind, **copies}, matchers["subscriptions"], matchers["policies"], seqs)
+
+
+def _matched_by(kind: str, defined: Defined[Any] | None) -> list[tuple[str, Defined[Any]]]:
+    if kind == "agents":
+        return [("subscriptions", it) for it in _ways_in(defined)]
+    return [(kind, defined)] if defined and kind in ("subscriptions", "policies") else []
+
+
+def _ways_in(agent: Defined[Any] | None) -> list[Defined[Subscription]]:
+    """The subscriptions that come with an agent: for another agent's calls, and for A2A messages if it takes them."""
+    if agent is None:
+        return []
+    patterns = {"$call": f"/*/*/agents/{agent.id}/calls/*"}
+    if agent.spec.a2a:
+        patterns["$a2a"] = f"/a2a/*/messages/{agent.id}/*"
+    action = RunAgent.model_construct(type="execute_agent", agent_id=agent.id)
+    return [
+        Defined(
+            f"{way}:{agent.id}",
+            agent.version,
+            agent.at,
+            Subscription.model_construct(pattern=pattern, action=action, condition="$event.op eq set"),
+        )
+        for way, pattern in patterns.items()
+    ]

@@ -32,6 +32,7 @@ def may_trigger(rules: Rules, subscription: Subscription) -> list[Defined[Subscr
         other.id: other
         for written in _written_patterns(rules, subscription)
         for other in rules.subscriptions.overlapping(written)
+        if other.id[0] != "$"
     }
     return sorted(found.values(), key=lambda other: other.id)
 
@@ -67,7 +68,9 @@ def _overlapping_agents(rules: Rules, subscription: Defined[Subscription]) -> li
     if not wakes_an_agent(subscription.spec):
         return []
     others = rules.subscriptions.overlapping(subscription.spec.compiled_pattern)
-    return sorted({other.id for other in others if wakes_an_agent(other.spec)} - {subscription.id})
+    return sorted(
+        {other.id for other in others if other.id[0] != "$" and wakes_an_agent(other.spec)} - {subscription.id}
+    )
 
 
 def _written_patterns(rules: Rules, subscription: Subscription) -> Iterator[Pattern]:

@@ -117,7 +117,7 @@ def check_change(
     if is_reserved(path):
         raise Forbidden(f"{quoted(path)} has a segment that starts with $, which only statelayer writes.")
     if is_outcome(path):
-        raise Forbidden(f"{quoted(path)} is where a run's result or error goes. Write to another path.")
+        raise Forbidden(f"{quoted(path)} is where a run's result, error or call goes. Write to another path.")
     if op != "set":
         if op not in ("merge", "delete"):
             raise InvalidRequest(f"op is set, merge or delete, not {quoted(str(op))}.")

@@ -5,19 +5,17 @@ from collections.abc import Iterable, Sequence
 from typing import Any, get_args
 
 from statelayer.engine import claiming
-from statelayer.errors import Forbidden, InvalidInput, InvalidRequest, NotFound
+from statelayer.errors import Forbidden, InvalidRequest, NotFound
 from statelayer.model.access import Caller
-from statelayer.model.conditions import event_scope
+from statelayer.model.bounds import bounds_of
 from statelayer.model.deciding.progress import Fail, Finish, GoOn, Next, Progress, Work
-from statelayer.model.definitions.agents import AgentSpec
+from statelayer.model.definitions.spec import AgentSpec
 from statelayer.model.events import StoredEvent
 from statelayer.model.ids import parse_name
 from statelayer.model.numbers import parse_count, parse_seconds
 from statelayer.model.paths import quoted
-from statelayer.model.patterns import parse_pattern
 from statelayer.model.replies import Claim, ErrorType, Run
 from statelayer.model.runs import Lease, RunRecord, run_error, token_hash
-from statelayer.model.templates import compile_path, render_path
 from statelayer.model.times import SECOND
 from statelayer.model.values import encode_value
 from statelayer.model.writes import Change, Request, Write, check_changes
@@ -99,14 +97,7 @@ class Remote(Running):
         _, kind, id, version = run.next_queue
         agent = await self.engine.rulebook.version(kind, id, version)
         sources = agent.spec.write if agent and isinstance(agent.spec, AgentSpec) else None
-        scope = event_scope(event, None, run.param_values)
-        try:
-            texts = (
-                [f"{run.namespace}/**"] if sources is None else [render_path(compile_path(it), scope) for it in sources]
-            )
-            bounds = Caller(f"agent:{id}", write=tuple(map(parse_pattern, texts)))
-        except InvalidInput as error:
-            raise Forbidden(f"The agent's write patterns do not fit this run: {error.detail}") from None
+        bounds = Caller(f"agent:{id}", write=bounds_of(sources, run, event))
         for change in changes:
             if not bounds.may_write(change.path):
                 raise Forbidden(

@@ -63,7 +63,7 @@ class Api(httpx.AsyncClient):
 
     async def subscribe_pull_agent(self, **options):
         """Each write under `in` becomes a run of the agent `far`."""
-        ok(await self.put("/v1/agents/far", json={"kind": "pull"}))
+        ok(await self.put("/v1/agents/far", json={"kind": "pull", "a2a": True}))
         ok(await self.put("/v1/subscriptions/wake", json={"pattern": "/tasks/*/in/*", "action": PULL, **options}))
 
     async def claim(self):

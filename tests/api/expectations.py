@@ -29,6 +29,7 @@ class Expect(NamedTuple):
 
 
 PUBLIC, TOKEN, FILTERED, SCOPED, ADMIN = Access
+RPC = {"jsonrpc": "2.0", "id": 1}
 SECRET = "a private value"
 FACT = "/v1/facts/tasks/PRIVATE/escrow"
 DEFINITIONS = {
@@ -49,6 +50,10 @@ EXPECTATIONS = {
     "GET /metrics": Expect(FILTERED, "/metrics"),
     "GET /v1/status": Expect(ADMIN, "/v1/status"),
     "GET /v1/links": Expect(ADMIN, "/v1/links"),
+    "POST /mcp": Expect(FILTERED, "/mcp", {**RPC, "method": "tools/call", "params": {"name": "list_facts"}}),
+    "POST /a2a/{id}": Expect(FILTERED, "/a2a/far", {**RPC, "method": "ListTasks", "params": {}}),
+    "POST /a2a/{id}/": Expect(FILTERED, "/a2a/far/", {**RPC, "method": "ListTasks", "params": {}}),
+    "GET /a2a/{id}/.well-known/agent-card.json": Expect(FILTERED, "/a2a/far/.well-known/agent-card.json"),
     "GET /v1/whoami": Expect(FILTERED, "/v1/whoami"),
     "GET /v1/facts": Expect(FILTERED, "/v1/facts"),
     "GET /v1/events": Expect(FILTERED, "/v1/events"),
@@ -103,7 +108,8 @@ async def walk(caller, ids, *kinds, headers=None):
             content = "" if body is None else json.dumps(body)
             for name, id in ids.items():
                 url, content = url.replace(f"{{{name}}}", id), content.replace(f"{{{name}}}", id)
-            async with caller.stream(route.split()[0], url, content=content, headers=headers) as reply:
+            sent = {"Content-Type": "application/json", "A2A-Version": "1.0", **(headers or {})}
+            async with caller.stream(route.split()[0], url, content=content, headers=sent) as reply:
                 if not reply.headers["content-type"].startswith("text/event-stream"):
                     await reply.aread()
             yield route, reply

@@ -11,6 +11,9 @@ class Call(BaseHTTPRequestHandler):
     def do_POST(self):
         self.body = self.rfile.read(int(self.headers["content-length"]))
         self.json = json.loads(self.body)
+        self.do_GET()
+
+    def do_GET(self):
         self.server.calls.put(self)
         status, body, *headers = self.server.answer(self)
         body = body if isinstance(body, bytes) else json.dumps(body).encode()

@@ -4,13 +4,14 @@ import asyncio
 import ipaddress
 import os
 import socket
-from collections.abc import Iterable
+from collections.abc import AsyncIterator, Iterable
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from typing import Any
 
 import httpcore
 import httpx
 
+from statelayer.errors import limit_passed
 from statelayer.handling.failures import RunFailure
 
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
@@ -27,6 +28,17 @@ def is_forbidden(text: str) -> bool:
     return address.is_link_local or address in _METADATA
 
 
+async def allowed_addresses(host: str) -> list[str]:
+    try:
+        found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
+    except (OSError, UnicodeError) as error:
+        raise httpcore.ConnectError(f"{host} cannot be resolved: {error}") from None
+    addresses = list(dict.fromkeys(str(entry[4][0]) for entry in found))
+    for address in filter(is_forbidden, addresses):
+        raise RunFailure("business", "forbidden_address", f"{host} is at {address}, which workers never call.")
+    return addresses
+
+
 class _GuardedNetwork(httpcore.AnyIOBackend):
     """Resolves a name once and connects to the very address that it checked, so DNS cannot change in between."""
 
@@ -38,13 +50,7 @@ class _GuardedNetwork(httpcore.AnyIOBackend):
         local_address: str | None = None,
         socket_options: Iterable[Any] | None = None,
     ) -> httpcore.AsyncNetworkStream:
-        try:
-            found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
-        except (OSError, UnicodeError) as error:
-            raise httpcore.ConnectError(f"{host} cannot be resolved: {error}") from None
-        addresses = list(dict.fromkeys(str(entry[4][0]) for entry in found))
-        for address in filter(is_forbidden, addresses):
-            raise RunFailure("business", "forbidden_address", f"{host} is at {address}, which workers never call.")
+        addresses = await allowed_addresses(host)
         for address in addresses[:-1]:
             try:
                 return await super().connect_tcp(address, port, timeout, local_address, socket_options)
@@ -70,6 +76,39 @@ def guarded_client() -> httpx.AsyncClient:
     no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=[]))
     timeout = httpx.Timeout(None, connect=10)
     return httpx.AsyncClient(transport=_GuardedTransport(), timeout=timeout, trust_env=False, cookies=no_cookies)
+
+
+def bounded_client(limit: int, headers: dict[str, str], origin: httpx.URL | None) -> httpx.AsyncClient:
+    """For a library that reads replies whole. With `origin`, it calls no other, so that a secret goes nowhere else."""
+
+    async def check_origin(request: httpx.Request) -> None:
+        if origin and (request.url.scheme, request.url.netloc) != (origin.scheme, origin.netloc):
+            raise RunFailure("business", "forbidden_address", f"The secret is not sent to {request.url.host}.")
+
+    async def bound(reply: httpx.Response) -> None:
+        if reply.headers.get("content-encoding", "identity") != "identity":
+            raise httpx.DecodingError("The reply is compressed, which was not asked for.")
+        reply.stream = _Bounded(reply.stream, limit)
+
+    client = guarded_client()
+    client.headers.update({**headers, "accept-encoding": "identity"})
+    client.event_hooks = {"request": [check_origin], "response": [bound]}
+    return client
+
+
+class _Bounded(httpx.AsyncByteStream):
+    def __init__(self, stream: Any, limit: int) -> None:
+        self._stream, self._limit = stream, limit
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        size = 0
+        async for chunk in self._stream:
+            if (size := size + len(chunk)) > self._limit:
+                raise limit_passed("The size of the agent's reply", "max_request_bytes", self._limit)
+            yield chunk
+
+    async def aclose(self) -> None:
+        await self._stream.aclose()
 
 
 def secret_named(name: str) -> str:

@@ -1,6 +1,7 @@
 // One run: its attempts, its steps, its error, and what a person may do to it.
 
 import { get, send, viewer } from "./api.js";
+import { decisions, isDecision } from "./decisions.js";
 import { h, refill } from "./dom.js";
 import { eventLink, href, redraw, taskLink } from "./links.js";
 import { action, badge, card, details, empty, heading, json, listing, notice, table, time } from "./parts.js";
@@ -48,7 +49,7 @@ function summary(run) {
   const rule = `${run.subscriptionId} v${run.subscriptionVersion}`;
   return details({
     "Fired by": eventLink(run.eventId, "this event"),
-    Rule: viewer.isAdmin ? h("a", { href: href("rule", { id: run.subscriptionId }) }, rule) : rule,
+    Rule: viewer.isAdmin && rule[0] !== "$" ? h("a", { href: href("rule", { id: run.subscriptionId }) }, rule) : rule,
     Action: `${actionOf(run)}${run.actionVersion ? ` v${run.actionVersion}` : ""}`,
     Attempt: String(run.attempt),
     Reason: run.reason,
@@ -60,9 +61,10 @@ function summary(run) {
 }
 
 function steps(run) {
-  const draw = (all) => table(["Step", "Kind", "Status", "Attempt", "When", "Value"], all.map((step) => [
+  const raw = (all) => table(["Step", "Kind", "Status", "Attempt", "When", "Value"], all.map((step) => [
     h("span.mono", [step.node, step.name].filter(Boolean).join(" › ")), step.kind, badge(step.status), String(step.attempt),
     time(step.at), step.value !== null && json(step.value),
   ]));
+  const draw = (all) => (all.some(isDecision) ? [decisions(all), h("details", h("summary", "The whole record"), raw(all))] : raw(all));
   return listing(`runs/${run.id}/steps`, {}, draw, empty("It has recorded no step."));
 }

@@ -20,9 +20,9 @@ from langgraph.checkpoint.serde.base import SerializerProtocol as Serde
 from statelayer import Conflict, GuardFailed, State, VersionConflict, Write
 from statelayer.integrations.langgraph import threads
 from statelayer.integrations.langgraph.bridge import Operation
-from statelayer.integrations.langgraph.names import escape, segment
 from statelayer.integrations.langgraph.packing import Packer, is_tiny, unpack
 from statelayer.integrations.langgraph.threads import Line, Saved
+from statelayer.integrations.names import escape, segment
 
 Writes = Sequence[tuple[str, Any]]
 _REMEMBERED, _LOST = 20_000, -1

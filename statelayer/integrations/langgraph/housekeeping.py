@@ -7,9 +7,9 @@ from langgraph.checkpoint.serde.base import SerializerProtocol
 
 from statelayer import InvalidState, State, Write
 from statelayer.integrations.langgraph import threads
-from statelayer.integrations.langgraph.names import escape
 from statelayer.integrations.langgraph.packing import Packer, unpack
 from statelayer.integrations.langgraph.threads import Line, Saved
+from statelayer.integrations.names import escape
 
 _ERASED_AT_ONCE, _WRITTEN_AT_ONCE = 200, 8
 

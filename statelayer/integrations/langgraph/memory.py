@@ -24,7 +24,7 @@ from langgraph.store.base import (
 
 from statelayer import BlockingState, Event, NotFound, State
 from statelayer.integrations.langgraph.bridge import Bridge
-from statelayer.integrations.langgraph.names import escape, segment, unescape
+from statelayer.integrations.names import escape, segment, unescape
 
 ROOT = "/memory"
 _PAGE = 200

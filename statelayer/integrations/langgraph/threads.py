@@ -9,8 +9,8 @@ from langgraph.checkpoint.base import CheckpointTuple
 from langgraph.checkpoint.serde.base import SerializerProtocol
 
 from statelayer import Event, InvalidState, State
-from statelayer.integrations.langgraph.names import segment, unescape
 from statelayer.integrations.langgraph.packing import document_of, unpack
+from statelayer.integrations.names import segment, unescape
 
 ROOT = "/threads"
 

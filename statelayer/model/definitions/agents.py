@@ -1,32 +1,17 @@
 """The kinds of agent."""
 
-from typing import Annotated, Literal
-from urllib.parse import urlsplit
+from typing import ClassVar, Literal
 
-from pydantic import AfterValidator
+from pydantic import Field
 
-from statelayer.model.definitions.spec import SecretName, TopSpec, WorkflowRead
-
-
-def _check_url(url: str) -> str:
-    parts = urlsplit(url)
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or not url.isprintable():
-        raise ValueError("Give an http:// or https:// address.")
-    if parts.username or parts.password:
-        raise ValueError("A password in the address would stay in the log for ever. Name a secret instead.")
-    return url
-
-
-Url = Annotated[str, AfterValidator(_check_url)]
-
-
-class AgentSpec(TopSpec):
-    write: list[WorkflowRead] | None = None
-    """Patterns that bound what `complete` may write. `{task}` is the run's param; the default is its namespace."""
+from statelayer.model.definitions.llm import Budget, LlmAgent
+from statelayer.model.definitions.spec import AgentSpec, Seconds, SecretName, Url
 
 
 class PythonAgent(AgentSpec):
     kind: Literal["python"]
+    budget: Budget | None = None
+    """For a pydantic-ai `Agent`."""
 
 
 class WebhookAgent(AgentSpec):
@@ -39,4 +24,15 @@ class PullAgent(AgentSpec):
     kind: Literal["pull"]
 
 
-Agent = PythonAgent | WebhookAgent | PullAgent
+class A2aAgent(AgentSpec):
+    """`url` is the agent's, below which its card is, or the card's own. `secret` is sent as a bearer token."""
+
+    works_outside: ClassVar = True
+
+    kind: Literal["a2a"]
+    url: Url
+    secret: SecretName | None = None
+    poll_seconds: Seconds = Field(30, gt=0)
+
+
+Agent = PythonAgent | WebhookAgent | PullAgent | LlmAgent | A2aAgent

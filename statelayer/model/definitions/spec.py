@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from typing import Annotated, Any, ClassVar, TypeVar
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo
 from pydantic.alias_generators import to_camel
@@ -116,3 +117,22 @@ ValueTemplate = Annotated[Any, checked(_value_template)]
 PathTemplate = Annotated[str, checked(_path_template)]
 PolicyRead = Annotated[str, _read_template(EVENT_ROOTS)]
 WorkflowRead = Annotated[str, _read_template(WORKFLOW_ROOTS)]
+
+
+def _check_url(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or not url.isprintable():
+        raise ValueError("Give an http:// or https:// address.")
+    if parts.username or parts.password:
+        raise ValueError("A password in the address would stay in the log for ever. Name a secret instead.")
+    return url
+
+
+Url = Annotated[str, AfterValidator(_check_url)]
+
+
+class AgentSpec(TopSpec):
+    write: list[WorkflowRead] | None = None
+    """Patterns that bound what `complete` may write. `{task}` is the run's param; the default is its namespace."""
+    a2a: bool = False
+    """Whether it is served at `/a2a/{id}`."""

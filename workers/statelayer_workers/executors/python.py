@@ -13,7 +13,7 @@ from statelayer.model.rules import Defined
 from statelayer_workers.executors.executor import Executor
 
 # Objects of these packages can be registered as they are. The module's `as_handler` makes a function of one.
-_ADAPTERS = {"langgraph": "statelayer.integrations.langgraph.workflow"}
+_ADAPTERS = {"langgraph": "statelayer.integrations.langgraph.workflow", "pydantic_ai": "statelayer_workers.llm.runtime"}
 
 
 class Python(Executor):

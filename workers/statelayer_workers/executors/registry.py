@@ -15,6 +15,8 @@ _EXECUTORS: dict[str, tuple[str, str, str | None]] = {
     "nodes": ("nodes", "Nodes", None),
     "python": ("python", "Python", None),
     "webhook": ("webhook", "Webhook", None),
+    "llm": ("llm", "Llm", "llm"),
+    "a2a": ("a2a", "A2a", "a2a"),
     "temporal": ("temporal", "Temporal", "temporal"),
 }
 

@@ -1,0 +1,204 @@
+"""An agent, served over A2A. A message is a fact and a task is a run, so nothing is kept in this process."""
+
+import uuid
+from collections.abc import AsyncGenerator, Iterator
+from contextlib import contextmanager
+from hashlib import sha256
+from typing import Any
+
+from a2a import types
+from a2a.server.context import ServerCallContext as Context
+from a2a.server.request_handlers import RequestHandler
+from a2a.server.request_handlers.request_handler import validate_request_params
+from a2a.server.request_handlers.response_helpers import agent_card_to_dict
+from a2a.server.routes.jsonrpc_dispatcher import JsonRpcDispatcher
+from a2a.utils import errors
+from a2a.utils.task import apply_history_length, validate_history_length, validate_page_size
+from fastapi import Request
+from starlette.types import ASGIApp
+
+from statelayer import Conflict, Event, InvalidInput, InvalidState, Run, StateLayerError, TooLarge
+from statelayer.integrations.a2a_parts import value_of
+from statelayer.integrations.names import escape
+from statelayer.model.access import Caller
+from statelayer.model.ids import run_id
+from statelayer.model.rules import Defined
+from statelayer.operations.embedded import Embedded
+from statelayer_api.protocols.a2a_tasks import context_of, direct_reply, task_of
+
+_LISTED_AT_MOST, _LOOK_EVERY = 1000, 0.25
+_MODES = ["text/plain", "application/json"]
+
+
+def card_of(agent: Defined[Any], url: str, needs_key: bool) -> dict[str, Any]:
+    description = agent.spec.description or f"The agent {agent.id}."
+    card = types.AgentCard(
+        name=agent.id,
+        description=description,
+        version=str(agent.version),
+        supported_interfaces=[types.AgentInterface(url=url, protocol_binding="JSONRPC", protocol_version="1.0")],
+        capabilities=types.AgentCapabilities(streaming=True),
+        default_input_modes=_MODES,
+        default_output_modes=_MODES,
+        skills=[types.AgentSkill(id=agent.id, name=agent.id, description=description, tags=["statelayer"])],
+    )
+    if needs_key:
+        card.security_schemes["key"].http_auth_security_scheme.scheme = "bearer"
+        card.security_requirements.add().schemes["key"].SetInParent()
+    return agent_card_to_dict(card)
+
+
+def application(state: Embedded, agent_id: str) -> ASGIApp:
+    async def answer(scope: Any, receive: Any, send: Any) -> None:
+        dispatcher = JsonRpcDispatcher(_Served(state, agent_id), enable_v0_3_compat=True)
+        await (await dispatcher.handle_requests(Request(scope, receive)))(scope, receive, send)
+
+    return answer
+
+
+class _Served(RequestHandler):
+    """A caller needs the right to write the message's path. A task is then theirs, and any admin's."""
+
+    def __init__(self, state: Embedded, agent_id: str) -> None:
+        self._state, self._agent_id, self._subscription = state, agent_id, f"$a2a:{agent_id}"
+        self._as_its_owner = state.acting_as(Caller(state.caller.actor, admin=True))
+
+    @validate_request_params
+    async def on_message_send(self, params: types.SendMessageRequest, context: Context) -> types.Task | types.Message:
+        run, event = await self._take(params, context)
+        if not params.configuration.return_immediately:
+            async for run in self._changes(run, until_it_asks=True):  # noqa: B007, B020 - the last is wanted
+                pass
+        return direct_reply(run) or apply_history_length(task_of(run, event), params.configuration)
+
+    @validate_request_params
+    async def on_message_send_stream(self, params: types.SendMessageRequest, context: Context) -> AsyncGenerator[Any]:
+        async for update in self._updates(*await self._take(params, context), until_it_asks=True):
+            yield update
+
+    @validate_request_params
+    async def on_subscribe_to_task(self, params: types.SubscribeToTaskRequest, context: Context) -> AsyncGenerator[Any]:
+        run, event = await self._find(params.id)
+        if run.ended_at:
+            raise errors.UnsupportedOperationError("The task has ended.")
+        async for update in self._updates(run, event, until_it_asks=False):
+            yield update
+
+    @validate_request_params
+    async def on_get_task(self, params: types.GetTaskRequest, context: Context) -> types.Task:
+        validate_history_length(params)
+        return apply_history_length(task_of(*await self._find(params.id)), params)
+
+    @validate_request_params
+    async def on_cancel_task(self, params: types.CancelTaskRequest, context: Context) -> types.Task:
+        run, event = await self._find(params.id)
+        try:
+            return task_of(await self._as_its_owner.cancel(run.id), event)
+        except InvalidState:
+            raise errors.TaskNotCancelableError("The task has ended.") from None
+
+    @validate_request_params
+    async def on_list_tasks(self, params: types.ListTasksRequest, context: Context) -> types.ListTasksResponse:
+        """Among the agent's latest thousand, or those of the context."""
+        validate_history_length(params)
+        validate_page_size(size := params.page_size if params.HasField("page_size") else 50)
+        if not (token := params.page_token or "0").isascii() or not token.isdigit() or len(token) > 9:
+            raise errors.InvalidParamsError("The page token is not one of this list's.")
+        with _as_a2a_errors():
+            namespace = f"/a2a/{escape(params.context_id)}" if params.context_id else None
+            runs = await self._as_its_owner.runs(
+                namespace=namespace, subscription_id=self._subscription, order="desc", limit=_LISTED_AT_MOST
+            )
+        since = params.status_timestamp_after.ToMicroseconds()
+        tasks = [task_of(run, event) for run in runs if (event := await self._own_event(run))]
+        tasks = [
+            it
+            for it in tasks
+            if params.status in (0, it.status.state) and it.status.timestamp.ToMicroseconds() >= since
+        ]
+        tasks.sort(key=lambda it: it.status.timestamp.ToMicroseconds(), reverse=True)
+        page, end = [apply_history_length(it, params) for it in tasks[int(token) :][:size]], int(token) + size
+        for task in page if not params.include_artifacts else ():
+            task.ClearField("artifacts")
+        return types.ListTasksResponse(
+            tasks=page, next_page_token=str(end) * (end < len(tasks)), page_size=size, total_size=len(tasks)
+        )
+
+    async def _take(self, params: types.SendMessageRequest, context: Context) -> tuple[Run, Event]:
+        validate_history_length(params.configuration)
+        if params.configuration.HasField("task_push_notification_config"):
+            raise errors.PushNotificationNotSupportedError
+        with _as_a2a_errors():
+            if params.message.task_id:
+                return await self._answer(params.message)
+            return await self._begin(params.message, context.state["headers"].get("idempotency-key"))
+
+    async def _begin(self, message: types.Message, key: str | None) -> tuple[Run, Event]:
+        """A message that is sent again, in its context or with its Idempotency-Key, gets the same task."""
+        fresh = sha256(f"{self._state.caller.actor}\n{key}".encode()).hexdigest()[:32] if key else uuid.uuid4().hex
+        path = f"/a2a/{escape(message.context_id or fresh)}/messages/{self._agent_id}/{escape(message.message_id)}"
+        event = await self._state.write(
+            path, value_of(message.parts), source="a2a", idempotency_key=sha256(path.encode()).hexdigest()
+        )
+        return await self._find(run_id(event.id, self._subscription))
+
+    async def _answer(self, message: types.Message) -> tuple[Run, Event]:
+        run, event = await self._find(message.task_id)
+        if message.context_id not in ("", context_of(run.namespace)):
+            raise errors.InvalidParamsError("The task is in another context.")
+        self._state.caller.require_write(event.path)
+        try:
+            return await self._as_its_owner.resume(run.id, value_of(message.parts)), event
+        except InvalidState:
+            raise errors.UnsupportedOperationError("The task is not waiting for input.") from None
+
+    async def _find(self, task_id: str) -> tuple[Run, Event]:
+        run = await self._as_its_owner.run(task_id)
+        if run is None or run.subscription_id != self._subscription or (event := await self._own_event(run)) is None:
+            raise errors.TaskNotFoundError
+        return run, event
+
+    async def _own_event(self, run: Run) -> Event | None:
+        event, caller = await self._as_its_owner.event(run.event_id), self._state.caller
+        return event if event and (caller.admin or event.actor == caller.actor) else None
+
+    async def _changes(self, run: Run, until_it_asks: bool) -> AsyncGenerator[Run]:
+        with self._state.engine.signals.on_events(run.namespace) as bell:
+            pause = 0.01
+            while not run.ended_at and not (until_it_asks and run.status == "needs_input"):
+                await bell.wait(pause := min(2 * pause, _LOOK_EVERY))
+                yield (run := await self._as_its_owner.run(run.id) or run)
+
+    async def _updates(self, run: Run, event: Event, until_it_asks: bool) -> AsyncGenerator[Any]:
+        yield (shown := task_of(run, event))
+        async for changed in self._changes(run, until_it_asks):
+            task, ids = task_of(changed, event), {"task_id": shown.id, "context_id": shown.context_id}
+            for artifact in task.artifacts:
+                yield types.TaskArtifactUpdateEvent(**ids, artifact=artifact, last_chunk=True)
+            if task.status != shown.status:
+                yield types.TaskStatusUpdateEvent(**ids, status=(shown := task).status)
+
+    async def _no_push(self, params: Any, context: Context) -> Any:
+        raise errors.PushNotificationNotSupportedError
+
+    on_create_task_push_notification_config = on_get_task_push_notification_config = _no_push
+    on_list_task_push_notification_configs = on_delete_task_push_notification_config = _no_push
+
+    async def on_get_extended_agent_card(self, params: Any, context: Context) -> types.AgentCard:
+        raise errors.UnsupportedOperationError("There is no extended card.")
+
+
+@contextmanager
+def _as_a2a_errors() -> Iterator[None]:
+    try:
+        yield
+    except StateLayerError as error:
+        is_wrong = isinstance(error, InvalidInput | TooLarge | Conflict)
+        kind = (
+            errors.InvalidParamsError
+            if is_wrong
+            else errors.InternalError
+            if error.status >= 500
+            else errors.InvalidRequestError
+        )
+        raise kind(f"{error.code}: {error.detail}") from None

@@ -1,0 +1,70 @@
+"""A run, as A2A sees it."""
+
+from contextlib import suppress
+from typing import Any
+
+from a2a.types import Artifact, Message, Role, Task, TaskState
+from google.protobuf.json_format import ParseDict, ParseError
+
+from statelayer import Event, Run
+from statelayer.integrations.a2a_parts import parts_of
+from statelayer.integrations.names import unescape
+
+_STATES = {
+    "pending": TaskState.TASK_STATE_SUBMITTED,
+    "running": TaskState.TASK_STATE_WORKING,
+    "waiting": TaskState.TASK_STATE_WORKING,
+    "needs_input": TaskState.TASK_STATE_INPUT_REQUIRED,
+    "completed": TaskState.TASK_STATE_COMPLETED,
+    "cancelled": TaskState.TASK_STATE_CANCELED,
+    "suppressed": TaskState.TASK_STATE_REJECTED,
+}
+
+
+def context_of(namespace: str) -> str:
+    return unescape(namespace.rpartition("/")[2])
+
+
+def task_of(run: Run, event: Event) -> Task:
+    task = Task(id=run.id, context_id=context_of(run.namespace))
+
+    def message(id: str, role: Role, value: Any) -> Message:
+        return Message(message_id=id, role=role, parts=parts_of(value), task_id=task.id, context_id=task.context_id)
+
+    answers = [act.value for act in run.interventions if act.kind == "resume"]
+    task.history.append(message(unescape(event.path.rpartition("/")[2]), Role.ROLE_USER, event.value))
+    task.history.extend(message(f"{run.id}-answer-{n}", Role.ROLE_USER, it) for n, it in enumerate(answers))
+    has_begun = run.status == "pending" and run.started_at
+    task.status.state = (
+        TaskState.TASK_STATE_WORKING if has_begun else _STATES.get(run.status, TaskState.TASK_STATE_FAILED)
+    )
+    task.status.timestamp.FromDatetime(
+        run.ended_at or max([run.started_at or run.created_at, *(act.at for act in run.interventions)])
+    )
+    if run.status == "needs_input":
+        task.status.message.CopyFrom(message(f"{run.id}-question-{len(answers)}", Role.ROLE_AGENT, run.prompt))
+    elif run.error and run.ended_at:
+        # The text of an exception is for the operator, not for a stranger.
+        said = run.error.code if run.error.code == "exception" else f"{run.error.code}: {run.error.message}"
+        task.status.message.CopyFrom(message(f"{run.id}-error", Role.ROLE_AGENT, said))
+    elif run.result is not None:
+        task.artifacts.extend(_artifacts(run.result))
+    return task
+
+
+def _artifacts(result: Any) -> list[Artifact]:
+    """A result that is `{"parts": […]}` in A2A's own JSON is passed on as it is: a file, for one."""
+    return [_as_given(result, Artifact(artifact_id="result")) or Artifact(artifact_id="result", parts=parts_of(result))]
+
+
+def direct_reply(run: Run) -> Message | None:
+    """A result that is `{"message": {"parts": […]}}` is a reply with no task."""
+    given = run.result["message"] if isinstance(run.result, dict) and run.result.keys() == {"message"} else None
+    return _as_given(given, Message(message_id=run.id, role=Role.ROLE_AGENT, context_id=context_of(run.namespace)))
+
+
+def _as_given(value: Any, into: Any) -> Any:
+    with suppress(ParseError):
+        if isinstance(value, dict) and value.keys() == {"parts"} and ParseDict(value, into).parts:
+            return into
+    return None

@@ -1,0 +1,96 @@
+"""MCP and A2A. The key, the body's limits and a stream's place are settled here, before an SDK sees the request."""
+
+import asyncio
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+from fastapi import Request, Response
+from starlette.types import ASGIApp, Message
+
+from statelayer.errors import Forbidden, NotFound
+from statelayer.model.paths import quoted
+from statelayer.model.rules import Defined
+from statelayer.model.values import parse_json
+from statelayer.state import State
+from statelayer_api.callers import Acting, database_of
+from statelayer_api.problems import http_error
+from statelayer_api.replies import JsonReply
+from statelayer_api.routing import strict_router
+from statelayer_api.streams import Stream, StreamedReply
+
+router = strict_router("Protocols", prefix="")
+
+
+@router.post("/mcp", include_in_schema=False)
+async def mcp(state: Acting, request: Request) -> Response:
+    protocol, limit = _protocol("mcp"), database_of(request).settings.max_request_bytes
+    return await _Relay.of(request, lambda now: protocol.application(now, limit), check=parse_json)
+
+
+@router.post("/a2a/{id}", include_in_schema=False)
+@router.post("/a2a/{id}/", include_in_schema=False)
+async def a2a(state: Acting, request: Request, id: str) -> Response:
+    agent, protocol = await _served(request, id), _protocol("a2a")
+    return await _Relay.of(request, lambda now: protocol.application(now, agent.id))
+
+
+@router.get("/a2a/{id}/.well-known/agent-card.json", include_in_schema=False)
+async def a2a_card(state: Acting, request: Request, id: str) -> Response:
+    agent, url = await _served(request, id), str(request.url).rpartition("/.well-known/")[0]
+    reply = JsonReply(_protocol("a2a").card_of(agent, url, needs_key=not await database_of(request).is_open()))
+    reply.headers.update({"cache-control": "private, max-age=60", "etag": f'"{agent.version}"'})
+    return reply
+
+
+def _protocol(name: str) -> Any:
+    try:
+        return import_module(f"statelayer_api.protocols.{name}")
+    except ModuleNotFoundError:
+        raise http_error(
+            501, "missing_extra", f"This server lacks the extra {name}. Install statelayer[{name}]."
+        ) from None
+
+
+async def _served(request: Request, id: str) -> Defined[Any]:
+    agent = (await database_of(request).engine.rulebook.refresh()).by_kind["agents"].get(id)
+    if agent is None or not agent.spec.a2a:
+        raise NotFound(f"No agent {quoted(id)} is served over A2A. Define it with a2a: true.")
+    return agent
+
+
+class _Relay(StreamedReply):
+    """Hands a request that has been read to another ASGI application, for as long as its key stands."""
+
+    def __init__(self, request: Request, body: bytes, application: Callable[[State], ASGIApp]) -> None:
+        super().__init__(request)
+        self._body, self._application, self._is_handed_over = body, application, False
+
+    @staticmethod
+    async def of(
+        request: Request, application: Callable[[State], ASGIApp], check: Callable[[bytes], object] = len
+    ) -> "_Relay":
+        body = await request.app.state.buffers.read(request)
+        try:
+            check(body)
+        except BaseException:
+            request.app.state.buffers.release(body)
+            raise
+        return _Relay(request, body, application)
+
+    async def __call__(self, *asgi: Any) -> None:
+        try:
+            await super().__call__(*asgi)
+        finally:
+            self._request.app.state.buffers.release(self._body)
+
+    async def produce(self, stream: Stream) -> None:
+        await stream.run(self._hand_over)
+
+    async def _hand_over(self, state: State) -> None:
+        if self._is_handed_over:
+            raise Forbidden("The key was changed during this request, which may have been carried out. Look first.")
+        self._is_handed_over = True
+        messages: asyncio.Queue[Message] = asyncio.Queue()
+        messages.put_nowait({"type": "http.request", "body": self._body})
+        await self._application(state)(self._request.scope, messages.get, self._send)

@@ -1,0 +1,133 @@
+"""Between two statelayer servers, and with the official client."""
+
+import asyncio
+from contextlib import asynccontextmanager
+
+import httpx
+import pytest
+from a2a import types
+from a2a.client import ClientConfig, create_client
+from a2a.types import TaskState
+from a2a.utils import errors
+
+import statelayer
+from tests.api.calling import until
+from tests.rig.remote import remote
+from tests.rig.server import serving
+from tests.rig.working import only_run, working
+
+far = statelayer.App()
+
+
+@far.agent("quote", a2a=True, description="Quotes a price.")
+async def quote(run):
+    if run.event.value == "contraband":
+        raise statelayer.BusinessError("illegal", "It cannot be shipped.")
+    if run.event.value == "a stamp":
+        return "1 cent"
+    return {"for": run.event.value, "to": await run.ask("Where to?"), "by": await run.ask("Where to?")}
+
+
+@pytest.fixture
+async def seller(tmp_path):
+    """Another database, with its own server, worker and keys."""
+    async with statelayer.connect(f"sqlite:///{tmp_path}/far.db") as state, working(state, far), serving(state) as url:
+        await state.create_key("ops", admin=True)
+        state.url, state.key = (
+            f"{url}/a2a/quote",
+            (await state.create_key("buyer:1", write=["/a2a/*/messages/quote/*"])).key,
+        )
+        yield state
+
+
+@asynccontextmanager
+async def asking(state, url, **options):
+    app = statelayer.App()
+    app.define("agents", "remote", {"kind": "a2a", "url": url, "pollSeconds": 0.1, **options})
+    app.subscribe("s", "/tasks/*/go", agent="remote")
+    async with working(state, app):
+        yield
+
+
+async def once(state, status):
+    await until(lambda: state.runs(status=status))
+    return await only_run(state)
+
+
+async def test_two_servers_complete_a_task_with_questions_on_the_way(state, seller, monkeypatch):
+    monkeypatch.setenv("STATELAYER_SECRET_SELLER", seller.key)
+    goods = {"sku": 10**25, "kg": 2.0, "count": 3}
+    async with asking(state, seller.url, secret="SELLER"):
+        event = await state.write("/tasks/T/go", goods)
+        for answer in ("Lisbon", {"days": 2}):
+            run = await once(state, "needs_input")
+            assert run.prompt == "Where to?"
+            await state.resume(run.id, answer)
+        result = await state.wait_for(f"/tasks/T/agents/remote/results/{event.id}", timeout=30)
+    assert repr(result.value) == repr({"for": goods, "to": "Lisbon", "by": {"days": 2}})
+    assert (await seller.event((await only_run(seller)).event_id)).actor == "buyer:1"
+
+
+async def test_a_cancel_is_passed_on_and_a_failure_comes_back(state, seller, monkeypatch):
+    monkeypatch.setenv("STATELAYER_SECRET_SELLER", seller.key)
+    async with asking(state, f"{seller.url}/.well-known/agent-card.json", secret="SELLER"):
+        await state.write("/tasks/T/go", "tea")
+        await state.cancel((await once(state, "needs_input")).id)
+        await once(seller, "cancelled")
+        event = await state.write("/tasks/U/go", "contraband")
+        error = (await state.wait_for(f"/tasks/U/agents/remote/errors/{event.id}", timeout=30)).value["error"]
+    assert error == {"type": "business", "code": "a2a_failed", "message": "illegal: It cannot be shipped."}
+
+
+async def test_a_secret_does_not_follow_a_card_to_another_host(state, monkeypatch):
+    monkeypatch.setenv("STATELAYER_SECRET_S", "secret")
+    with remote(lambda _: (200, {})) as other:
+        interface = {"url": other.url, "protocolBinding": "JSONRPC", "protocolVersion": "1.0"}
+        with remote(lambda _: (200, {"name": "n", "supportedInterfaces": [interface]})) as agent:
+            async with asking(state, agent.url, secret="S"):
+                await state.write("/tasks/T/go", 1)
+    assert ((await only_run(state)).error.code, other.calls.qsize()) == ("forbidden_address", 0)
+
+
+@asynccontextmanager
+async def official(url, key=None):
+    async with httpx.AsyncClient(headers={"Authorization": f"Bearer {key}"} if key else {}, trust_env=False) as http:
+        yield await create_client(url, ClientConfig(httpx_client=http))
+
+
+async def say(client, text, **ids):
+    message = types.Message(message_id=text, role=types.Role.ROLE_USER, parts=[types.Part(text=text)], **ids)
+    return [it async for it in client.send_message(types.SendMessageRequest(message=message))]
+
+
+async def test_a_stream_ends_in_the_artifact_and_a_task_is_only_its_senders(seller):
+    async with official(seller.url, seller.key) as client:
+        first, *_, artifact, last = await say(client, "a stamp", context_id="a/b")
+        assert (artifact.artifact_update.artifact.parts[0].text, first.task.context_id) == ("1 cent", "a/b")
+        assert last.status_update.status.state == TaskState.TASK_STATE_COMPLETED
+        assert (await say(client, "a stamp", context_id="a/b"))[0].task.id == first.task.id
+        assert len((await client.list_tasks(types.ListTasksRequest())).tasks) == 1
+    async with official(seller.url, (await seller.create_key("buyer:2", read=["/**"])).key) as client:
+        assert not (await client.list_tasks(types.ListTasksRequest())).tasks
+        with pytest.raises(errors.TaskNotFoundError):
+            await client.get_task(types.GetTaskRequest(id=first.task.id))
+        with pytest.raises(errors.InvalidRequestError, match="may not write"):
+            await say(client, "tea")
+
+
+async def test_a_task_survives_a_kill_of_its_server(processes):
+    (processes.folder / "seller.py").write_text("from tests.agents.test_a2a import far")
+    server = await asyncio.to_thread(processes.serve, "--app", "seller:far")
+    async with official(f"{server.url}/a2a/quote") as client:
+        id = (await say(client, "tea"))[0].task.id
+    server.kill()
+    server = await asyncio.to_thread(processes.serve, "--app", "seller:far")
+    async with official(f"{server.url}/a2a/quote") as client:
+        assert (await say(client, "Porto", task_id=id))[
+            -1
+        ].status_update.status.state == TaskState.TASK_STATE_INPUT_REQUIRED
+        assert (await client.cancel_task(types.CancelTaskRequest(id=id))).status.state == TaskState.TASK_STATE_CANCELED
+        assert [it.parts[0].text for it in (await client.get_task(types.GetTaskRequest(id=id))).history] == [
+            "tea",
+            "Porto",
+        ]
