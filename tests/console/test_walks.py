@@ -5,8 +5,10 @@ import asyncio
 from playwright.async_api import expect
 
 import statelayer
+from examples.research_assistant import research_assistant
 from statelayer.model.evidence import verify_lines
 from tests.console.using import follow, press, search, shows, visit
+from tests.rig.models import scripted_model
 from tests.rig.working import nodes, only_run, working
 
 
@@ -162,3 +164,14 @@ async def test_an_empty_database_says_what_to_do_and_the_api_page_needs_no_other
     await visit(page, "", "statelayer write")
     await page.goto("/docs")
     await shows(page, "/v1/facts/{path}", within="body")
+
+
+async def test_an_agents_decisions_calls_and_cost_are_shown(state, page):
+    answer = {"text": "19%.", "cites": ["/notes/vat/germany"]}
+    with scripted_model(("read_notes", {"path": "/notes/**"}), ("final_answer", answer)) as model:
+        async with working(state, research_assistant(**model.model)):
+            await state.write("/notes/vat/germany", "The standard rate is 19%.")
+            await state.write("/research/Q/question", "What is the rate?")
+    await visit(page, f"run?id={(await only_run(state)).id}", "2 decisions, 1 tool call, 220 tokens, cost 0.00028")
+    await shows(page, 'read_notes {"path": "/notes/**"}', "The standard rate is 19%.", "final_answer")
+    await page.screenshot(path="/tmp/dec.png", full_page=True)

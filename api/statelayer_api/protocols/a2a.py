@@ -172,7 +172,8 @@ class _Served(RequestHandler):
     async def _updates(self, run: Run, event: Event, until_it_asks: bool) -> AsyncGenerator[Any]:
         yield (shown := task_of(run, event))
         async for changed in self._changes(run, until_it_asks):
-            task, ids = task_of(changed, event), {"task_id": shown.id, "context_id": shown.context_id}
+            task = task_of(changed, event)
+            ids: dict[str, Any] = {"task_id": task.id, "context_id": task.context_id}
             for artifact in task.artifacts:
                 yield types.TaskArtifactUpdateEvent(**ids, artifact=artifact, last_chunk=True)
             if task.status != shown.status:

@@ -1,7 +1,7 @@
 """A run, as A2A sees it."""
 
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 from a2a.types import Artifact, Message, Role, Task, TaskState
 from google.protobuf.json_format import ParseDict, ParseError
@@ -10,6 +10,7 @@ from statelayer import Event, Run
 from statelayer.integrations.a2a_parts import parts_of
 from statelayer.integrations.names import unescape
 
+Holder = TypeVar("Holder", Artifact, Message)
 _STATES = {
     "pending": TaskState.TASK_STATE_SUBMITTED,
     "running": TaskState.TASK_STATE_WORKING,
@@ -63,7 +64,7 @@ def direct_reply(run: Run) -> Message | None:
     return _as_given(given, Message(message_id=run.id, role=Role.ROLE_AGENT, context_id=context_of(run.namespace)))
 
 
-def _as_given(value: Any, into: Any) -> Any:
+def _as_given(value: Any, into: Holder) -> Holder | None:
     with suppress(ParseError):
         if isinstance(value, dict) and value.keys() == {"parts"} and ParseDict(value, into).parts:
             return into

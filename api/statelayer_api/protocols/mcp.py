@@ -23,8 +23,9 @@ from statelayer_api.routes.forensics import ExplainQuery, Explanations, TraceQue
 from statelayer_api.routes.runs import RunsQuery
 from statelayer_api.writes import OneWrite, Options
 
-_ABOUT = """Facts are JSON values at paths such as /tasks/T/deliveries/D, and every write is kept for ever. In a pattern, *
-is one segment and a final ** any number. A list is whole only once its `next` is null: pass that as `cursor`."""
+_ABOUT = """Facts are JSON values at paths such as /tasks/T/deliveries/D, and every write is kept for ever.
+In a pattern, * is one segment and a final ** any number.
+A list is whole only once its `next` is null: pass that as `cursor`."""
 
 
 class WriteFact(Options, OneWrite):
@@ -145,5 +146,5 @@ def application(state: State, max_request_bytes: int) -> ASGIApp:
 
 async def serve_stdio(state: State) -> None:
     server = _server(state)
-    async with stdio_server() as streams:
-        await server.run(*streams, server.create_initialization_options())
+    async with stdio_server() as (reading, writing):
+        await server.run(reading, writing, server.create_initialization_options())

@@ -98,7 +98,7 @@ async def _connected(agent: A2aAgent, **headers: str) -> AsyncIterator[Client]:
 
 
 async def _send(journal: Journal, key: str, value: Any, before: dict[str, Any]) -> dict[str, Any]:
-    """The message's id is the same on every attempt. The status that it answers is noted, so as not to be asked twice."""
+    """The message's id is the same on every attempt. The status that it answers is noted, not to be asked twice."""
     id, event = sha256(key.encode()).hexdigest()[:32], journal.lease.event
     message = types.Message(message_id=id, role=types.Role.ROLE_USER, parts=parts_of(value, with_text=True))
     message.metadata.update(
@@ -134,7 +134,7 @@ async def _once_it_stops(journal: Journal, sent: dict[str, Any], since: int) -> 
             and _mark_of(task) != sent["answered"]
         ):
             return task
-    await look_again_later(journal, since, agent.poll_seconds)
+    return await look_again_later(journal, since, agent.poll_seconds)
 
 
 def _mark_of(task: types.Task) -> str:

@@ -23,7 +23,7 @@ async def call_agent(journal: Journal, branch: Branch, tool: Tool, request: Any)
     """An attempt that ends in an `execution` error is followed by another, up to the tool's `maxAttempts`."""
     for _ in range(tool.max_attempts):
         try:
-            call = await branch.step(_STEP, _hand_over, journal, branch, tool.agent_id, request)
+            call = await branch.step(_STEP, _hand_over, journal, branch, str(tool.agent_id), request)
         except Exception as error:
             return results.of_error(error)
         result = await _outcome(journal, branch, tool, call)
@@ -43,8 +43,9 @@ async def _hand_over(journal: Journal, branch: Branch, agent_id: str, request: A
 async def _outcome(journal: Journal, branch: Branch, tool: Tool, call: dict[str, Any]) -> Result:
     """Kept once it is known, since the other run may be retried by hand later."""
     name = f"outcome of {call['path'][-12:]}"
-    result = None if branch.has_done(name) else await _look(journal, branch.state, tool, call)
-    return dict(await branch.step(name, lambda: result))
+    result: Result = {} if branch.has_done(name) else await _look(journal, branch.state, tool, call)
+    kept: Result = await branch.step(name, result.copy)
+    return kept
 
 
 async def _look(journal: Journal, state: State, tool: Tool, call: dict[str, Any]) -> Result:

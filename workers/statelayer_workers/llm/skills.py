@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from pydantic_ai import Tool
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from statelayer import InvalidRequest
 from statelayer.handling.failures import RunFailure

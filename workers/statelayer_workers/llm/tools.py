@@ -39,7 +39,7 @@ class Tools:
 
     def _local(self, name: str, tool: Tool) -> pydantic_ai.Tool[Any]:
         metadata = {**vars(tool), "safe_to_repeat": tool.safe_to_repeat or tool.kind in ("read", "write", "memory")}
-        function: Callable[..., Any]
+        function: Any
         if tool.kind == "ask":
             function, metadata[WAITS] = _ask, _put_the_question
         elif tool.kind == "agent":
