@@ -47,3 +47,6 @@ def configure_logging(level: str = "info") -> None:
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     for name in ("statelayer", "statelayer_api", "statelayer_workers", "statelayer_cli"):
         logging.getLogger(name).setLevel(level.upper())
+    # These quote the requests that they refuse.
+    for name in ("a2a", "mcp"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)

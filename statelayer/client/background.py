@@ -15,6 +15,7 @@ from weakref import WeakSet
 
 from statelayer.errors import ConfigurationError, Unavailable
 from statelayer.state import State
+from statelayer.threads import DaemonPool
 
 T = TypeVar("T")
 _CLOSED = "This connection was closed. Connect again."
@@ -74,6 +75,7 @@ class Background:
         with _forking, self._closing:
             if self._thread is None and not self._closed:
                 self._loop, self._stop = asyncio.new_event_loop(), asyncio.Event()
+                self._loop.set_default_executor(DaemonPool(4, "statelayer-helper"))
                 self._thread = threading.Thread(target=self._run, name="statelayer", daemon=True)
                 self._thread.start()
 

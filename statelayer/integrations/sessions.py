@@ -16,6 +16,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from statelayer import App, InvalidRequest, InvalidState, Run, RunContext, State, Unavailable, VersionConflict, Write
 
+__all__ = ["Proposal", "Response", "Sessions"]
+
 _TRIES, _MOST_PAUSED, _PATIENCE = 5, 10, 50
 
 

@@ -12,7 +12,7 @@ SYSTEM = "/$system"
 # Most paths are already in their one spelling, and this recognises them in a single pass.
 _PLAIN = re.compile(r"(?:/[\w:@%+=~,-][\w.:@%+=~,-]*){2,32}", re.ASCII)
 _FORBIDDEN = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff*{}/]")
-_OUTCOME = re.compile(r"/[^/]+/[^/]+/(?:agents|workflows)/[^/]+/(?:results|errors|calls)/[^/]+")
+_OUTCOME = re.compile(r"/[^/]+/[^/]+/(?:(?:agents|workflows)/[^/]+/(?:results|errors)|agents/[^/]+/calls)/[^/]+")
 # A results or errors path must fit under any namespace: an id, an event id and the words between them.
 _OUTCOME_BYTES = MAX_BYTES + 320
 

@@ -83,6 +83,3 @@ def parse_pattern(text: str) -> Pattern:
 
 def segments_overlap(one: str, other: str) -> bool:
     return one == other or (one == ANY and other[0] != "$") or (other == ANY and one[0] != "$")
-
-
-EVERYTHING = parse_pattern("/**")

@@ -10,7 +10,6 @@ import sqlite3
 import threading
 from array import array
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, closing, contextmanager, suppress
 from typing import Any, TypeVar
 
@@ -27,6 +26,7 @@ from statelayer.store.query import Query, Row, same
 from statelayer.store.saving import save_plainly
 from statelayer.store.schema import heads
 from statelayer.store.urls import SqliteUrl
+from statelayer.threads import DaemonPool
 
 T = TypeVar("T")
 DIALECT = sqlite.dialect(paramstyle="numeric_dollar")
@@ -82,7 +82,7 @@ class _Threads(Reader):
 
     def __init__(self, url: SqliteUrl, settings: Settings, count: int) -> None:
         self._url, self._settings = url, settings
-        self._pool = ThreadPoolExecutor(count, "statelayer-sqlite")
+        self._pool = DaemonPool(count, "statelayer-sqlite")
         self._own = threading.local()
         self._sessions: list[_Session] = []
 

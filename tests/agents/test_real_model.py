@@ -1,4 +1,4 @@
-"""Once over real HTTP: SmolLM2-135M-Instruct under llama.cpp's server. It is too small to be right, so it is not asked to be."""
+"""SmolLM2-135M-Instruct, under llama.cpp's server. It is too small to be held to an answer."""
 
 import json
 import subprocess
@@ -94,6 +94,5 @@ async def test_a_real_model_is_woken_by_a_fact_and_its_answer_and_cost_are_recor
             await scratch.run_until_idle(timeout=150)
         run = await only_run(state)
         [decision, *_] = await state.run_steps(run.id)
-    print(run.result)
     assert (run.status, run.error) == ("completed", None) and run.result["answer"].strip()
     assert decision.value["tokens"] > 40 and decision.value["cost"] > 40e-6

@@ -98,3 +98,14 @@ def test_a_script_that_never_closes_ends_quietly(database_url):
     """
     ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=60)
     assert (ended.returncode, ended.stdout, ended.stderr) == (0, "1\n", "")
+
+
+def test_a_thread_may_go_on_writing_after_the_main_one_has_returned(database_url):
+    script = """import statelayer, sys, threading
+state = statelayer.connect_sync(sys.argv[1].replace("127.0.0.1", "localhost"))
+def later():
+    threading.main_thread().join()
+    print(state.write("/tasks/T/a", 1).version, state.read("/tasks/T/a").value)
+threading.Thread(target=later).start()"""
+    done = subprocess.run([sys.executable, "-c", script, database_url], capture_output=True, text=True, timeout=60)
+    assert (done.stdout, done.stderr) == ("1 1\n", "")

@@ -174,4 +174,3 @@ async def test_an_agents_decisions_calls_and_cost_are_shown(state, page):
             await state.write("/research/Q/question", "What is the rate?")
     await visit(page, f"run?id={(await only_run(state)).id}", "2 decisions, 1 tool call, 220 tokens, cost 0.00028")
     await shows(page, 'read_notes {"path": "/notes/**"}', "The standard rate is 19%.", "final_answer")
-    await page.screenshot(path="/tmp/dec.png", full_page=True)

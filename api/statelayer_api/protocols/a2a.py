@@ -10,11 +10,12 @@ from a2a import types
 from a2a.server.context import ServerCallContext as Context
 from a2a.server.request_handlers import RequestHandler
 from a2a.server.request_handlers.request_handler import validate_request_params
-from a2a.server.request_handlers.response_helpers import agent_card_to_dict
+from a2a.server.request_handlers.response_helpers import agent_card_to_dict, build_error_response
 from a2a.server.routes.jsonrpc_dispatcher import JsonRpcDispatcher
 from a2a.utils import errors
 from a2a.utils.task import apply_history_length, validate_history_length, validate_page_size
 from fastapi import Request
+from fastapi.responses import JSONResponse
 from starlette.types import ASGIApp
 
 from statelayer import Conflict, Event, InvalidInput, InvalidState, Run, StateLayerError, TooLarge
@@ -50,8 +51,17 @@ def card_of(agent: Defined[Any], url: str, needs_key: bool) -> dict[str, Any]:
 
 def application(state: Embedded, agent_id: str) -> ASGIApp:
     async def answer(scope: Any, receive: Any, send: Any) -> None:
-        dispatcher = JsonRpcDispatcher(_Served(state, agent_id), enable_v0_3_compat=True)
-        await (await dispatcher.handle_requests(Request(scope, receive)))(scope, receive, send)
+        request, dispatcher = (
+            Request(scope, receive),
+            JsonRpcDispatcher(_Served(state, agent_id), enable_v0_3_compat=True),
+        )
+        if "json" in request.headers.get("content-type", "json"):
+            reply = await dispatcher.handle_requests(request)
+        else:
+            reply = JSONResponse(
+                build_error_response(None, errors.ContentTypeNotSupportedError("Send application/json."))
+            )
+        await reply(scope, receive, send)
 
     return answer
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from email.utils import format_datetime
 from importlib import import_module
 from typing import Any
 
@@ -11,6 +12,7 @@ from starlette.types import ASGIApp, Message
 from statelayer.errors import Forbidden, NotFound
 from statelayer.model.paths import quoted
 from statelayer.model.rules import Defined
+from statelayer.model.times import to_datetime
 from statelayer.model.values import parse_json
 from statelayer.state import State
 from statelayer_api.callers import Acting, database_of
@@ -39,7 +41,10 @@ async def a2a(state: Acting, request: Request, id: str) -> Response:
 async def a2a_card(state: Acting, request: Request, id: str) -> Response:
     agent, url = await _served(request, id), str(request.url).rpartition("/.well-known/")[0]
     reply = JsonReply(_protocol("a2a").card_of(agent, url, needs_key=not await database_of(request).is_open()))
-    reply.headers.update({"cache-control": "private, max-age=60", "etag": f'"{agent.version}"'})
+    changed = format_datetime(to_datetime(agent.at), usegmt=True)
+    reply.headers.update(
+        {"cache-control": "private, max-age=60", "etag": f'"{agent.version}"', "last-modified": changed}
+    )
     return reply
 
 

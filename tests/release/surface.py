@@ -1,0 +1,136 @@
+"""What programs are written against, as lines. `python -m tests.release.surface` adds new ones to the files."""
+
+import dataclasses
+import inspect
+import json
+import tempfile
+from importlib import import_module
+from pathlib import Path
+
+import click
+
+import statelayer
+from statelayer.handling.context import HeldWriteOptions
+from statelayer.model import replies
+from statelayer.model.writes import WriteOptions
+from statelayer.settings import Settings
+from statelayer_api import create_app
+from statelayer_cli.root import root
+from tests.rig.postgres import in_own_loop
+
+FOLDER = Path(__file__).with_name("surface")
+MODULES = ["statelayer", "statelayer.testing", "statelayer_api", "statelayer_workers"]
+MODULES += ["statelayer.integrations.langgraph", "statelayer.integrations.sessions"]
+
+
+def python():
+    for module in map(import_module, MODULES):
+        for name in module.__all__:
+            yield from _member(f"{module.__name__}.{name}", getattr(module, name))
+    for name, reply in vars(replies).items():
+        if dataclasses.is_dataclass(reply) and reply.__module__ == replies.__name__:
+            yield from (f"reply {name}.{field.name}" for field in dataclasses.fields(reply))
+    yield from (
+        f"option {kind.__name__}.{name}" for kind in (WriteOptions, HeldWriteOptions) for name in kind.__annotations__
+    )
+    yield from (f"setting {name}" for name in Settings.model_fields)
+
+
+def _member(name, member):
+    if not inspect.isclass(member):
+        yield from _function(name, member)
+        return
+    ours = [kind for kind in member.__mro__ if kind.__module__.startswith("statelayer")]
+    yield from (f"{name} is {kind.__name__}" for kind in ours)
+    if issubclass(member, statelayer.StateLayerError):
+        yield f"{name} has status {member.status} and code {member.code}"
+    elif dataclasses.is_dataclass(member):
+        yield from (f"{name}.{field.name}" for field in dataclasses.fields(member) if field.name[0] != "_")
+    for attribute in vars(member):
+        found = getattr(member, attribute)
+        if attribute[0] != "_" or (attribute == "__init__" and member.__name__ in _MADE_BY_USERS):
+            yield from _function(f"{name}.{attribute}", found) if inspect.isfunction(found) else [f"{name}.{attribute}"]
+
+
+_MADE_BY_USERS = {
+    "App",
+    "BusinessError",
+    "Write",
+    "Worker",
+    "Scratch",
+    "Sessions",
+    "StateLayerSaver",
+    "StateLayerStore",
+}
+
+
+def _function(name, function):
+    """One line for what must be passed, and one for each parameter: so a further optional one changes no line."""
+    parameters = [it for it in inspect.signature(function).parameters.values() if it.name != "self"]
+    needed = [it.name for it in parameters if it.default is it.empty and "VAR" not in it.kind.name]
+    yield f"{name}({', '.join(needed)}){' async' * inspect.iscoroutinefunction(function)}"
+    for place, it in enumerate(parameters):
+        if it.name not in needed:
+            where = f"at {place}" if it.kind is it.POSITIONAL_OR_KEYWORD else it.kind.name.lower()
+            yield f"{name}: {it.name}{'' if it.default is it.empty else f'={it.default!r}'} {where}"
+
+
+def http():
+    async def describe():
+        with tempfile.TemporaryDirectory() as folder:
+            async with statelayer.connect(f"sqlite:///{folder}/state.db") as state:
+                return create_app(state).openapi()
+
+    document = in_own_loop(describe())
+    for path, methods in document["paths"].items():
+        for method, operation in methods.items():
+            route = f"{method.upper()} {path}"
+            yield f"{route} is {operation['operationId']}"
+            yield from (f"{route}: {_bare(it)}" for it in operation.get("parameters", ()))
+            yield f"{route} takes {_bare(operation.get('requestBody'))}, gives {_bare(operation['responses']['200'])}"
+    for name, schema in document["components"]["schemas"].items():
+        yield from (f"{name} may be {_bare(it)}" for it in schema.get("oneOf", ()))
+        for field, it in schema.get("properties", {}).items():
+            yield f"{name}.{field}{'' if field in schema.get('required', ()) else '?'}: {_bare(it)}"
+
+
+def _bare(schema):
+    """Without what only explains."""
+
+    def stripped(it):
+        if isinstance(it, dict):
+            return {
+                key: stripped(value) for key, value in it.items() if key not in ("title", "description", "examples")
+            }
+        return [*map(stripped, it)] if isinstance(it, list) else it
+
+    return json.dumps(stripped(schema), sort_keys=True).replace("#/components/schemas/", "").replace('"', "")
+
+
+def cli(command=root, name="statelayer"):
+    yield name
+    for place, it in enumerate(it for it in command.params if isinstance(it, click.Argument)):
+        yield f"{name}: argument {place} is {it.name}{'' if it.required else '?'}"
+    for it in command.params:
+        if isinstance(it, click.Option):
+            default = f" = {it.default!r}" if isinstance(it.default, str | int) and it.default else ""
+            yield from (
+                f"{name} {flag}{'' if it.is_flag else ' VALUE'}{'!' * it.required}{default}" for flag in it.opts
+            )
+    if isinstance(command, click.Group):
+        context = click.Context(command)
+        for each in command.list_commands(context):
+            yield from cli(command.get_command(context, each), f"{name} {each}")
+
+
+SURFACES = {"python": python, "http": http, "cli": cli}
+
+
+def released(name):
+    file = FOLDER / f"{name}.txt"
+    return set(file.read_text(encoding="utf-8").splitlines()) if file.exists() else set()
+
+
+if __name__ == "__main__":
+    for name, surface in SURFACES.items():
+        (FOLDER / f"{name}.txt").write_text("\n".join(sorted(released(name) | set(surface()))) + "\n", encoding="utf-8")
