@@ -46,3 +46,9 @@ def test_every_link_leads_to_a_file_and_a_heading():
 
 def test_every_setting_is_in_the_manual():
     assert [name for name in Settings.model_fields if f"`{name.upper()}`" not in PAGES["docs/settings.md"]] == []
+
+
+def test_every_test_that_a_promise_names_exists():
+    named = re.findall(r"\| `(\S+\.py)` \| `(test_\w+)` \|", PAGES["docs/guarantees.md"])
+    assert named
+    assert [it for it in named if f"def {it[1]}(" not in (ROOT / "tests" / it[0]).read_text(encoding="utf-8")] == []

@@ -46,14 +46,23 @@ async def test_endless_headers_are_cut_off(http):
 
 
 async def test_bodies_that_stall_hold_their_room_only_for_a_while(sqlite_url, monkeypatch):
-    monkeypatch.setattr("statelayer_api.bodies.PATIENCE_SECONDS", 0.5)
+    stalled = head(f"PUT {URL}", "Content-Length: 1000") + b" " * 999
     async with started(sqlite_url, max_request_bytes=1000, max_queued_bytes=1000) as api:
-        async with api.raw(head(f"PUT {URL}", "Content-Length: 1000") + b" " * 999) as (reader, _):
+
+        async def gets(status):
+            return (await api.put(URL, json={})).status_code == status
+
+        async with api.raw(stalled):
             ok(await api.get("/readyz"))
+            await until(lambda: gets(503))
             shed = await api.attempt("/tasks/T/a", 1)
             assert "STATELAYER_MAX_QUEUED_BYTES" in refused(shed, 503, "unavailable")
             assert shed.headers["retry-after"] == "1"
-            refused(await reply_from(reader), 408, "request_timeout")
+        await until(lambda: gets(422))
+        with monkeypatch.context() as patch:
+            patch.setattr("statelayer_api.bodies.PATIENCE_SECONDS", 0.05)
+            async with api.raw(stalled) as (reader, _):
+                refused(await reply_from(reader), 408, "request_timeout")
         for _ in range(3):
             ok(await api.put(URL, content=b'{"value":1}'.ljust(1000)))
 

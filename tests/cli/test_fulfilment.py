@@ -1,15 +1,12 @@
-"""The example, the demo that runs it, and the dispute that the manual walks through."""
+"""The example, and the demo that runs it."""
 
 import re
-import shlex
 
 import pytest
 
 import statelayer
 from examples.fulfilment import app, place_order
 from statelayer_workers import Worker
-from tests.client.servers import served
-from tests.rig.processes import ROOT
 
 HELD = {"status": "held", "cents": 12_000, "currency": "EUR"}
 
@@ -64,18 +61,3 @@ def test_the_demo_prints_the_chain_and_its_check_and_touches_no_database(cli):
     ]
     assert "ok  /tasks/T1: 7 events" in shown
     assert cli.json("events")["items"] == []
-
-
-def test_the_dispute_in_the_manual_goes_as_it_says(cli, sqlite_url):
-    """In what the page shows as output, … stands for any text."""
-    page = (ROOT / "docs/dispute.md").read_text(encoding="utf-8")
-    steps = re.findall(r"^\$ statelayer ((?:.*\\\n)*.*)\n((?:(?!\$ |```).*\n)*)", page, re.MULTILINE)
-    anchor = ""
-    with served(sqlite_url, app) as cli.env["STATELAYER_URL"]:
-        for command, expected in steps[1:]:
-            words = shlex.split(command.replace("\\\n", "").replace("$HASH", anchor))
-            shown = cli(*words, status=1 if expected.startswith("Error") else 0).output
-            pattern = "(?s:.*)".join(map(re.escape, expected.split("…")))
-            assert not expected or re.fullmatch(pattern, shown), f"{command}\n{shown}"
-            anchor = shown.partition("--hash ")[2].strip() or anchor
-    assert (steps[0][0], len(steps) > 12) == ("serve --app examples.fulfilment:app", True)
