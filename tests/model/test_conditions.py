@@ -68,3 +68,9 @@ def test_a_conditions_size_and_depth_are_limited_by_name():
     for source, limit in ((deep, "DEPTH"), (["$event exists"] * 100_000, "TERMS")):
         with pytest.raises(statelayer.TooLarge, match=f"STATELAYER_MAX_CONDITION_{limit}"):
             parse_condition(source, WORKFLOW_ROOTS, Settings())
+
+
+def test_in_object_form_a_value_is_never_a_field_and_a_value_field_is():
+    same = {"field": "$event.value.s", "op": "eq"}
+    assert holds({**same, "valueField": "$params.word"})
+    assert not holds({**same, "value": "$params.word"})

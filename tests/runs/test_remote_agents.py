@@ -30,6 +30,11 @@ async def test_a_webhook_is_signed_afresh_with_the_same_id_on_each_attempt(state
     for call in (server.calls.get_nowait(), server.calls.get_nowait()):
         sent = Webhook(SECRET).verify(call.body, dict(call.headers))
         assert (sent["event"], sent["params"], call.headers["webhook-id"]) == (go.to_dict(), {"task": "任务 1"}, run.id)
+        assert [call.headers[f"ce-{it}"] for it in ("specversion", "id", "type")] == [
+            "1.0",
+            run.id,
+            "statelayer.fact.set",
+        ]
         assert call.headers["ce-subject"] == "/tasks/%E4%BB%BB%E5%8A%A1%201/go"
     assert (await state.read(f"{go.namespace}/agents/a/results/{go.id}")).value == run.result == {"code": "8471"}
     assert SECRET not in repr(sql("SELECT * FROM state_events"))
