@@ -1,5 +1,6 @@
 """LangGraph's long-term memory, and the index under it."""
 
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -115,6 +116,7 @@ async def test_a_key_finds_only_what_it_may_read_and_bad_vectors_are_refused(sta
 def embed():
     """all-MiniLM-L6-v2, with the mean of its tokens."""
     need_models()
+    need(find_spec("onnxruntime"), "onnxruntime")
     import numpy
     import onnxruntime
     from huggingface_hub import hf_hub_download
