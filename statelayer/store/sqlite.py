@@ -119,7 +119,7 @@ class _Threads(Reader):
 
 def _connect(url: SqliteUrl, settings: Settings, mode: str = "rw") -> sqlite3.Connection:
     address, timeout = f"{url.path.as_uri()}?mode={mode}", settings.database_timeout_seconds
-    connection = sqlite3.connect(address, timeout, uri=True, isolation_level=None, check_same_thread=False)
+    connection = sqlite3.connect(address, timeout=timeout, uri=True, isolation_level=None, check_same_thread=False)
     # FULL makes a commit durable in WAL mode; secure_delete overwrites what a redaction frees.
     for pragma in ("synchronous = FULL", "fullfsync = ON", "secure_delete = ON", "journal_size_limit = 16777216"):
         connection.execute(f"PRAGMA {pragma}")
