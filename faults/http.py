@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable
 from typing import Any, NamedTuple
 
 NOT_SENT, NO_REPLY = -1, 0
@@ -37,9 +37,9 @@ class Connection:
     async def events(self, target: str) -> AsyncIterator[dict[str, Any]]:
         """Server-sent events, until the stream breaks or is silent for two seconds."""
         await self._open()
-        if " 200 " in await asyncio.wait_for(self._send("GET", target, None), 2):
-            while size := int(await asyncio.wait_for(self._reader.readuntil(b"\r\n"), 2), 16):
-                message = await asyncio.wait_for(self._reader.readexactly(size + 2), 2)
+        if " 200 " in await _soon(self._send("GET", target, None)):
+            while size := int(await _soon(self._reader.readuntil(b"\r\n")), 16):
+                message = await _soon(self._reader.readexactly(size + 2))
                 if message.startswith(b"id:"):
                     yield json.loads(message.partition(b"data:")[2])
 
@@ -58,3 +58,9 @@ class Connection:
         if self._writer is not None:
             self._writer.transport.abort()
         self._writer = None
+
+
+async def _soon(reading: Awaitable[Any]) -> Any:
+    """Not `wait_for`, which on Python 3.11 can swallow a cancellation, so that a watcher would never end."""
+    async with asyncio.timeout(2):
+        return await reading
