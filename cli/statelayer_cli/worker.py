@@ -32,7 +32,8 @@ async def _work(url: str, app: App | None, host: str, port: int | None, stop: as
     from statelayer.logs import logger
     from statelayer_workers import Worker
 
-    async with connect(url) as state, _metrics(state, host, port) if port else nullcontext(), Worker(state, app):
+    # The port opens last, so that it can serve as a probe of readiness.
+    async with connect(url) as state, Worker(state, app), _metrics(state, host, port) if port else nullcontext():
         logger(__name__).info("worker ready")
         await stop.wait()
 
