@@ -93,6 +93,8 @@ def test_a_closed_pipe_and_ctrl_c_leave_no_traceback(processes, sqlite_url):
     with statelayer.connect_sync(sqlite_url) as state:
         state.write_many([Write(f"/tasks/T/{number}", "x" * 200) for number in range(1000)])
     options = {"env": processes.env, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    # Tests that run in a shell's background would pass on an ignored SIGINT.
+    options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     with (
         subprocess.Popen([COMMAND, "export", "-"], **options) as export,
         subprocess.Popen([COMMAND, "watch", "/tasks/T", "--after-seq", "999"], **options) as watch,

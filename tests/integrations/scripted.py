@@ -14,7 +14,10 @@ class Scripted(SimpleChatModel):
     """It replies by the first key that the last message holds."""
 
     script: dict
-    _llm_type: str = "scripted"
+
+    @property
+    def _llm_type(self):
+        return "scripted"
 
     def _call(self, messages, *_, **__):
         reply = next(reply for key, reply in self.script.items() if key in messages[-1].text)

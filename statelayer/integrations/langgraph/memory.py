@@ -1,5 +1,6 @@
 """LangGraph's long-term memory as facts: `("users", "ada")` and `"diet"` are at `/memory/users/ada/=diet`."""
 
+import builtins
 import operator
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable
 from contextlib import aclosing, suppress
@@ -49,7 +50,7 @@ class Memory(SearchItem):
         )
         self.path, self.version = fact.path, fact.version
 
-    def dict(self) -> dict[str, Any]:
+    def dict(self) -> builtins.dict[str, Any]:
         return {**super().dict(), "path": self.path, "version": self.version}
 
 

@@ -46,7 +46,8 @@ class Newsroom:
             hear(ALL_NEWS)
             while not lost.is_set():
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(lost.wait(), _PROBE_EVERY)
+                    async with asyncio.timeout(_PROBE_EVERY):
+                        await lost.wait()
                 # A dead socket looks alive until something is sent on it.
                 await connection.execute("SELECT 1")
         finally:
