@@ -3,7 +3,6 @@
 #   echo "POSTGRES_PASSWORD=$(openssl rand -hex 24)" > .env
 #   docker compose run --rm migrate keys create platform:ops --admin
 #   docker compose up --detach
-name: statelayer
 
 x-statelayer: &statelayer
   build: .
