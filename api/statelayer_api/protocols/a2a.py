@@ -51,11 +51,9 @@ def card_of(agent: Defined[Any], url: str, needs_key: bool) -> dict[str, Any]:
 
 def application(state: Embedded, agent_id: str) -> ASGIApp:
     async def answer(scope: Any, receive: Any, send: Any) -> None:
-        request, dispatcher = (
-            Request(scope, receive),
-            JsonRpcDispatcher(_Served(state, agent_id), enable_v0_3_compat=True),
-        )
+        request = Request(scope, receive)
         if "json" in request.headers.get("content-type", "json"):
+            dispatcher = JsonRpcDispatcher(_Served(state, agent_id), enable_v0_3_compat=True)
             reply = await dispatcher.handle_requests(request)
         else:
             reply = JSONResponse(
