@@ -14,7 +14,18 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from statelayer import App, InvalidRequest, InvalidState, Run, RunContext, State, Unavailable, VersionConflict, Write
+from statelayer import (
+    App,
+    Event,
+    InvalidRequest,
+    InvalidState,
+    Run,
+    RunContext,
+    State,
+    Unavailable,
+    VersionConflict,
+    Write,
+)
 
 __all__ = ["Proposal", "Response", "Sessions"]
 
@@ -76,8 +87,7 @@ class Sessions:
         place = f"/sessions/{conversation}"
         for tries_left in reversed(range(_TRIES)):
             try:
-                if await state.read(f"{place}/turns/{id}") is None:
-                    await self._commit_turn(state, place, id, message, timeout)
+                await self._take_in(state, place, id, message, timeout)
                 break
             except _Refused as refusal:
                 return Response("refused", str(refusal))
@@ -86,15 +96,30 @@ class Sessions:
                     raise
         return Response(**await _response_to(state, f"{place}/turns/{id}", timeout))
 
-    async def _commit_turn(self, state: State, place: str, id: str, message: Any, timeout: float) -> None:
+    async def _take_in(self, state: State, place: str, id: str, message: Any, timeout: float) -> None:
+        """A refusal, like a turn, stands only if the conversation has not moved since it was read.
+
+        It is read before the turn is looked for, so a repeat that commits at any later moment moves it.
+        """
         fact = await state.read(place)
+        if await state.read(f"{place}/turns/{id}"):
+            return
         if fact:
             await _response_to(state, f"{place}/turns/{fact.value['turn']}", timeout)
+        try:
+            await self._commit_turn(state, place, fact, id, message)
+        except _Refused:
+            if (now := _version_of(await state.read(place))) == _version_of(fact):
+                raise
+            detail = "Other messages keep moving this conversation on. Send this one again."
+            raise VersionConflict(detail, path=place, expectedVersion=_version_of(fact), actualVersion=now) from None
+
+    async def _commit_turn(self, state: State, place: str, fact: Event | None, id: str, message: Any) -> None:
         runs = {task: await _run_of(state, place, task) for task in (fact.value["tasks"] if fact else ())}
         tasks = {task: run for task, run in runs.items() if run and not run.ended_at}
         active = fact.value["active"] if fact and fact.value["active"] in tasks else None
         proposal = await self._propose(message, tasks, active)
-        task = self._task_for(proposal, list(tasks), active, fact.version + 1 if fact else 1)
+        task = self._task_for(proposal, list(tasks), active, _version_of(fact) + 1)
         run, is_cancel = tasks.get(task), proposal.action == "cancel"
         if proposal.action == "continue" and run and run.status != "needs_input":
             raise _Refused("The task is still at work. Send this again once it asks.")
@@ -104,7 +129,7 @@ class Sessions:
             "tasks": [it for it in {**tasks, task: run} if not (is_cancel and it == task)],
             "turn": id,
         }
-        writes = [Write(place, conversation, expected_version=fact.version if fact else 0)]
+        writes = [Write(place, conversation, expected_version=_version_of(fact))]
         writes += [Write(f"{place}/turns/{id}", turn, expected_version=0)]
         await state.write_many(writes + ([] if run else [Write(_task_path(place, task), {"message": message})]))
 
@@ -157,6 +182,10 @@ async def _take_turn(run: RunContext) -> None:
             break
         await asyncio.sleep(pause := min(1.5 * pause, 0.25))
     run.write(f"{run.event.path}/response", vars(response))
+
+
+def _version_of(fact: Event | None) -> int:
+    return fact.version if fact else 0
 
 
 def _type_of(task: str) -> str:

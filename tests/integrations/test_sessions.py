@@ -24,8 +24,8 @@ async def desk(state):
     sessions = Sessions(app, {"signup": "form", "move": "form"}, resolve)
     async with working(state, app):
 
-        def send(action, message_id=None, **fields):
-            return sessions.send(state, "C", {"action": action, **fields}, message_id=message_id)
+        def send(action, message_id=None, through=state, **fields):
+            return sessions.send(through, "C", {"action": action, **fields}, message_id=message_id)
 
         send.summaries = summaries
         yield send
@@ -68,3 +68,33 @@ async def test_racing_messages_are_taken_in_turn_and_a_repeat_is_not_taken_twice
     repeats = await asyncio.gather(*(desk("continue", message_id="m") for _ in range(3)))
     assert [response.text for response in (*repeats, await desk("continue", message_id="m"))] == ["city?"] * 4
     assert len((await state.runs(status="needs_input"))[0].interventions) == 1
+
+
+class Overtaken:
+    """A connection on which `rival` runs to its end just before the call of that number."""
+
+    def __init__(self, state, number, rival):
+        self.state, self.calls_left, self.rival, self.rivals_response = state, number, rival, None
+
+    def __getattr__(self, name):
+        async def call(*args, **options):
+            self.calls_left -= 1
+            if self.calls_left == 0:
+                self.rivals_response = await self.rival()
+            return await getattr(self.state, name)(*args, **options)
+
+        return call
+
+
+@pytest.mark.parametrize("call", range(1, 7))
+async def test_a_message_that_its_own_repeat_overtakes_gets_the_same_response(desk, state, call):
+    await desk("create", task_type="signup")
+    await desk("continue")
+    slow = Overtaken(state, call, lambda: desk("continue", message_id="m"))
+    response = await desk("continue", message_id="m", through=slow)
+    assert response == slow.rivals_response == Response("completed", "done", "signup-1", "signup")
+
+
+async def test_a_refusal_that_another_message_has_outdated_is_decided_again(desk, state):
+    slow = Overtaken(state, 2, lambda: desk("create", task_type="signup"))
+    assert (await desk("continue", through=slow)).text == "city?"
