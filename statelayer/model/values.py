@@ -2,7 +2,10 @@
 
 import json
 from collections import Counter
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, NoReturn
+
+import orjson
 
 from statelayer.errors import InvalidRequest, InvalidValue, limit_passed
 
@@ -13,7 +16,7 @@ MAX_DIGITS = 1000
 _TOO_LONG = 10**MAX_DIGITS
 _TOO_LOW = -_TOO_LONG
 _DEEPEST = 256
-_ALWAYS_JSON = frozenset({str, bool, float, type(None)})
+_SCALARS = frozenset({str, int, bool, type(None)})
 
 dumps = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False, separators=(",", ":")).encode
 loads = json.JSONDecoder().decode
@@ -21,19 +24,41 @@ loads = json.JSONDecoder().decode
 
 def encode_value(value: Any, settings: "Settings | None" = None) -> str:
     """The value's JSON text. Refuses what would not come back as it went in, and what is past a limit."""
-    _check(value, settings.max_value_depth if settings else _DEEPEST, settings)
+    levels = settings.max_value_depth if settings else _DEEPEST
     try:
-        text = dumps(value)
-        size = len(text) if text.isascii() else len(text.encode())
+        data = orjson.dumps(value) if _suits_orjson((value,), levels) else None
+    except orjson.JSONEncodeError:  # A key that is not text, an integer past 64 bits, or a lone surrogate.
+        data = None
+    data = data or _encode_carefully(value, levels, settings)
+    if settings and len(data) > settings.max_value_bytes:
+        raise limit_passed(f"A value of {len(data):,} bytes", "max_value_bytes", settings.max_value_bytes)
+    return data.decode()
+
+
+def _suits_orjson(items: Iterable[Any], levels: int) -> bool:
+    """Whether orjson, if it takes them, spells them as `dumps` does. The text is hashed, so it must not differ."""
+    for item in items:
+        kind = type(item)
+        if kind in _SCALARS:
+            continue
+        if kind is dict or kind is list:
+            if not (levels and _suits_orjson(item.values() if kind is dict else item, levels - 1)):
+                return False
+        elif kind is not float or orjson.dumps(item) != repr(item).encode():
+            return False
+    return True
+
+
+def _encode_carefully(value: Any, levels: int, settings: "Settings | None") -> bytes:
+    _check(value, levels, settings)
+    try:
+        return dumps(value).encode()
     except UnicodeEncodeError:
         raise InvalidValue(
             "The value holds a lone surrogate, which is not Unicode text. Send whole characters."
         ) from None
     except ValueError:
         raise InvalidValue("The value holds NaN or an infinity, which JSON does not have. Send null or text.") from None
-    if settings and size > settings.max_value_bytes:
-        raise limit_passed(f"A value of {size:,} bytes", "max_value_bytes", settings.max_value_bytes)
-    return text
 
 
 def _check(value: Any, levels: int, settings: "Settings | None") -> None:
@@ -55,9 +80,7 @@ def _check(value: Any, levels: int, settings: "Settings | None") -> None:
     if levels == 0:
         raise limit_passed("The value's depth", "max_value_depth", settings.max_value_depth if settings else _DEEPEST)
     for child in children:
-        kind = type(child)
-        if kind not in _ALWAYS_JSON and not (kind is int and _TOO_LOW < child < _TOO_LONG):
-            _check(child, levels - 1, settings)
+        _check(child, levels - 1, settings)
 
 
 def parse_json(source: str | bytes, what: str = "The body") -> Any:
