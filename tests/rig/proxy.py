@@ -1,13 +1,14 @@
 """A TCP proxy on loopback, between statelayer and PostgreSQL, that can cut, stall, and drop a commit's reply."""
 
 import asyncio
+import re
 from contextlib import suppress
 from urllib.parse import urlsplit
 
 
 def is_a_commit(data):
-    """The word, or the packed rows of the one statement that commits a group."""
-    return b"COMMIT\0" in data or data.count(b"\x1f") > 20
+    """The word, or the one statement that commits a group: its packed rows, or the many parameters of a lone one."""
+    return b"COMMIT\0" in data or data.count(b"\x1f") > 20 or re.search(rb"_stmt_\w+\0\0[\x14-\xff]", data)
 
 
 class Link:

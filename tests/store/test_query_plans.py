@@ -12,6 +12,7 @@ import pytest
 import statelayer
 from statelayer.settings import Settings
 from statelayer.store import sqlite
+from statelayer.store.postgres import commit
 from statelayer.store.postgres.connections import connect
 from statelayer.store.urls import parse_database_url
 from tests.rig.working import nodes, working
@@ -54,7 +55,8 @@ def scans(plan):
 
 @pytest.mark.plain_postgres
 @pytest.mark.parametrize("analysed", [False, True])
-async def test_postgres_scans_no_table_that_grows(postgres_url, monkeypatch, analysed):
+@pytest.mark.parametrize("always_packed", [False, True])
+async def test_postgres_scans_no_table_that_grows(postgres_url, monkeypatch, analysed, always_packed):
     sent, fetch = {}, asyncpg.Connection.fetch
 
     def noting(connection, sql, *arguments):
@@ -63,6 +65,8 @@ async def test_postgres_scans_no_table_that_grows(postgres_url, monkeypatch, ana
         return fetch(connection, sql, *arguments)
 
     monkeypatch.setattr(asyncpg.Connection, "fetch", noting)
+    if always_packed:
+        monkeypatch.setattr(commit, "_is_lone", lambda _: False)
     await a_working_day(postgres_url)
     monkeypatch.undo()
     assert sum("INSERT INTO state_events" in sql for sql in sent) >= 4 and len(sent) > 25

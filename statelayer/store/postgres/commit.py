@@ -5,11 +5,13 @@ if that head still has the revision that the decision saw and nothing that the d
 Every other row is written only if its own namespace's head moved. So a stale namespace writes nothing, raises
 nothing, and costs the rest of the group nothing.
 
-The rows of each part travel as one parameter, and the text holds only the parts that have rows.
+The rows of each part travel as one parameter, and the text holds only the parts that have rows. Where no part has more
+than one row, as for a lone write, the fields are parameters themselves, which PostgreSQL starts on sooner.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import chain, count
 from typing import Any, NamedTuple
 
 from sqlalchemy import Column, Table
@@ -25,6 +27,7 @@ from statelayer.store.schema import current, events, heads, outbox, receipts, ro
 DIALECT = asyncpg.dialect()  # type: ignore[no-untyped-call]
 # `IS TRUE` makes PostgreSQL hash the moved heads once, whatever it guesses about the number of rows.
 _MOVED = "(namespace IN (SELECT namespace FROM moved)) IS TRUE"
+_THE_ONE_MOVED = "EXISTS (SELECT FROM moved)"
 
 
 class _Part(NamedTuple):
@@ -93,32 +96,46 @@ def commit_statement(ledger: Ledger, assumed: Needs) -> tuple[str, list[Any]]:
         *Rows.of(ledger),
         [(facts[path].namespace, path, ledger.now) for path in ledger.awaited_paths()],
     ]
-    expected = list({spaces[space].revision for space in ledger.heads})
-    arguments = [ledger.rules.epoch, expected, *(pack(rows) for rows in batches if rows)]
-    return statement_text(tuple(map(bool, batches))), arguments
+    present, expected = tuple(map(bool, batches)), {spaces[space].revision for space in ledger.heads}
+    if _is_lone(batches):
+        return statement_text(present, True), [ledger.rules.epoch, *expected, *chain.from_iterable(chain(*batches))]
+    return statement_text(present, False), [ledger.rules.epoch, [*expected], *(pack(rows) for rows in batches if rows)]
+
+
+def _is_lone(batches: Sequence[Sequence[Row]]) -> bool:
+    return max(map(len, batches)) == 1
 
 
 @cache
-def statement_text(present: tuple[bool, ...]) -> str:
-    parts = [part for part, has_rows in zip(_PARTS, present, strict=True) if has_rows]
-    clauses = [f"{part.name} AS ({unpacking(f'${number}', part.columns)})" for number, part in enumerate(parts, 3)]
-    clauses.append(f"moved AS ({_move_heads([part for part in parts if part.disproves is not None])})")
+def statement_text(present: tuple[bool, ...], is_lone: bool) -> str:
+    parts, numbers = [part for part, has_rows in zip(_PARTS, present, strict=True) if has_rows], count(3)
+    clauses = [f"{part.name} AS {_rows_of(part, numbers, is_lone)}" for part in parts]
+    absences = [part for part in parts if part.disproves is not None]
+    clauses.append(f"moved AS ({_move_heads(absences, '$2' if is_lone else 'ANY ($2::bigint[])')})")
     clauses += [f"{part.name}_{i} AS ({sql})" for part in parts for i, sql in enumerate(part.statements)]
     names = {part.name for part in parts}
     woke = "false"
     if "awaited" in names:
         clauses.append(f"woken AS ({_wake([name for name in ('unfinished', 'ended') if name in names])})")
         woke = "EXISTS (SELECT FROM woken)"
-    return f"WITH {', '.join(clauses)} SELECT ARRAY(SELECT namespace FROM moved), {woke}, clock_timestamp()"
+    text = f"WITH {', '.join(clauses)} SELECT ARRAY(SELECT namespace FROM moved), {woke}, clock_timestamp()"
+    return text.replace(_MOVED, _THE_ONE_MOVED) if is_lone else text
 
 
-def _move_heads(absences: Sequence[_Part]) -> str:
+def _rows_of(part: _Part, numbers: Iterator[int], is_lone: bool) -> str:
+    if not is_lone:
+        return f"({unpacking(f'${next(numbers)}', part.columns)})"
+    fields = ", ".join(f'${next(numbers)}::{type_} AS "{name}"' for name, type_ in part.columns)
+    return f"NOT MATERIALIZED (SELECT {fields})"
+
+
+def _move_heads(absences: Sequence[_Part], expected: str) -> str:
     """The first test of the revision sees the statement's snapshot; the second, the row as it is once locked."""
     disproved = "".join(f" AND (namespace IN ({_found(part)})) IS NOT TRUE" for part in absences)
     return f"""INSERT INTO state_heads AS head SELECT {", ".join(heads.c.keys())} FROM wanted w
         WHERE (SELECT state_epoch()) = $1
           AND coalesce((SELECT revision FROM state_heads h WHERE h.namespace = w.namespace), 0) = expected {disproved}
-        {on_conflict_update(heads)} WHERE head.revision = ANY ($2::bigint[])
+        {on_conflict_update(heads)} WHERE head.revision = {expected}
         RETURNING namespace"""
 
 

@@ -1,0 +1,51 @@
+"""The statement that commits a group has a form for single rows and one for many. Each part must work in both."""
+
+import pytest
+
+import statelayer
+from statelayer.store.postgres import commit
+from tests.rig.working import only_run, values, working
+
+pytestmark = pytest.mark.plain_postgres
+
+
+@pytest.mark.parametrize("is_lone", [True, False], ids=["lone", "packed"])
+async def test_every_part_of_the_statement_does_its_job(postgres_url, monkeypatch, is_lone):
+    sent, statement_text, app = set(), commit.statement_text, statelayer.App()
+
+    def noting(present, form):
+        sent.update(
+            part.name for part, has_rows in zip(commit._PARTS, present, strict=True) if has_rows and form == is_lone
+        )
+        return statement_text(present, form)
+
+    monkeypatch.setattr(commit, "statement_text", noting)
+    if not is_lone:
+        monkeypatch.setattr(commit, "_is_lone", lambda _: False)
+    app.subscribe("s", "/tasks/*/go", workflow="w")
+
+    @app.workflow("w")
+    async def settle(run):
+        reply = await run.wait_for("/tasks/T/reply")
+        if run.attempt == 1:
+            raise statelayer.BusinessError("not_yet", "Try again.")
+        run.write("/tasks/T/settled", reply.value)
+
+    async with statelayer.connect(postgres_url) as other:
+        root = await other.write("/tasks/T/old", "kept")
+    async with statelayer.connect(postgres_url) as state, working(state, app) as scratch:
+        await state.write("/tasks/T/spare", 1)
+        first = await state.write("/tasks/T/go", 1, idempotency_key="k", caused_by=root.id)
+        await scratch.run_until_idle()
+        assert await state.write("/tasks/T/go", 1, idempotency_key="k", caused_by=root.id) == first
+        assert (await state.write("/tasks/T/old", "lost", if_absent=True)).value == "kept"
+        await state.delete("/tasks/T/spare")
+        await state.write("/tasks/T/reply", "paid")
+        await scratch.run_until_idle()
+        await state.retry((await only_run(state, status="failed")).id)
+        await scratch.run_until_idle()
+        assert (await only_run(state)).status == "completed"
+        facts = {"/tasks/T/old": "kept", "/tasks/T/go": 1, "/tasks/T/reply": "paid", "/tasks/T/settled": "paid"}
+        assert await values(state, "/tasks/T/*") == facts
+        assert (await state.verify("/tasks/T")).ok
+    assert sent == {part.name for part in commit._PARTS}
