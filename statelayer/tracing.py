@@ -25,8 +25,14 @@ def below(traceparent: str | None) -> AbstractContextManager[None]:
 
 
 def span(name: str, **attributes: str | int) -> AbstractContextManager[None]:
-    is_off = type(trace.get_tracer_provider()) in (trace.ProxyTracerProvider, trace.NoOpTracerProvider)
-    return _NOTHING if is_off else _recorded(name, attributes)
+    return _NOTHING if _is_off() else _recorded(name, attributes)
+
+
+def _is_off() -> bool:
+    """With no provider set, the public call searches the environment each time. The private name saves that."""
+    if getattr(trace, "_TRACER_PROVIDER", True) is None:
+        return True
+    return type(trace.get_tracer_provider()) in (trace.ProxyTracerProvider, trace.NoOpTracerProvider)
 
 
 def mark_failed(code: str) -> None:

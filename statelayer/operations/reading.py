@@ -42,15 +42,11 @@ class Reading(Operations):
         path, loop = self._readable(path), asyncio.get_running_loop()
         parse_count(after_version, "afterVersion")
         deadline = None if timeout is None else loop.time() + parse_seconds(timeout, "The timeout")
-
-        def ends_the_wait(event: Event | None) -> TypeGuard[Event]:
-            return event is not None and is_fact(event) and event.version > after_version
-
         with self.engine.signals.on_events(namespace_of(path), path) as bell:
             while True:
-                if ends_the_wait(bell.heard):
+                if _is_fact_after(bell.heard, after_version):
                     return bell.heard.copy()
-                if ends_the_wait(event := await self.engine.reads.latest(path)):
+                if _is_fact_after(event := await self.engine.reads.latest(path), after_version):
                     return event
                 if deadline is not None and loop.time() >= deadline:
                     return None
@@ -125,3 +121,7 @@ def _moment(as_of: Time | None, as_of_seq: int | None) -> Moment | None:
         too_late = first_id_at(parse_time(as_of, "asOf") + 1)
         return lambda key: key.id < too_late
     return None
+
+
+def _is_fact_after(event: Event | None, version: int) -> TypeGuard[Event]:
+    return event is not None and is_fact(event) and event.version > version
