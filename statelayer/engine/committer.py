@@ -9,8 +9,8 @@ Callers never own the transaction, so one that is cancelled holds no lock and ha
 import asyncio
 import contextvars
 import time
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
-from typing import Any, TypeVar
+from collections.abc import Awaitable, Callable, Sequence
+from typing import TypeVar
 
 from statelayer.engine.backlog import Backlog, Entry, fail
 from statelayer.engine.group import Also, Group, Writer
@@ -36,15 +36,16 @@ class Committer:
         self._flights: dict[asyncio.Task[None], Group] = {}
         self._needs_quiet = False
         """Whether the next group, or the one in flight, goes under lock and so must be the only one."""
-        self._is_due = self._is_closed = False
+        self._due: asyncio.Task[None] | None = None
+        """The flight that has yet to take its group."""
+        self._is_closed = False
 
     def commit(self, proposal: Proposal[T], also: Also | None = None) -> asyncio.Future[T]:
         """The proposal's result, once it is durable. A namespace's proposals are decided in the order of the calls."""
         if self._is_closed:
             raise Unavailable("This connection to statelayer is closed. Connect again.")
         future = self._backlog.add(proposal, also)
-        if not self._is_due:
-            self._advance_soon()
+        self._advance_soon()
         return future
 
     def refuse_if_overloaded(self) -> None:
@@ -64,16 +65,31 @@ class Committer:
     # Starting a group
 
     def _advance_soon(self) -> None:
-        """Not at once: the callers that are about to run get to join the group."""
-        self._is_due = True
-        asyncio.get_running_loop().call_soon(self._advance, context=contextvars.Context())
+        """Not at once, even under an eager task factory: the callers that are about to run get to join the group."""
+        if self._due is None and self._backlog and (not self._flights or self._has_room_for_a_second()):
+            self._due = asyncio.Task(self._advance(), context=contextvars.Context())
+            self._due.add_done_callback(self._landed)
 
-    def _advance(self) -> None:
-        self._is_due = False
-        if entries := self._next_entries():
-            self._start(entries)
-        if self._backlog and (not self._flights or self._has_room_for_a_second()):
-            self._advance_soon()
+    async def _advance(self) -> None:
+        """Decides and sends in one turn of the loop, so that the database starts before the next group is decided."""
+        flight, self._due = self._due, None
+        if flight is None or not (entries := self._next_entries()):
+            return
+        try:
+            await self._fly(flight, entries)
+        except asyncio.CancelledError:  # The loop is being shut down under us.
+            self._backlog.cancel_with(entries)
+            raise
+        except Exception as error:
+            fail(entries, error)
+
+    def _landed(self, flight: asyncio.Task[None]) -> None:
+        if flight is self._due:  # It was cancelled before it began.
+            self._due = None
+        if group := self._flights.pop(flight, None):
+            group.is_settled.set()
+            self._writer.cache.trim()
+        self._advance_soon()
 
     def _has_room_for_a_second(self) -> bool:
         return len(self._flights) == 1 and not self._needs_quiet and len(self._backlog) >= _WORTH_A_SECOND
@@ -85,35 +101,23 @@ class Committer:
         is_crowd = self._writer.database.can_guess and len(self._backlog) >= 2 * _WORTH_A_SECOND
         return self._backlog.take(len(self._backlog) // 2 if is_crowd and not self._needs_quiet else None)
 
-    def _start(self, entries: list[Entry]) -> None:
-        group = self._group_of(entries)
+    async def _fly(self, flight: asyncio.Task[None], entries: list[Entry]) -> None:
+        group, ahead = self._group_of(entries), [*self._flights.values()]
         may_guess = self._writer.database.can_guess and not entries[0].tries and not entries[0].goes_alone
         self._needs_quiet = not (may_guess and group.guess())
-        if not self._needs_quiet:
-            self._fly(group, entries, self._commit_by_guess(group, entries, [*self._flights.values()]))
-        elif self._flights:
+        if self._needs_quiet and ahead:
             self._backlog.put_back(entries)
+            return
+        self._flights[flight] = group
+        if self._needs_quiet:
+            await self._commit_under_lock(group, entries)
         else:
-            self._fly(group, entries, self._commit_under_lock(group, entries))
+            self._advance_soon()
+            await self._commit_by_guess(group, entries, ahead)
 
     def _group_of(self, entries: Sequence[Entry]) -> Group:
         promised = sum(len(group.ledger.leases) for group in self._flights.values())
         return Group(self._writer, [entry.proposal for entry in entries], self._offers(promised))
-
-    def _fly(self, group: Group, entries: list[Entry], commit: Coroutine[Any, Any, None]) -> None:
-        def landed(flight: asyncio.Task[None]) -> None:
-            self._flights.pop(flight).is_settled.set()
-            if flight.cancelled():  # The loop is being shut down under us.
-                self._backlog.cancel_with(entries)
-            elif error := flight.exception():
-                fail(entries, error)
-            self._writer.cache.trim()
-            if self._backlog and not self._is_due:
-                self._advance_soon()
-
-        flight = asyncio.get_running_loop().create_task(commit, context=contextvars.Context())
-        self._flights[flight] = group
-        flight.add_done_callback(landed)
 
     # Committing it
 

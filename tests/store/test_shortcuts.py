@@ -167,3 +167,10 @@ async def test_a_wait_is_ended_by_a_write_from_this_process_or_another(pair):
         await one.read("/tasks/T/near")
         written = [await one.write("/tasks/T/near", 1), await other.write("/tasks/T/far", 2)]
         assert await asyncio.gather(*waits) == written
+
+
+async def test_a_group_that_is_cancelled_before_it_begins_does_not_stop_the_next(state):
+    write = asyncio.create_task(state.write("/tasks/T/a", 1))
+    await asyncio.sleep(0)
+    assert state.engine.committer._due.cancel()
+    assert (await write).version == 1
