@@ -12,16 +12,17 @@ from statelayer import tracing
 from statelayer.errors import InvalidRequest, OutcomeUnknown, Unavailable
 from statelayer.handling import reading, waiting
 from statelayer.handling.calling import call
-from statelayer.handling.failures import describe, revive
+from statelayer.handling.failures import RunFailure, describe, revive
 from statelayer.handling.journal import Journal, Place, recorded_value
+from statelayer.handling.strands import Strand, Strands
 from statelayer.model.condition_syntax import parse_condition
 from statelayer.model.events import Event, Op
 from statelayer.model.fields import EVENT_ROOTS, MISSING
 from statelayer.model.ids import parse_name
 from statelayer.model.numbers import parse_count
-from statelayer.model.paths import parse_path
+from statelayer.model.paths import parse_path, quoted
 from statelayer.model.patterns import Pattern, parse_pattern
-from statelayer.model.runs import from_json
+from statelayer.model.runs import StepRecord, from_json
 from statelayer.model.values import dumps, encode_value, loads
 from statelayer.model.writes import Guards, Request, check_change, check_options, check_request
 from statelayer.state import State
@@ -59,7 +60,9 @@ class RunContext:
 
     def __init__(self, journal: Journal, state: State) -> None:
         self._journal, self._settings = journal, journal.engine.settings
-        self._loop, self._task = asyncio.get_running_loop(), asyncio.current_task()
+        task = asyncio.current_task()
+        assert task is not None
+        self._loop, self._strands = task.get_loop(), Strands(task)
         run = journal.run
         self.id: str = run.id
         self.event: Event = journal.lease.event.copy()
@@ -100,7 +103,12 @@ class RunContext:
             self._keep(request)
 
     def _keep(self, request: Request) -> None:
-        self._journal.hold_write(request, counted_as=request.changes[0].path)
+        strand, path = self._strands.current(), request.changes[0].path
+        if strand is self._strands.main:
+            self._journal.hold_write(request, counted_as=path, in_order=True)
+        else:
+            self._require_turn(strand, "write", path, "Make each write inside a step, or give each its own path")
+            self._journal.hold_write(request, counted_as=f"tasks:{path}")
 
     def branch(self, name: str) -> "Branch":
         """A part of this run that keeps its own place: for a runtime, such as a graph's, that does not replay."""
@@ -152,17 +160,29 @@ class RunContext:
         place = self._place("step", parse_name(name, "A step's name"))
         repeat = self._count("effect", name)
         if place.begun is not None:
-            if place.begun.status == "failed":
-                raise revive(recorded_value(place.begun))
-            return recorded_value(place.begun)
+            return await self._replay(place.begun if place.outcome is None else place.outcome, place)
         step = _Step(journal, f"{self.effect_key}:{name}" + (f"#{repeat + 1}" if repeat else ""))
-        with journal.in_a_step():
+        with journal.parking.held_off():
             result_json = await self._call_step(place, step, lambda: call(function, *args, **kwargs))
             for request in step.writes:
                 journal.hold_write(request)
             journal.hold_entry(place, "done", result_json)
-            await journal.commit(survives=self._survives_refusals)
+            try:
+                await journal.commit(survives=self._survives_refusals)
+            except asyncio.CancelledError:
+                self._note_unfinished(place, "timed_out", None, is_outcome=True)
+                raise
         return loads(result_json)
+
+    async def _replay(self, entry: StepRecord, place: Place) -> Any:
+        with self._journal.parking.held_off():
+            if entry.status == "timed_out":
+                await self._loop.create_future()  # Until whatever cancelled it then does so again.
+            if place.branch is not None:
+                await asyncio.sleep(0)  # The tasks beside this one get their turn, as they did then.
+        if entry.status == "failed":
+            raise revive(recorded_value(entry))
+        return recorded_value(entry)
 
     async def _call_step(self, place: Place, step: _Step, function: Callable[[], Awaitable[Any]]) -> str:
         """A failure is only held: it is kept if the handler goes on to commit, and forgotten if the run is retried."""
@@ -172,13 +192,17 @@ class RunContext:
                 return encode_value(await function(), self._settings)
         except Exception as error:
             if not isinstance(error, Unavailable | OutcomeUnknown):
-                self._note_failure(place, error)
+                self._note_unfinished(place, "failed", dumps(describe(error)))
+            raise
+        except asyncio.CancelledError:
+            if (task := asyncio.current_task()) and task.cancelling():
+                self._note_unfinished(place, "timed_out", None)
             raise
         finally:
             _current_step.reset(token)
 
-    def _note_failure(self, place: Place, error: Exception) -> None:
-        self._journal.hold_entry(place, "failed", dumps(describe(error)))
+    def _note_unfinished(self, place: Place, status: str, value_json: str | None, is_outcome: bool = False) -> None:
+        self._journal.hold_entry(place, status, value_json, is_outcome)
 
     def _count(self, kind: str, name: str) -> int:
         return self._journal.count_call(kind, name)
@@ -210,7 +234,18 @@ class RunContext:
         return self._place(kind, name)
 
     def _place(self, kind: str, name: str) -> Place:
-        return self._journal.place(kind, name, in_order=asyncio.current_task() is self._task)
+        """A step is found by its name alone, whichever task calls it. Anything else belongs to its task."""
+        strand = self._strands.current()
+        if kind == "step":
+            self._require_turn(strand, "step", name, "Give each step its own name, such as by adding its item's id")
+        strand.has_waited = True
+        name = name if kind == "step" else strand.label + name
+        return self._journal.place(kind, name, in_order=strand is self._strands.main)
+
+    def _require_turn(self, strand: Strand, kind: str, name: str, remedy: str) -> None:
+        if not self._strands.is_in_turn(strand, kind, name):
+            cause = f"Two tasks race to the {kind} {quoted(name)}, so a replay could not tell whose was whose"
+            self._journal.refuse(RunFailure("validation", "racing_tasks", f"{cause}. {remedy}."))
 
     @property
     def _step(self) -> _Step | None:
@@ -256,7 +291,7 @@ class Branch(RunContext):
     def _place(self, kind: str, name: str) -> Place:
         return self._journal.place(kind, f"{self._name}:{name}", count=self._count(kind, name))
 
-    def _note_failure(self, place: Place, error: Exception) -> None:
+    def _note_unfinished(self, place: Place, status: str, value_json: str | None, is_outcome: bool = False) -> None:
         pass
 
     def _count(self, kind: str, name: str) -> int:

@@ -1,7 +1,10 @@
 """Which type of error a run fails with. Only `execution` is ever retried."""
 
-import sys
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
+
+from pydantic import ValidationError
 
 from statelayer.errors import (
     BudgetExhausted,
@@ -74,18 +77,24 @@ def describe(error: Exception) -> dict[str, Any]:
 
 def revive(described: dict[str, Any]) -> Exception:
     """An exception that the same `except` catches. Nothing is imported, and no constructor is run, to make it."""
-    for module, name in described["classes"]:
-        kind = getattr(sys.modules.get(module), name, None)
-        if isinstance(kind, type) and issubclass(kind, Exception):
-            try:
-                error = kind.__new__(kind)
-                error.args = (described["message"],)
-                vars(error).update(detail=described["message"], message=described["message"], fields={})
-                vars(error).update({"code": described["code"]} if described["code"] else {})
-            except TypeError:
-                continue
+    known = {(kind.__module__, kind.__qualname__): kind for kind in _kinds_of(Exception)}
+    for kind in filter(None, (known.get((module, name)) for module, name in described["classes"])):
+        if kind is ValidationError:
+            return ValidationError.from_exception_data(described["message"], [])
+        with suppress(TypeError):
+            error = kind.__new__(kind)
+            error.args = (described["message"],)
+            vars(error).update(detail=described["message"], message=described["message"], fields={})
+            vars(error).update({"code": described["code"]} if described["code"] else {})
             return error
     return Exception(described["message"])
+
+
+def _kinds_of(kind: type[Exception]) -> Iterator[type[Exception]]:
+    """Of two with one name, as when a function defines a class each time that it runs, the newer comes later."""
+    yield kind
+    for below in type.__subclasses__(kind):
+        yield from _kinds_of(below)
 
 
 def _text_of(error: BaseException) -> str:

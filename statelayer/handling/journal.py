@@ -2,8 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable, Iterable
 from typing import Any, NamedTuple, NoReturn, TypeVar
 
 from statelayer.engine.engine import Engine
@@ -14,8 +13,9 @@ from statelayer.errors import (
     StateLayerError,
     Unavailable,
 )
-from statelayer.handling.failures import RecordMismatch, failure_of_refusal
-from statelayer.model.deciding.progress import Finish, GoOn, Next, Progress, Work
+from statelayer.handling.failures import RecordMismatch, RunFailure, failure_of_refusal
+from statelayer.handling.parking import Parking, merged
+from statelayer.model.deciding.progress import Fail, Finish, GoOn, Next, Park, Progress, Work
 from statelayer.model.paths import quoted
 from statelayer.model.runs import Lease, RunRecord, StepRecord, from_json
 from statelayer.model.values import dumps
@@ -40,12 +40,20 @@ class Place(NamedTuple):
     outcome: StepRecord | None
 
 
+class _Held(NamedTuple):
+    request: Request
+    key: tuple[str, int] | None
+    in_order: bool
+
+
 class Journal:
     def __init__(self, engine: Engine, lease: Lease) -> None:
         self.engine, self.lease = engine, lease
         self.run: RunRecord = lease.run
         """As of the last commit."""
         self.is_over = False
+        self.parking = Parking()
+        self._fault: RunFailure | None = None
         call = lease.run.agent_call
         self._node = call.node if call else ""
         self._entries: dict[int, StepRecord] = {}
@@ -58,9 +66,8 @@ class Journal:
         self._reads = {(it["path"], it["version"]): None for it in from_json(lease.run.reads) or ()}
         self._reads_committed = len(self._reads)
         self._held_steps: list[StepRecord] = []
-        self._held_writes: list[tuple[Request, tuple[str, int] | None]] = []
+        self._held_writes: list[_Held] = []
         self._held_size = (0, 0)
-        self._steps_under_way: set[asyncio.Future[None]] = set()
         self._one_commit = asyncio.Lock()
 
     # Replaying
@@ -89,8 +96,11 @@ class Journal:
         if begun is None:
             self._next_position += 2
             return Place(self._next_position - 2, kind, name, branch, None, None)
-        if in_order and kind not in ("read", "facts") and begun.status != "failed":
-            self._take_held_writes()  # They were committed with this entry, even if they come out differently now.
+        if in_order and kind not in ("read", "facts") and begun.status not in ("failed", "timed_out"):
+            # The handler's own were committed with this entry, even if they come out differently now.
+            for held in self._take_held_writes():
+                if not held.in_order:
+                    self._hold(held)
         return Place(begun.position, kind, name, branch, begun, self._entries.get(begun.position + 1))
 
     def count_call(self, kind: str, name: str) -> int:
@@ -106,6 +116,13 @@ class Journal:
     def check_not_over(self) -> None:
         if self.is_over:
             raise Stopped
+        if self._fault:
+            raise self._fault
+
+    def refuse(self, fault: RunFailure) -> NoReturn:
+        """The attempt commits nothing more, even if the handler catches this."""
+        self._fault = fault
+        raise fault
 
     # Holding
 
@@ -123,28 +140,21 @@ class Journal:
             self._entries[position] = entry
         return entry
 
-    def hold_write(self, request: Request, counted_as: str | None = None) -> None:
+    def hold_write(self, request: Request, counted_as: str | None = None, in_order: bool = False) -> None:
         """A write that is counted is recognised on a replay, and is not made again."""
         self.check_not_over()
         key = None if counted_as is None else (counted_as, self.count_call("write", counted_as))
         if key not in self._committed_writes:
-            rows, size = self._held_size
-            self._held_size = (rows + len(request.changes), size + sum(len(it.value_json) for it in request.changes))
-            check_request_size(self.engine.settings, *self._held_size)
-            self._held_writes.append((request, key))
+            self._hold(_Held(request, key, in_order))
+
+    def _hold(self, held: _Held) -> None:
+        (rows, size), changes = self._held_size, held.request.changes
+        self._held_size = (rows + len(changes), size + sum(len(it.value_json) for it in changes))
+        check_request_size(self.engine.settings, *self._held_size)
+        self._held_writes.append(held)
 
     def will_write(self, path: str) -> bool:
-        return any(change.path == path for request, _ in self._held_writes for change in request.changes)
-
-    @contextmanager
-    def in_a_step(self) -> Iterator[None]:
-        """A run does not park while one of its steps is under way: that step's effect would be repeated."""
-        self._steps_under_way.add(ended := asyncio.get_running_loop().create_future())
-        try:
-            yield
-        finally:
-            self._steps_under_way.discard(ended)
-            ended.set_result(None)
+        return any(change.path == path for held in self._held_writes for change in held.request.changes)
 
     def note_reads(self, versions: Iterable[tuple[str, int]]) -> None:
         self._reads.update(dict.fromkeys(versions))
@@ -156,10 +166,15 @@ class Journal:
 
         With `survives`, what was held is dropped instead, and the refusal is raised.
         """
+        commit = self._commit(next, survives)
+        # A timeout of the handler's own must not leave it open whether what was held is committed.
+        await (commit if isinstance(next, Finish) else asyncio.shield(commit))
+
+    async def _commit(self, next: Next, survives: bool) -> None:
         async with self._one_commit:
             self.check_not_over()
-            self.is_over = not isinstance(next, GoOn)
             reads_before, work = self._reads_committed, self._take_work(next)
+            self.is_over = not isinstance(next, GoOn)
             try:
                 await self._send(next, work)
             except StateLayerError as refusal:
@@ -173,15 +188,17 @@ class Journal:
 
     async def leave(self, next: Next) -> NoReturn:
         """Commits, and lets go of the worker."""
-        await asyncio.sleep(0)  # Branches that were started together with this one get to begin their steps.
-        while self._steps_under_way:
-            await asyncio.wait(self._steps_under_way)
+        if isinstance(next, Park):
+            waits, now = await self.parking.until_quiet(next), self.engine.clock.now()
+            next = merged(waits, now, self.run.started_at or now)
         await self.commit(next)
         raise Stopped
 
     async def stop(self, next: Next) -> None:
         """Ends the attempt without anything that it still holds."""
         self.is_over = True
+        if isinstance(next, Fail) and self._reads:
+            next = next._replace(reads=self._reads_json())
         await self._send(next, Work())
 
     async def patiently(self, call: Callable[[], Awaitable[T]], again: type[StateLayerError] = Unavailable) -> T:
@@ -189,7 +206,8 @@ class Journal:
         deadline, pause = None, 0.05
         while True:
             try:
-                return await call()
+                with self.parking.held_off():
+                    return await call()
             except (Unavailable, OutcomeUnknown) as error:
                 deadline = deadline or time.monotonic() + self.engine.settings.lease_seconds
                 if not isinstance(error, Unavailable | again) or time.monotonic() > deadline:
@@ -209,18 +227,23 @@ class Journal:
             raise Stopped from None
 
     def _take_work(self, next: Next) -> Work:
-        steps, self._held_steps = self._held_steps, []
         writes = self._take_held_writes()
+        keys = [] if isinstance(next, Finish) else [held.key for held in writes if held.key]
+        if keys and not self._held_steps:
+            self.hold_entry(self.place("writes", "held writes", count=self._next_position), "done", None)
+        steps, self._held_steps = self._held_steps, []
+        if keys:
+            steps[-1] = steps[-1]._replace(writes=dumps(keys))
         if isinstance(next, Finish):
             # Nothing will be replayed, and the events say what was read.
             steps = [step for step in steps if step.kind not in ("read", "facts")]
-        elif steps and (keys := [key for _, key in writes if key]):
-            steps[-1] = steps[-1]._replace(writes=dumps(keys))
         has_read_more, self._reads_committed = len(self._reads) > self._reads_committed, len(self._reads)
-        reads = dumps([{"path": path, "version": version} for path, version in self._reads]) if has_read_more else None
-        return Work([request for request, _ in writes], steps, reads)
+        return Work([held.request for held in writes], steps, self._reads_json() if has_read_more else None)
 
-    def _take_held_writes(self) -> list[tuple[Request, tuple[str, int] | None]]:
+    def _reads_json(self) -> str:
+        return dumps([{"path": path, "version": version} for path, version in self._reads])
+
+    def _take_held_writes(self) -> list[_Held]:
         writes, self._held_writes, self._held_size = self._held_writes, [], (0, 0)
         return writes
 

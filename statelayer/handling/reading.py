@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from statelayer.errors import limit_passed
+from statelayer.errors import BusinessError, limit_passed
 from statelayer.handling.journal import Journal, Place, recorded_value
 from statelayer.model.events import StoredEvent, is_fact
 from statelayer.model.paths import quoted
@@ -24,14 +24,18 @@ async def read(journal: Journal, place: Place | None, targets: Mapping[str, str 
         if isinstance(target, str):
             event = await latest(journal, target)
             found[name] = event if is_fact(event) else None
-            versions[name] = {"path": target, "version": event.version if event else 0}
+            versions[name] = pointer(event) if event else {"path": target, "version": 0}
         else:
             found[name] = facts = await _matching(journal, target)
-            versions[name] = [{"path": fact.path, "version": fact.version} for fact in facts]
+            versions[name] = [pointer(fact) for fact in facts]
     journal.note_reads(_keys(versions))
     if place is not None:
         journal.hold_entry(place, "done", dumps(versions))
     return found
+
+
+def pointer(event: StoredEvent) -> dict[str, Any]:
+    return {"path": event.path, "version": event.version, **({"redacted": True} if event.redacted else {})}
 
 
 async def replay(journal: Journal, versions: dict[str, Any]) -> dict[str, Found]:
@@ -39,6 +43,10 @@ async def replay(journal: Journal, versions: dict[str, Any]) -> dict[str, Found]
 
     def fact(read: dict[str, Any]) -> StoredEvent | None:
         event = events.get((read["path"], read["version"]))
+        if event is not None and is_fact(event) and event.redacted and "redacted" not in read:
+            raise BusinessError(
+                "redacted", f"What the run read at {quoted(event.path)} was redacted, so it cannot go on."
+            )
         return event if is_fact(event) else None
 
     return {

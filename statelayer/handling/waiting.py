@@ -57,7 +57,7 @@ async def wait_for(
         await journal.leave(Park(terms["until"], path=path, seen=seen))
     if found is not None:
         journal.note_reads([(path, found.version)])
-    await _settle(journal, place, "done" if found else "timed_out", found and {"path": path, "version": found.version})
+    await _settle(journal, place, "done" if found else "timed_out", found and reading.pointer(found))
     return found
 
 

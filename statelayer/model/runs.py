@@ -77,7 +77,7 @@ class RunRecord(NamedTuple):
     lease: str | None = None
     """The hash of the token of the attempt that may write."""
     finisher: str | None = None
-    """The hash of the last token that completed, so that a repeat of that completion is recognised."""
+    """The hashes of the tokens that completed, with spaces between, so that a repeat of any is recognised."""
     recall_at: int | None = None
     """Set while work that it started elsewhere would have to be stopped; once it has ended, when to stop it."""
     stamp: int = 0

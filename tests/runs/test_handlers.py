@@ -2,6 +2,7 @@ import asyncio
 import sys
 import threading
 
+import pydantic
 import pytest
 
 import statelayer
@@ -111,14 +112,29 @@ async def test_steps_that_run_side_by_side_are_each_kept_once(state, app, on_go)
     assert ((await state.read("/tasks/T/out")).value, sorted(calls)) == (["A", "B", "C"], ["a", "b", "c"])
 
 
-async def test_a_steps_failure_that_was_caught_is_replayed_as_the_same_failure(state, app, on_go):
+class Order(pydantic.BaseModel):
+    number: int
+
+    class Unknown(Exception):
+        pass
+
+
+def find_order():
+    raise Order.Unknown
+
+
+@pytest.mark.parametrize(
+    ("fails", "caught"),
+    [(lambda: {}["key"], LookupError), (find_order, Order.Unknown), (Order, pydantic.ValidationError)],
+)
+async def test_a_steps_failure_that_was_caught_is_replayed_as_the_same_failure(state, app, on_go, fails, caught):
     calls = []
 
     @on_go()
     async def handler(run):
         try:
-            await run.step("look", lambda: calls.append(1) or {}["key"])
-        except LookupError:
+            await run.step("look", lambda: calls.append(1) or fails())
+        except caught:
             await run.sleep(10)
             run.write("/tasks/T/out", "fell back")
 

@@ -143,3 +143,17 @@ async def test_a_workflows_node_hands_its_input_to_a_pull_agent(state, app):
         [claim] = await state.claim("a", wait=30)
         await state.complete(claim.run.id, claim.token, claim.input + 1)
     assert await values(state, "/**") == {"/tasks/T/go": 20, "/tasks/T/out": 21}
+
+
+async def test_a_completion_can_be_repeated_after_its_workflow_has_gone_on(state, app):
+    app.define("agents", "a", {"kind": "pull"})
+    nodes(app, "w", "/tasks/*/go", *({"id": id, "agent": {"agentId": "a"}} for id in "mn"))
+    claims = []
+    async with working(state, app):
+        await state.write("/tasks/T/go", 1)
+        for _ in "mn":
+            claims += await state.claim("a", wait=30)
+            await state.complete(claims[-1].run.id, claims[-1].token, writes=[Write("/tasks/T/out", 1)])
+    for claim in claims:
+        assert (await state.complete(claim.run.id, claim.token, writes=[Write("/tasks/T/out", 1)])).ended_at
+    assert (await state.read("/tasks/T/out")).version == 2

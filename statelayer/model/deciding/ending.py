@@ -47,10 +47,11 @@ def fail(
     error: RunError,
     status: RunStatus = "failed",
     source: str | None = None,
+    reads: str | None = None,
 ) -> RunRecord:
     """Retries an `execution` error if the subscription asked; otherwise ends the run with its error fact."""
     if error.type != "execution" or run.failures + 1 >= run.max_attempts:
-        return _give_up(ledger, run, event, error, status, source)
+        return _give_up(ledger, run, event, error, status, source, reads)
     jitter = 1 + (ledger.stamp ^ int(run.id[-4:], 16)) % 256 / 1024
     backoff = min(run.backoff << min(run.failures, 40), max(run.backoff, _LONGEST_BACKOFF))
     due_at, text = ledger.now + int(backoff * jitter), dumps(error.to_dict())
@@ -62,7 +63,7 @@ def lose(ledger: Ledger, run: RunRecord, event: StoredEvent) -> RunRecord:
     if run.losses + 1 < MAX_LOSSES:
         return _next_attempt(ledger, run, losses=run.losses + 1)
     message = f"Its worker was lost {MAX_LOSSES} times. If the run itself kills the worker, mend that and retry it."
-    return _give_up(ledger, run, event, RunError("execution", "crashed", message), "failed", None)
+    return _give_up(ledger, run, event, RunError("execution", "crashed", message))
 
 
 def timeout_error(run: RunRecord) -> RunError:
@@ -75,9 +76,15 @@ def _next_attempt(ledger: Ledger, run: RunRecord, **changes: Any) -> RunRecord:
 
 
 def _give_up(
-    ledger: Ledger, run: RunRecord, event: StoredEvent, error: RunError, status: RunStatus, source: str | None
+    ledger: Ledger,
+    run: RunRecord,
+    event: StoredEvent,
+    error: RunError,
+    status: RunStatus = "failed",
+    source: str | None = None,
+    reads: str | None = None,
 ) -> RunRecord:
     reason = error.code if status == "exhausted" else None
     run = end(ledger, run, status, error=dumps(error.to_dict()), reason=reason)
-    write_error_fact(ledger, run, event, error, source)
+    write_error_fact(ledger, run.changed(reads=reads or run.reads), event, error, source)
     return run

@@ -55,6 +55,8 @@ class Delegate(NamedTuple):
 class Fail(NamedTuple):
     error: RunError
     status: RunStatus = "failed"
+    reads: str | None = None
+    """All that the attempt had read: its error fact lists that, and a retry forgets it."""
 
 
 class HandOff(NamedTuple):
@@ -83,7 +85,7 @@ class Progress(Proposal[RunRecord]):
     def decide(self, ledger: Ledger) -> RunRecord:
         run = ledger.run(self.event.namespace, self.run_id)
         lease = token_hash(self.token)
-        if run is not None and run.finisher == lease:
+        if run is not None and lease in (run.finisher or "").split():
             if isinstance(self.next, Finish):
                 return run
             if self.source is not None:
@@ -121,8 +123,8 @@ class Progress(Proposal[RunRecord]):
                 return _park(ledger, run, park)
             case Delegate(call, input_json):
                 return release(ledger, run, call=dumps(call), input=input_json)
-            case Fail(error, status):
-                return fail(ledger, run, self.event, error, status, self.source)
+            case Fail(error, status, reads):
+                return fail(ledger, run, self.event, error, status, self.source, reads)
             case HandOff():
                 return ledger.put_run(run, holder=None, lease_until=run.deadline)
             case HandBack():
@@ -130,12 +132,12 @@ class Progress(Proposal[RunRecord]):
 
 
 def _finish(ledger: Ledger, run: RunRecord, result_json: str) -> RunRecord:
-    call = run.agent_call
+    call, finisher = run.agent_call, f"{run.finisher} {run.lease}" if run.finisher else run.lease
     if call is None:
         result = None if result_json == "null" else result_json
-        return end(ledger, run, "completed", result=result, error=None, recall_at=None, finisher=run.lease)
+        return end(ledger, run, "completed", result=result, error=None, recall_at=None, finisher=finisher)
     ledger.steps.append(outcome_step(ledger, run, "", call.position, "result", call.node, result_json))
-    return release(ledger, run, call=None, input=None, recall_at=None, finisher=run.lease)
+    return release(ledger, run, call=None, input=None, recall_at=None, finisher=finisher)
 
 
 def _park(ledger: Ledger, run: RunRecord, park: Park) -> RunRecord:
