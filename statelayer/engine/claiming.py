@@ -25,8 +25,7 @@ async def waiting_queues(engine: Engine) -> list[Waiting]:
     rules = await engine.rulebook.refresh()
     found = []
     for queue, due_at in (await queues.next_due(engine.database)).items():
-        subscription = rules.subscription(queue.subscription_id)
-        is_paused = subscription is not None and subscription.spec.status == "paused"
+        is_paused = queue.subscription_id in rules.paused
         if not is_paused and (action := await engine.rulebook.version(queue.kind, queue.id, queue.version)):
             found.append(Waiting(queue, action, due_at))
     return sorted(found, key=lambda waiting: waiting.due_at)
@@ -38,11 +37,9 @@ async def claim(engine: Engine, waiting: Waiting, count: int, holder: str | None
     if subscription and subscription.spec.concurrency:
         count = min(count, subscription.spec.concurrency - len(await queues.running(engine.database, subscription.id)))
     due = await queues.due(engine.database, waiting.queue, engine.clock.now(), count) if count > 0 else []
-    events = await log.at_seqs(engine.database, [(run.namespace, run.seq) for run in due])
     claims = [
-        engine.committer.commit(Claim(waiting.queue, event, run.id, waiting.action, holder))
+        engine.committer.commit(Claim(waiting.queue, run.namespace, run.seq, run.id, waiting.action, holder))
         for run in due
-        if (event := events.get((run.namespace, run.seq)))
     ]
     outcomes = await asyncio.gather(*claims, return_exceptions=True)
     leases = [outcome for outcome in outcomes if isinstance(outcome, Lease)]

@@ -64,8 +64,8 @@ async def _caught_up(reader: Reader, rules: Rules, epoch: int) -> Rules:
 
 async def _read_up_to(reader: Reader, rules: Rules, epoch: int) -> Rules:
     """An event carries the epoch that it was written under, so the definitions of an epoch are those from before it."""
-    latest: dict[str, StoredEvent] = {}
+    events: list[StoredEvent] = []
     for namespace in (f"{SYSTEM}/{kind}" for kind in KINDS):
         async for page in log.pages_of_namespace(reader, namespace, rules.seqs.get(namespace, 0)):
-            latest.update((event.path, event) for event in page if event.epoch < epoch)
-    return rules.after(sorted(latest.values(), key=lambda event: event.seq), epoch)
+            events += (event for event in page if event.epoch < epoch)
+    return rules.after(events, epoch)

@@ -45,6 +45,8 @@ class Rules:
     policies: Matcher[Defined[Policy]] = field(default_factory=Matcher)
     seqs: Mapping[str, int] = field(default_factory=dict)
     """How far each namespace of `/$system` has been read."""
+    paused: frozenset[str] = frozenset()
+    """The subscriptions whose runs are held. Only publishing lets them go, not a delete or a draft."""
 
     def subscription(self, id: str) -> Defined[Subscription] | None:
         if id[0] != "$":
@@ -54,9 +56,13 @@ class Rules:
 
     def after(self, events: Iterable[Event], epoch: int) -> "Rules":
         """The rules once these events of `/$system`, oldest first, have happened."""
-        latest, seqs = {}, dict(self.seqs)
+        latest, seqs, paused = {}, dict(self.seqs), set(self.paused)
         for event in events:
             latest[event.path], seqs[event.namespace] = event, event.seq
+            if event.namespace == f"{SYSTEM}/subscriptions" and event.op != "delete":
+                status, id = loads(event.value_json or "null")["status"], event.path.rpartition("/")[2]
+                if status != "draft":
+                    (paused.add if status == "paused" else paused.discard)(id)
         copies: dict[str, dict[str, Defined[Any]]] = {}
         matchers: dict[str, Matcher[Any]] = {"subscriptions": self.subscriptions, "policies": self.policies}
         for path, event in latest.items():
@@ -69,7 +75,8 @@ class Rules:
                 copies[kind][id] = defined_by(event)
             for matcher, new in _matched_by(kind, copies[kind].get(id)):
                 matchers[matcher] = matchers[matcher].with_item(new.spec.compiled_pattern, new.id, new)
-        return Rules(epoch, {**self.by_kind, **copies}, matchers["subscriptions"], matchers["policies"], seqs)
+        by_kind = {**self.by_kind, **copies}
+        return Rules(epoch, by_kind, matchers["subscriptions"], matchers["policies"], seqs, frozenset(paused))
 
 
 def _matched_by(kind: str, defined: Defined[Any] | None) -> list[tuple[str, Defined[Any]]]:

@@ -41,4 +41,5 @@ class Backfilling(Operations):
         chosen, last = cut(keys[: log.WINDOW], log.WINDOW, _AT_ONCE, lambda key: pattern.matches(key.path))
         events = [event for event in await log.load(self._database, chosen) if not event.redacted]
         rest = keys[keys.index(last) + 1 :] if last else []
-        return await satisfying(self._database, events, pattern, spec.compiled_condition), rest[0].id if rest else None
+        matches = await satisfying(self._database, events, pattern, spec.compiled_condition, only_certain=True)
+        return matches, rest[0].id if rest else None

@@ -8,12 +8,16 @@ from statelayer.store.database import Reader
 
 
 async def satisfying(
-    reader: Reader, events: list[StoredEvent], pattern: Pattern, condition: Condition | None
+    reader: Reader, events: list[StoredEvent], pattern: Pattern, condition: Condition | None, only_certain: bool = False
 ) -> list[StoredEvent]:
+    """With `only_certain`, without those for which the condition would look at a `$previous` that was redacted."""
     if condition is None:
         return events
     before = [(event.path, event.version - 1) for event in events if event.version > 1]
     previous = await log.versions(reader, before) if uses_previous(condition) else {}
+    if only_certain:
+        uncertain = {(it.path, it.version + 1) for it in previous.values() if it.redacted}
+        events = [event for event in events if (event.path, event.version) not in uncertain]
     return [
         event
         for event in events

@@ -20,8 +20,7 @@ class Monitoring(Operations):
         rules = await self.engine.rulebook.refresh()
         now = self.engine.clock.now()
         counts = await self._run_counts(now)
-        paused = {id for id, it in rules.by_kind["subscriptions"].items() if it.spec.status == "paused"}
-        oldest = max((it.oldest_pending_seconds for it in counts if it.subscription_id not in paused), default=0)
+        oldest = max((it.oldest_pending_seconds for it in counts if it.subscription_id not in rules.paused), default=0)
         alive = [
             LiveWorker(it.id, it.host, it.pid, to_datetime(it.started_at), len(loads(it.leases)))
             for it in await workers.alive(self._database, now)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from statelayer.errors import InvalidRequest, InvalidState, NotFound
 from statelayer.model.deciding.redacting import Erasure, Redact
+from statelayer.model.definitions.workflows import NodeWorkflow
 from statelayer.model.events import Event, StoredEvent
 from statelayer.model.lineage import descendants
 from statelayer.model.numbers import parse_count
@@ -21,8 +22,13 @@ class Redacting(Operations):
         [path] = self._erasable([path], reason)
         keys = await self._keys_to_erase(path, version)
         erasure = Erasure(path, keys[0].version, keys[-1].version)
-        await self._commit(Redact(self.caller.actor, reason, [erasure], await self._runs_that_held(keys)))
-        return Redaction([*await self._load(keys)], await self._derived(erasure, keys))
+        next_keys = await log.version_keys(self._database, [(path, erasure.last + 1)])
+        looked_back = await self._runs_that_looked_back(next_keys)
+        held = sorted({*await self._runs_that_held(keys), *looked_back})
+        await self._commit(Redact(self.caller.actor, reason, [erasure], held))
+        return Redaction(
+            [*await self._load(keys)], await self._derived(erasure, keys, next_keys if looked_back else [])
+        )
 
     async def erase(self, paths: Sequence[str], *, reason: str) -> int:
         latest = await log.latest_keys(self._database, self._erasable(paths, reason))
@@ -72,11 +78,21 @@ class Redacting(Operations):
         writers = await runs.by_ids(self._database, {event.trigger.run_id for event in written if event.trigger})
         return sorted({(run.namespace, run.id) for run in (*fired, *writers)})
 
-    async def _derived(self, erasure: Erasure, keys: Sequence[EventKey]) -> list[Event]:
-        """Descendants, events whose run had read the value, and merges that carried it forward."""
+    async def _runs_that_looked_back(self, keys: Sequence[EventKey]) -> list[tuple[str, str]]:
+        """Those that the events fired, and whose workflow names `$previous`."""
+        await self.engine.rulebook.refresh()
+        found = []
+        for run in await runs.of_events(self._database, [(key.namespace, key.id) for key in keys]):
+            action = await self.engine.rulebook.version(run.action_kind, run.action_id, run.action_version)
+            if action and isinstance(action.spec, NodeWorkflow) and action.spec.mentions("$previous"):
+                found.append((run.namespace, run.id))
+        return found
+
+    async def _derived(self, erasure: Erasure, keys: Sequence[EventKey], causes: Sequence[EventKey]) -> list[Event]:
+        """Descendants, of further `causes` too; events whose run had read the value; merges that carried it forward."""
         path, first, last = erasure
-        family = await log.keys_below_roots(self._database, {key.root_id for key in keys})
-        places = [key[:2] for key in descendants(family, {key.id for key in keys})]
+        family = await log.keys_below_roots(self._database, {key.root_id for key in (*keys, *causes)})
+        places = [key[:2] for key in descendants(family, {key.id for key in (*keys, *causes)})]
         async for namespace, seq, reads in log.reads_after(self._database, keys[0].id):
             if dumps(path) in reads and any(
                 it["path"] == path and first <= it["version"] <= last for it in loads(reads)

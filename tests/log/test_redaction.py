@@ -4,7 +4,7 @@ import pytest
 
 import statelayer
 from statelayer.store.schema import metadata
-from tests.rig.working import only_run, working
+from tests.rig.working import nodes, only_run, working
 
 SECRET = "passport-X1234567"
 
@@ -79,3 +79,89 @@ async def test_a_definition_cannot_be_redacted_nor_a_redacted_value_merged_into(
         with pytest.raises(statelayer.InvalidState):
             await refused
     assert (await state.write("/people/P/passport", {})).version == 2
+
+
+async def test_a_backfill_does_not_take_an_erased_value_for_a_change(state):
+    rule = {"pattern": "/people/*/paid", "condition": "$event.value.yes changed"}
+    await state.define("subscriptions", "s", {**rule, "action": {"type": "execute_agent", "agentId": "a"}})
+    for value in ({"yes": True, "by": SECRET}, {"yes": True}):
+        await state.write("/people/P/paid", value)
+    await state.redact("/people/P/paid", version=1, reason="asked")
+    assert ((await state.backfill("s")).created, len(await state.runs())) == (0, 1)
+
+
+async def test_a_key_whose_value_was_erased_does_not_swallow_another_kind_of_write(state):
+    await state.write("/people/P/passport", SECRET, idempotency_key="k")
+    await state.redact("/people/P/passport", reason="asked")
+    with pytest.raises(statelayer.IdempotencyMismatch):
+        await state.delete("/people/P/passport", idempotency_key="k")
+
+
+@pytest.mark.parametrize("source", [{"stateReads": {"k": "/people/P/kyc"}}, {"waitFor": {"path": "/people/P/kyc"}}])
+@pytest.mark.parametrize(("is_erased_first", "ending"), [(False, "failed"), (True, "completed")])
+async def test_a_parked_run_does_not_go_on_without_a_value_that_it_had_seen(state, source, is_erased_first, ending):
+    app = nodes(statelayer.App(), "w", "/people/*/go", {"id": "look", **source}, {"id": "ask", "ask": {"prompt": "?"}})
+    await state.write("/people/P/kyc", {"blocked": True})
+    if is_erased_first:
+        await state.redact("/people/P/kyc", reason="asked")
+    async with working(state, app):
+        await state.write("/people/P/go", 1)
+    await state.redact("/people/P/kyc", reason="asked")
+    async with working(state, app):
+        await state.resume((await only_run(state)).id, "yes")
+    run = await only_run(state)
+    assert (run.status, run.error and run.error.code) == (ending, None if is_erased_first else "redacted")
+
+
+async def test_an_agents_input_is_made_again_after_its_run_was_erased(state):
+    note = {"id": "note", "stateWrites": [{"path": "/people/P/note", "value": SECRET}]}
+    app = nodes(statelayer.App(), "w", "/people/*/go", note, {"id": "pay", "agent": {"agentId": "a", "input": 5}})
+    app.define("agents", "a", {"kind": "pull"})
+    async with working(state, app) as scratch:
+        await state.write("/people/P/go", 1)
+        await scratch.run_until_idle()
+        await state.redact("/people/P/note", reason="asked")
+    assert [claim.input for claim in await state.claim("a")] == [5]
+    assert (await state.read("/people/P/note")).redacted
+
+
+async def test_a_claim_that_a_redaction_overtakes_does_not_hand_out_the_value(state, monkeypatch):
+    await state.define("agents", "a", {"kind": "pull"})
+    await state.define(
+        "subscriptions", "s", {"pattern": "/people/*/*", "action": {"type": "execute_agent", "agentId": "a"}}
+    )
+    await state.write("/people/P/passport", SECRET)
+    commit = state.engine.committer.commit
+
+    async def after_a_redaction(proposal):
+        monkeypatch.undo()
+        await state.redact("/people/P/passport", reason="asked")
+        return await commit(proposal)
+
+    monkeypatch.setattr(state.engine.committer, "commit", after_a_redaction)
+    assert [(claim.event.value, claim.event.redacted) for claim in await state.claim("a")] == [(None, True)]
+
+
+async def test_derived_lists_the_error_fact_of_a_run_that_had_read_the_value(state):
+    app = statelayer.App()
+
+    @app.workflow("w")
+    async def refuse(run):
+        raise statelayer.BusinessError("bad", (await run.read("/people/P/passport")).value)
+
+    app.subscribe("s", "/parcels/*/ready", workflow="w")
+    await state.write("/people/P/passport", SECRET)
+    async with working(state, app):
+        await state.write("/parcels/1/ready", True)
+    [error] = (await state.redact("/people/P/passport", reason="asked")).derived
+    assert error.value["error"]["message"] == SECRET
+
+
+async def test_a_copy_made_through_previous_is_listed_or_erased(state, sql):
+    audit = {"id": "audit", "stateWrites": [{"path": "/audits/P", "value": "$previous.value"}]}
+    ask = {"id": "ask", "ask": {"prompt": "$previous.value"}}
+    await state.write("/people/P/passport", SECRET)
+    async with working(state, nodes(statelayer.App(), "w", "/people/*/passport", audit, ask)):
+        await state.write("/people/P/passport", "renewed")
+    [copy] = (await state.redact("/people/P/passport", version=1, reason="asked")).derived
+    assert (copy.path, (await only_run(state)).prompt) == ("/audits/P", None)

@@ -196,3 +196,35 @@ async def test_an_error_handler_that_itself_fails_does_not_go_on_for_ever(state,
         await state.write("/tasks/T/go", 1)
     assert [run.status for run in await state.runs(subscription_id="alert")] == ["failed"] * 3 + ["suppressed"]
     assert len(await state.facts("/tasks/*/*/*/errors/*")) == 4
+
+
+@pytest.mark.parametrize("is_deleted", [True, False])
+async def test_held_runs_stay_held_when_their_subscription_is_withdrawn(state, database_url, app, on_go, is_deleted):
+    on_go()(lambda run: None)
+    rule = app.definitions["subscriptions"].pop("s")
+    await state.define("subscriptions", "s", {**rule, "status": "paused"})
+    await state.write("/tasks/T/go", 1)
+    await state.define("subscriptions", "s", {**rule, "status": "draft"})
+    if is_deleted:
+        await state.undefine("subscriptions", "s")
+    async with statelayer.connect(database_url) as later:
+        for connection in (state, later):
+            async with working(connection, app):
+                pass
+            assert (await only_run(state)).status == "pending"
+        async with working(later, app):
+            await state.define("subscriptions", "s", {**rule, "status": "published"})
+    assert (await only_run(state)).status == "completed"
+
+
+@pytest.mark.parametrize(
+    ("kind", "rest"),
+    [
+        ("subscriptions", {"action": {"type": "execute_agent", "agentId": "a"}}),
+        ("policies", {"condition": "$previous exists false"}),
+    ],
+)
+async def test_no_rule_can_be_laid_on_the_definitions_themselves(state, kind, rest):
+    with pytest.raises(statelayer.InvalidDefinition, match=r"pattern.*\$system"):
+        await state.define(kind, "x", {"pattern": "/$system/**", **rest})
+    assert await state.definitions(kind) == []

@@ -95,3 +95,11 @@ async def test_a_guard_stops_an_answer_about_a_fact_that_was_replaced(state, app
         await state.write("/tasks/T/go", "swapped")
         await state.resume((await only_run(state)).id, "yes")
     assert (await only_run(state)).error.code == "guard_failed" and await state.read("/tasks/T/out/ok") is None
+
+
+async def test_changed_in_a_node_compares_with_the_event_before(state, app):
+    nodes(app, "w", GO, writing("told", "$event.version", **{"if": "$event.value.status changed"}), order_by="path")
+    async with working(state, app):
+        for value in ({"status": "a"}, {"status": "a"}, {}, {}):
+            await state.write("/tasks/T/go", value)
+    assert [event.value for event in await state.history("/tasks/T/out/told")] == [1, 3]

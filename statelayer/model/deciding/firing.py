@@ -49,7 +49,9 @@ class FireLate(Proposal[int]):
 
     def decide(self, ledger: Ledger) -> int:
         subscription = self.subscription
-        fresh = [event for event in self.events if not ledger.run(event.namespace, run_id(event.id, subscription.id))]
+        unrun = [event for event in self.events if not ledger.run(event.namespace, run_id(event.id, subscription.id))]
+        # One may have been redacted since it was matched.
+        fresh = [event for it in unrun if (event := ledger.event_at(it.namespace, it.seq)) and not event.redacted]
         for event in fresh:
             _create_run(ledger, subscription, event, subscription.spec.compiled_pattern.captures(event.path), None)
         return len(fresh)

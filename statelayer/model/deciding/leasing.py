@@ -44,10 +44,14 @@ def lease_to_a_local_worker(
 
 @dataclass(slots=True)
 class Claim(Proposal[Lease | None]):
-    """Leases a run that was seen to be due; None if it no longer is, or may not start yet."""
+    """Leases a run that was seen to be due; None if it no longer is, or may not start yet.
+
+    Its event is read under the lock, so that a value which has just been redacted is not handed out.
+    """
 
     queue: Queue
-    event: StoredEvent
+    namespace: str
+    seq: int
     run_id: str
     action: Defined[Any]
     holder: str | None
@@ -56,15 +60,21 @@ class Claim(Proposal[Lease | None]):
         subscription = ledger.rules.subscription(self.queue.subscription_id)
         limit = subscription and subscription.spec.concurrency
         is_full = limit and ledger.count_running(self.queue.subscription_id) >= limit
-        run = ledger.run(self.event.namespace, self.run_id)
-        if run is None or run.due_at is None or run.due_at > ledger.now or run.next_queue != self.queue:
+        run, event = ledger.run(self.namespace, self.run_id), ledger.event_at(self.namespace, self.seq)
+        if (
+            run is None
+            or event is None
+            or run.due_at is None
+            or run.due_at > ledger.now
+            or run.next_queue != self.queue
+        ):
             return None
-        if is_full or (subscription and subscription.spec.status == "paused"):
+        if is_full or self.queue.subscription_id in ledger.rules.paused:
             return None
         current = ledger.rules.by_kind[self.queue.kind].get(self.queue.id)
         if self.queue.version is None and (current is None or current.version != self.action.version):
             return None
-        return _lease(ledger, run, self.event, self.action, self.holder)
+        return _lease(ledger, run, event, self.action, self.holder)
 
 
 def lease_end(ledger: Ledger, holder: str | None, deadline: int) -> int:

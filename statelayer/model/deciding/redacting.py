@@ -73,7 +73,13 @@ def _erase(ledger: Ledger, run: RunRecord) -> RunRecord:
         error=run.error and dumps({**loads(run.error), "message": "Redacted."}),
         interventions=run.interventions and dumps([{**act, "value": None} for act in loads(run.interventions)]),
     )
+    # An agent must not be called without its input, so the workflow's node makes the call again.
+    is_recalled = run.has_ended and run.recall_at is not None
+    if calls_again := run.input not in (None, "null") and not is_recalled:
+        erased = erased.changed(call=None, awaits=None)
     if run.status == "running":
         return release(ledger, erased, attempt=run.attempt + 1)
+    if calls_again and not run.has_ended:
+        return release(ledger, erased, due_at=None if run.is_blocked else ledger.now)
     # A write elsewhere may be waking it at this moment. Waking it here too keeps that from being overwritten.
     return ledger.put_run(erased, due_at=ledger.now if run.wait_path else run.due_at)

@@ -23,7 +23,10 @@ def earlier_events(ledger: Ledger, author: Author, request: Request) -> list[Sto
         if receipt is not None and receipt.fingerprint in (None, fingerprints[namespace]):
             found = [ledger.event_at(namespace, seq) for seq in loads(receipt.seqs)]
             events.update((event.path, event) for event in found if event)
-    if events.keys() != {change.path for change in request.changes}:
+    # A redaction erases the fingerprint, and then the paths and the ops are all that can be compared.
+    if events.keys() != {change.path for change in request.changes} or any(
+        change.op != events[change.path].op and not change.if_absent for change in request.changes
+    ):
         raise IdempotencyMismatch(
             f"The idempotency key {quoted(str(request.key))} was used for a different request. Use a new key."
         )

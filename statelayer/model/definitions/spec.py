@@ -12,7 +12,7 @@ from statelayer.model.condition_syntax import parse_condition
 from statelayer.model.fields import EVENT_ROOTS, POLICY_ROOTS, WORKFLOW_ROOTS
 from statelayer.model.ids import parse_name
 from statelayer.model.numbers import MAX_SECONDS
-from statelayer.model.paths import parse_path, parse_segment
+from statelayer.model.paths import SYSTEM, parse_path, parse_segment
 from statelayer.model.patterns import parse_pattern
 from statelayer.model.templates import compile_path, compile_value, outline_path
 
@@ -101,13 +101,21 @@ def _read_template(roots: tuple[str, ...]) -> AfterValidator:
     return checked(check)
 
 
+def _rule_pattern(source: str) -> str:
+    """A run would write among the definitions, and a policy could forbid its own removal."""
+    pattern = parse_pattern(source)
+    if pattern.literals[:1] == (SYSTEM[1:],):
+        raise ValueError(f"No rule applies under {SYSTEM}. To follow changes of definitions, watch their namespace.")
+    return pattern.text
+
+
 def _whole_if_possible(seconds: float) -> float:
     return int(seconds) if seconds == int(seconds) else seconds
 
 
 Id = Annotated[str, checked(parse_definition_id)]
 Actor = Annotated[str, checked(lambda text: parse_name(text, "An actor"))]
-PatternText = Annotated[str, checked(lambda text: parse_pattern(text).text)]
+PatternText = Annotated[str, checked(_rule_pattern)]
 Seconds = Annotated[float, Field(ge=0, le=MAX_SECONDS), AfterValidator(_whole_if_possible)]
 SecretName = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,63}$")]
 EventCondition = Annotated[Any, _condition(EVENT_ROOTS)]

@@ -6,6 +6,7 @@ from typing import ClassVar, Literal
 
 from pydantic import Field, field_validator
 
+from statelayer.model.conditions import uses_previous
 from statelayer.model.definitions.nodes import Node
 from statelayer.model.definitions.spec import Seconds, TopSpec
 from statelayer.model.values import dumps
@@ -28,6 +29,12 @@ class NodeWorkflow(TopSpec):
     def mentions(self, root: str) -> bool:
         """Whether it may use that root, so that a run need not fetch what it will not use."""
         return root in self._text
+
+    @cached_property
+    def uses_previous(self) -> bool:
+        """`changed` does, without naming it."""
+        conditions = filter(None, (node.compiled_condition for node in self.nodes))
+        return self.mentions("$previous") or any(map(uses_previous, conditions))
 
     @cached_property
     def _text(self) -> str:

@@ -33,7 +33,7 @@ async def _scope(journal: Journal, workflow: NodeWorkflow) -> dict[str, Any]:
     run, event = journal.run, journal.lease.event
     before = (event.path, event.version - 1)
     found = {}
-    if event.version > 1 and workflow.mentions("$previous"):
+    if event.version > 1 and workflow.uses_previous:
         found = await journal.patiently(lambda: log.versions(journal.engine.database, [before]))
     scope = {**event_scope(event, found.get(before), run.param_values), "reads": {}, "nodes": {}}
     return {**scope, "run": run.to_reply().to_dict()} if workflow.mentions("$run") else scope
