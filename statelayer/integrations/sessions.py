@@ -94,7 +94,8 @@ class Sessions:
             except VersionConflict:
                 if not tries_left:
                     raise
-        return Response(**await _response_to(state, f"{place}/turns/{id}", timeout))
+        response = await _response_to(state, f"{place}/turns/{id}", timeout)
+        return Response(**response) if response else Response("refused", "It was answered, and the answer was erased.")
 
     async def _take_in(self, state: State, place: str, id: str, message: Any, timeout: float) -> None:
         """A refusal, like a turn, stands only if the conversation has not moved since it was read.
@@ -104,7 +105,7 @@ class Sessions:
         fact = await state.read(place)
         if await state.read(f"{place}/turns/{id}"):
             return
-        if fact:
+        if fact and fact.value:
             await _response_to(state, f"{place}/turns/{fact.value['turn']}", timeout)
         try:
             await self._commit_turn(state, place, fact, id, message)
@@ -115,9 +116,10 @@ class Sessions:
             raise VersionConflict(detail, path=place, expectedVersion=_version_of(fact), actualVersion=now) from None
 
     async def _commit_turn(self, state: State, place: str, fact: Event | None, id: str, message: Any) -> None:
-        runs = {task: await _run_of(state, place, task) for task in (fact.value["tasks"] if fact else ())}
+        known = fact.value if fact and not fact.redacted else {"tasks": [], "active": None}
+        runs = {task: await _run_of(state, place, task) for task in known["tasks"]}
         tasks = {task: run for task, run in runs.items() if run and not run.ended_at}
-        active = fact.value["active"] if fact and fact.value["active"] in tasks else None
+        active = known["active"] if known["active"] in tasks else None
         proposal = await self._propose(message, tasks, active)
         task = self._task_for(proposal, list(tasks), active, _version_of(fact) + 1)
         run, is_cancel = tasks.get(task), proposal.action == "cancel"
@@ -203,8 +205,9 @@ async def _run_of(state: State, place: str, task: str) -> Run | None:
 
 
 async def _response_to(state: State, turn: str, timeout: float) -> dict[str, Any]:
+    """Empty if it has been redacted."""
     if response := await state.wait_for(f"{turn}/response", timeout=timeout):
-        return dict(response.value)
+        return dict(response.value or {})
     raise Unavailable(
         f"{turn} has no response after {timeout:g} s. Check that a worker runs, and send it again with its id."
     )

@@ -14,7 +14,7 @@ import statelayer
 from tests.api.calling import until
 from tests.rig.remote import remote
 from tests.rig.server import serving
-from tests.rig.working import only_run, working
+from tests.rig.working import nodes, only_run, working
 
 far = statelayer.App()
 
@@ -131,3 +131,12 @@ async def test_a_task_survives_a_kill_of_its_server(processes):
             "tea",
             "Porto",
         ]
+
+
+async def test_a_node_that_gives_no_input_sends_the_events_value(state, seller, monkeypatch):
+    monkeypatch.setenv("STATELAYER_SECRET_SELLER", seller.key)
+    app = nodes(statelayer.App(), "w", "/tasks/*/go", {"id": "n", "agent": {"agentId": "remote"}})
+    app.define("agents", "remote", {"kind": "a2a", "url": seller.url, "pollSeconds": 0.1, "secret": "SELLER"})
+    async with working(state, app):
+        await state.write("/tasks/T/go", "a stamp")
+    assert (await seller.event((await only_run(seller)).event_id)).value == "a stamp"

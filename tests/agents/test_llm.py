@@ -291,3 +291,22 @@ async def test_the_research_assistant_ends_in_one_of_three_ways(state, script, s
             await state.write("/research/Q/question", "What is the rate?")
     run = await only_run(state)
     assert (run.status, run.result, len(model.requests)) == (status, result, len(script) if result else 5)
+
+
+async def test_drafts_that_differ_are_not_stale_rounds(state, app):
+    app.function("check")(lambda answer, calls: answer == "draft 5" or "Not yet.")
+    with scripted_model(lambda turn: f"draft {turn}") as model:
+        assert (await think(state, app, model, accept="check")).result["answer"] == "draft 5"
+
+
+@pytest.mark.parametrize("needs_approval", [False, True])
+async def test_arguments_that_could_not_be_recorded_go_back_to_the_model_unused(state, app, needs_approval):
+    paid = []
+
+    @app.function("pay")
+    def pay(amount: float) -> None:
+        paid.append(amount)
+
+    with scripted_model(("pay", '{"amount": NaN}'), "done") as model:
+        run = await think(state, app, model, tools={"pay": {"needsApproval": needs_approval}})
+    assert (run.status, outcomes(model), paid) == ("completed", [("validation", "invalid_value")], [])

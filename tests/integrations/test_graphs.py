@@ -10,7 +10,7 @@ from langgraph.graph import START, StateGraph
 from langgraph.types import Command, RetryPolicy, interrupt
 
 import statelayer
-from statelayer.integrations.langgraph import current_run, workflow
+from statelayer.integrations.langgraph import StateLayerSaver, current_run, workflow
 from tests.rig.working import only_run, values, working
 
 
@@ -174,3 +174,13 @@ async def test_after_a_cancel_no_checkpoint_is_saved(state):
 def test_outside_a_workflow_there_is_no_run():
     with pytest.raises(statelayer.ConfigurationError, match=r"app\.workflow"):
         sequence(("one", lambda _: current_run())).invoke({})
+
+
+async def test_an_output_too_large_to_be_a_result_stays_in_the_thread(state):
+    graph = sequence(("long", lambda _: {"said": ["x" * 1_200_000]}))
+    async with working(state, app_of(graph)):
+        await state.write("/tasks/T/go", {"said": []})
+    run = await only_run(state)
+    assert (run.status, run.result) == ("completed", {"tooLarge": True, "threadId": run.id})
+    saved = await StateLayerSaver(state).aget_tuple({"configurable": {"thread_id": run.id}})
+    assert saved.checkpoint["channel_values"]["said"] == ["x" * 1_200_000]

@@ -123,3 +123,23 @@ async def test_of_two_racers_on_a_thread_one_is_told(state, is_new, shares_a_sav
         outcomes = await asyncio.gather(*racers, return_exceptions=True)
     [won], [lost] = ([it for it in outcomes if isinstance(it, kind)] for kind in (dict, statelayer.VersionConflict))
     assert (await graphs[0].aget_state(thread())).values == won and "Another caller" in str(lost)
+
+
+async def test_a_look_at_its_checkpoint_does_not_let_an_overtaken_caller_win(state):
+    has_begun, may_end = asyncio.Event(), asyncio.Event()
+
+    async def note(so_far):
+        if not has_begun.is_set():
+            has_begun.set()
+            await may_end.wait()
+
+    graph = noting(StateLayerSaver(state), note)
+    slow = asyncio.create_task(graph.ainvoke({"notes": ["slow"]}, thread(), durability="sync"))
+    await has_begun.wait()
+    its_checkpoint = (await graph.aget_state(thread())).config
+    won = await graph.ainvoke({"notes": ["quick"]}, thread())
+    await graph.aget_state(its_checkpoint)
+    may_end.set()
+    with pytest.raises(statelayer.VersionConflict):
+        await slow
+    assert (await graph.aget_state(thread())).values == won

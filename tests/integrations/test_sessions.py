@@ -98,3 +98,12 @@ async def test_a_message_that_its_own_repeat_overtakes_gets_the_same_response(de
 async def test_a_refusal_that_another_message_has_outdated_is_decided_again(desk, state):
     slow = Overtaken(state, 2, lambda: desk("create", task_type="signup"))
     assert (await desk("continue", through=slow)).text == "city?"
+
+
+async def test_a_conversation_goes_on_after_a_redaction(desk, state):
+    await desk("create", "m", task_type="signup")
+    await state.redact("/sessions/C/turns/m/response", reason="asked")
+    assert (await desk("create", "m", task_type="signup")).status == "refused"
+    assert (await desk("continue")).text == "city?"
+    await state.redact("/sessions/C", reason="asked")
+    assert (await desk("create", task_type="move")).text == "name?"

@@ -29,12 +29,20 @@ _REMEMBERED, _LOST = 20_000, -1
 _AT_ONCE = 8
 
 
+_Caller = tuple[str, int]
+
+
+def _caller_of(line: Line, config: RunnableConfig) -> _Caller:
+    """LangGraph makes a runtime for each invocation. So a look at a checkpoint does not count as the invocation's."""
+    return line.path, id(config["configurable"].get("__pregel_runtime"))
+
+
 class Checkpoints:
     """The serialiser is passed to each call, since LangGraph gives each copy of a saver its own."""
 
     def __init__(self) -> None:
-        self._stood_at: OrderedDict[tuple[str, str | None], int] = OrderedDict()
-        """For a checkpoint that was loaded or saved here: the version that its line's pointer then had."""
+        self._stood_at: OrderedDict[tuple[_Caller, str | None], int] = OrderedDict()
+        """For a checkpoint that a caller has loaded or saved here: the version that its line's pointer then had."""
 
     # Reading
 
@@ -42,7 +50,7 @@ class Checkpoints:
         line = Line.of(config)
         latest = await state.read(line.latest)
         id = get_checkpoint_id(config) or (latest.value if latest else None)
-        self._remember(line, id, latest.version if latest else 0)
+        self._remember(_caller_of(line, config), id, latest.version if latest else 0)
         saved = await Saved.of(state, await state.read(line.checkpoint(id))) if id else None
         return await saved.load(state, serde) if saved else None
 
@@ -110,16 +118,17 @@ class Checkpoints:
             "values": {name: packer.pack(value) for name, value in tiny.items()},
             "apart": apart,
         }
-        await self._advance(state, line, parent, id, writes + packer.writes(line.checkpoint(id), document))
+        await self._advance(state, line, config, id, writes + packer.writes(line.checkpoint(id), document))
         return line.config(id)
 
-    async def _advance(self, state: State, line: Line, parent: str | None, id: str, writes: list[Write]) -> None:
+    async def _advance(self, state: State, line: Line, config: RunnableConfig, id: str, writes: list[Write]) -> None:
         """Commits it with its line's pointer, unless that has moved since the parent was loaded or saved."""
         writes = await self._all_but_the_last_few(state, writes)
         if line.checkpoint_ns:
             await state.write_many([*writes, Write(line.latest, id)])
             return
-        version = self._stood_at.get((line.path, id), self._stood_at.get((line.path, parent)))
+        caller = _caller_of(line, config)
+        version = self._stood_at.get((caller, id), self._stood_at.get((caller, get_checkpoint_id(config))))
         if version is None:
             latest = await state.read(line.latest)
             version = latest.version if latest else 0
@@ -132,9 +141,9 @@ class Checkpoints:
                 [*writes, Write(line.latest, id, expected_version=version or None)], guards=guards
             )
         except (VersionConflict, GuardFailed) as conflict:
-            self._remember(line, id, _LOST)
+            self._remember(caller, id, _LOST)
             raise _raced(line, version, conflict) from None
-        self._remember(line, id, events[-1].version)
+        self._remember(caller, id, events[-1].version)
 
     async def _all_but_the_last_few(self, state: State, writes: list[Write]) -> list[Write]:
         """Writes what would not fit in one request, and returns the rest. Nothing leads to it until they commit."""
@@ -146,9 +155,9 @@ class Checkpoints:
     async def commit(self, state: State, writes: Sequence[Write]) -> None:
         await state.write_many(writes)
 
-    def _remember(self, line: Line, id: str | None, version: int) -> None:
-        self._stood_at[line.path, id] = version
-        self._stood_at.move_to_end((line.path, id))
+    def _remember(self, caller: _Caller, id: str | None, version: int) -> None:
+        self._stood_at[caller, id] = version
+        self._stood_at.move_to_end((caller, id))
         if len(self._stood_at) > _REMEMBERED:
             self._stood_at.popitem(last=False)
 

@@ -19,7 +19,7 @@ from langgraph.runtime import get_runtime
 from langgraph.types import Command, StateSnapshot
 from pydantic_core import to_jsonable_python
 
-from statelayer import Branch, BudgetExhausted, ConfigurationError, RunContext, State, Write
+from statelayer import Branch, BudgetExhausted, ConfigurationError, RunContext, State, TooLarge, Write
 from statelayer.integrations.langgraph import threads
 from statelayer.integrations.langgraph.checkpoints import Checkpoints, Writes
 from statelayer.integrations.langgraph.saver import StateLayerSaver
@@ -68,7 +68,7 @@ class _ThroughRun(Checkpoints):
             self.own.write(write.path, write.value, if_absent=write.if_absent)
         await self.own.commit(*nodes)
 
-    async def _advance(self, state: State, line: Line, parent: str | None, id: str, writes: list[Write]) -> None:
+    async def _advance(self, state: State, line: Line, config: RunnableConfig, id: str, writes: list[Write]) -> None:
         async with self._in_turn:
             await self.commit(state, [*await self._all_but_the_last_few(state, writes), Write(line.latest, id)])
 
@@ -121,7 +121,7 @@ class _Drive:
                 await self._stream(await self._input(snapshot, answers))
                 snapshot = await self._graph.aget_state(self._config)
             if not snapshot.next and not snapshot.interrupts:
-                return _as_json(self._output(snapshot.values))
+                return self._result(snapshot.values)
             asked = {it.id: _as_json(it.value) for it in snapshot.interrupts} or {"next": {"next": list(snapshot.next)}}
             last = {"number": number, "at": _id_of(snapshot), "asked": asked}
             self._checkpoints.own.write(f"{self._place}/round", last)
@@ -154,9 +154,15 @@ class _Drive:
             self._checkpoints.own.write(f"{self._place}/updates", update)
             await self._checkpoints.own.commit()
 
-    def _output(self, values: Any) -> Any:
+    def _result(self, values: Any) -> Any:
+        """The graph has done its work, so an output that is too large must not fail the run."""
         names = self._graph.output_channels
-        return values if isinstance(names, str) else {name: values[name] for name in names if name in values}
+        output = _as_json(values if isinstance(names, str) else {it: values[it] for it in names if it in values})
+        try:
+            self._run.branch("never committed").write(f"{self._place}/output", output)
+        except TooLarge:
+            return {"tooLarge": True, "threadId": self._run.effect_key}
+        return output
 
 
 def _id_of(snapshot: StateSnapshot) -> str | None:

@@ -26,11 +26,11 @@ from pydantic_ai.exceptions import ModelRequestRejectedError
 from pydantic_ai.models import ModelRequestContext
 from pydantic_core import to_jsonable_python
 
-from statelayer import Branch, ConfigurationError, OutcomeUnknown, RunContext, Unavailable
+from statelayer import Branch, ConfigurationError, InvalidInput, OutcomeUnknown, RunContext, TooLarge, Unavailable
 from statelayer.handling.calling import call
 from statelayer.handling.failures import RunFailure
 from statelayer.model.definitions.llm import Budget, Tool
-from statelayer.model.values import dumps
+from statelayer.model.values import dumps, encode_value
 from statelayer_workers.llm import results
 from statelayer_workers.llm.results import Result
 from statelayer_workers.llm.spending import Spending
@@ -57,6 +57,7 @@ class Runtime(AbstractCapability[Any]):
     def __init__(self, run: RunContext, budget: Budget, hooks: Sequence[Callable[..., Any]] = ()) -> None:
         self._run, self._spent, self._hooks = run, Spending(budget), hooks
         self._proposed: list[ToolCallPart] = []
+        self._text: str | None = None
         self.calls: list[dict[str, Any]] = []
         """Each tool call so far, with its result."""
 
@@ -83,11 +84,12 @@ class Runtime(AbstractCapability[Any]):
     ) -> ModelResponse:
         request = replace(request_context, messages=results.made_uniform(request_context.messages))
         heard = [part.model_response_str() for part in request.messages[-1].parts if isinstance(part, ToolReturnPart)]
-        self._spent.begin_decision([dumps([[[it.tool_name, it.args_as_json_str()] for it in self._proposed], heard])])
+        said = [[it.tool_name, it.args_as_json_str()] for it in self._proposed] or self._text
+        self._spent.begin_decision([dumps([said, heard])])
         decision = await self.branch(f"decision {self._spent.decisions}").step("model", self._decide, request, handler)
         self._spent.add_decision(decision["tokens"], decision["cost"], decision["seconds"])
         response = _RESPONSE.validate_python(decision["response"])
-        self._proposed = response.tool_calls
+        self._proposed, self._text = response.tool_calls, response.text
         return response
 
     async def _decide(self, request: ModelRequestContext, handler: Any) -> dict[str, Any]:
@@ -112,6 +114,9 @@ class Runtime(AbstractCapability[Any]):
     async def handle_deferred_tool_calls(self, ctx: Any, *, requests: DeferredToolRequests) -> DeferredToolResults:
         decided = DeferredToolResults()
         for it in requests.approvals:
+            if _refusal_of(it):  # Nobody need be asked: the call goes on only to be refused.
+                decided.approvals[it.tool_call_id] = True
+                continue
             question = {"question": f"May the agent call {it.tool_name}?", "options": ["yes", "no"]}
             answer = await self.branch(self._name_of(it)).ask(
                 {**question, "tool": it.tool_name, "arguments": it.args_as_dict()}
@@ -124,6 +129,8 @@ class Runtime(AbstractCapability[Any]):
         self, ctx: Any, *, call: ToolCallPart, tool_def: ToolDefinition, args: Any, handler: Any
     ) -> Result:
         self._spent.begin_tool_call()
+        if refusal := _refusal_of(call):
+            return refusal
         metadata = tool_def.metadata or {}
         terms = Tool.model_construct(**{name: it for name, it in metadata.items() if name in Tool.model_fields})
         name = self._name_of(call) + " approved" * bool(ctx.tool_call_approved)
@@ -210,6 +217,15 @@ class Runtime(AbstractCapability[Any]):
     async def _tell(self, moment: str, details: dict[str, Any]) -> None:
         for hook in self._hooks:
             await call(hook, moment, self._run, details)
+
+
+def _refusal_of(call: ToolCallPart) -> Result | None:
+    """A call that could not be recorded must not be made."""
+    try:
+        encode_value(call.args_as_dict())
+    except (InvalidInput, TooLarge) as error:
+        return results.of_error(error)
+    return None
 
 
 async def _given(value: Any) -> Any:
