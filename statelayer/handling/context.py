@@ -14,7 +14,7 @@ from statelayer.handling import reading, waiting
 from statelayer.handling.calling import call
 from statelayer.handling.failures import RunFailure, describe, revive
 from statelayer.handling.journal import Journal, Place, recorded_value
-from statelayer.handling.strands import Strand, Strands
+from statelayer.handling.strands import Moment, Strands
 from statelayer.model.condition_syntax import parse_condition
 from statelayer.model.events import Event, Op
 from statelayer.model.fields import EVENT_ROOTS, MISSING
@@ -47,6 +47,7 @@ class _Step:
 
 
 _current_step: ContextVar[_Step | None] = ContextVar("statelayer_step", default=None)
+_is_for_a_thread = ContextVar("statelayer_for_a_thread", default=False)
 
 
 class RunContext:
@@ -60,9 +61,8 @@ class RunContext:
 
     def __init__(self, journal: Journal, state: State) -> None:
         self._journal, self._settings = journal, journal.engine.settings
-        task = asyncio.current_task()
-        assert task is not None
-        self._loop, self._strands = task.get_loop(), Strands(task)
+        self._loop, self._strands = asyncio.get_running_loop(), Strands()
+        self._setbacks: list[tuple[Moment, StepRecord]] = []
         run = journal.run
         self.id: str = run.id
         self.event: Event = journal.lease.event.copy()
@@ -103,11 +103,11 @@ class RunContext:
             self._keep(request)
 
     def _keep(self, request: Request) -> None:
-        strand, path = self._strands.current(), request.changes[0].path
-        if strand is self._strands.main:
+        now, path = self._go_on(), request.changes[0].path
+        if now.strand is self._strands.main:
             self._journal.hold_write(request, counted_as=path, in_order=True)
         else:
-            self._require_turn(strand, "write", path, "Make each write inside a step, or give each its own path")
+            self._require_turn(now, "write", path, "Make each write inside a step, or give each its own path")
             self._journal.hold_write(request, counted_as=f"tasks:{path}")
 
     def branch(self, name: str) -> "Branch":
@@ -140,6 +140,7 @@ class RunContext:
 
     def _from_thread(self, method: Callable[[str], Awaitable[T]], argument: str) -> T:
         async def run() -> T:
+            _is_for_a_thread.set(True)
             return await method(argument)
 
         if asyncio._get_running_loop() is self._loop:
@@ -185,7 +186,6 @@ class RunContext:
         return recorded_value(entry)
 
     async def _call_step(self, place: Place, step: _Step, function: Callable[[], Awaitable[Any]]) -> str:
-        """A failure is only held: it is kept if the handler goes on to commit, and forgotten if the run is retried."""
         token = _current_step.set(step)
         try:
             with tracing.span(f"step {place.name}"):
@@ -202,7 +202,17 @@ class RunContext:
             _current_step.reset(token)
 
     def _note_unfinished(self, place: Place, status: str, value_json: str | None, is_outcome: bool = False) -> None:
-        self._journal.hold_entry(place, status, value_json, is_outcome)
+        """It is kept once a task that may know of it goes on. Until then, a retry calls the step again."""
+        entry = self._journal.hold_entry(place, status, value_json, is_outcome)
+        self._journal.set_aside(entry)
+        self._setbacks.append((self._strands.now(), entry))
+
+    def _go_on(self) -> Moment:
+        now = self._strands.now()
+        for setback in [it for it in self._setbacks if now.may_know_of(it[0])]:
+            self._setbacks.remove(setback)
+            self._journal.take_up(setback[1])
+        return now
 
     def _count(self, kind: str, name: str) -> int:
         return self._journal.count_call(kind, name)
@@ -235,15 +245,18 @@ class RunContext:
 
     def _place(self, kind: str, name: str) -> Place:
         """A step is found by its name alone, whichever task calls it. Anything else belongs to its task."""
-        strand = self._strands.current()
+        if _is_for_a_thread.get():  # Threads come in any order, and only read.
+            return self._journal.place(kind, name)
+        now = self._go_on()
         if kind == "step":
-            self._require_turn(strand, "step", name, "Give each step its own name, such as by adding its item's id")
-        strand.has_waited = True
-        name = name if kind == "step" else strand.label + name
-        return self._journal.place(kind, name, in_order=strand is self._strands.main)
+            self._require_turn(now, "step", name, "Give each step its own name, such as by adding its item's id")
+        for strand in now.fresh:
+            strand.has_waited = True
+        name = name if kind == "step" else now.strand.label + name
+        return self._journal.place(kind, name, in_order=now.strand is self._strands.main)
 
-    def _require_turn(self, strand: Strand, kind: str, name: str, remedy: str) -> None:
-        if not self._strands.is_in_turn(strand, kind, name):
+    def _require_turn(self, call: Moment, kind: str, name: str, remedy: str) -> None:
+        if not self._strands.is_in_turn(call, kind, name):
             cause = f"Two tasks race to the {kind} {quoted(name)}, so a replay could not tell whose was whose"
             self._journal.refuse(RunFailure("validation", "racing_tasks", f"{cause}. {remedy}."))
 

@@ -66,6 +66,7 @@ class Journal:
         self._reads = {(it["path"], it["version"]): None for it in from_json(lease.run.reads) or ()}
         self._reads_committed = len(self._reads)
         self._held_steps: list[StepRecord] = []
+        self._set_aside: list[StepRecord] = []
         self._held_writes: list[_Held] = []
         self._held_size = (0, 0)
         self._one_commit = asyncio.Lock()
@@ -139,6 +140,16 @@ class Journal:
         elif is_outcome:
             self._entries[position] = entry
         return entry
+
+    def set_aside(self, entry: StepRecord) -> None:
+        """Leaves a held entry out of each commit that goes on, until it is taken up."""
+        self._held_steps.remove(entry)
+        self._set_aside.append(entry)
+
+    def take_up(self, entry: StepRecord) -> None:
+        if entry in self._set_aside:
+            self._set_aside.remove(entry)
+            self._held_steps.append(entry)
 
     def hold_write(self, request: Request, counted_as: str | None = None, in_order: bool = False) -> None:
         """A write that is counted is recognised on a replay, and is not made again."""
@@ -227,6 +238,8 @@ class Journal:
             raise Stopped from None
 
     def _take_work(self, next: Next) -> Work:
+        for entry in () if isinstance(next, GoOn) else tuple(self._set_aside):
+            self.take_up(entry)
         writes = self._take_held_writes()
         keys = [] if isinstance(next, Finish) else [held.key for held in writes if held.key]
         if keys and not self._held_steps:

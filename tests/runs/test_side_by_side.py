@@ -1,9 +1,11 @@
 """Handlers that use asyncio's own tools: gather, tasks and timeouts."""
 
 import asyncio
+import threading
 
 import pytest
 
+from statelayer import Write
 from tests.rig.working import only_run, values, working
 
 
@@ -51,6 +53,18 @@ async def test_tasks_that_race_to_one_name_are_refused_before_anything_is_double
     assert charged.count("B") == 1
 
 
+async def test_first_steps_that_come_out_of_order_are_refused(state, app, on_go):
+    @on_go()
+    async def handler(run):
+        async def late():
+            await asyncio.sleep(0)
+            await run.step("charge", int)
+
+        await asyncio.gather(late(), run.step("charge", int))
+
+    assert (await answering(state, app)).error.code == "racing_tasks"
+
+
 async def test_tasks_may_share_a_name_where_their_order_is_certain(state, app, on_go):
     calls = []
 
@@ -75,13 +89,92 @@ async def test_tasks_may_share_a_name_where_their_order_is_certain(state, app, o
     assert len(set(calls)) == len(calls) == 11
 
 
-async def test_each_task_gets_the_answer_to_its_own_question_and_writes_it_once(state, app, on_go):
+async def test_steps_with_timeouts_of_their_own_do_not_count_as_racing(state, app, on_go):
+    @on_go()
+    async def handler(run):
+        two_at_once = asyncio.Semaphore(2)
+
+        def step(name, item):
+            return asyncio.wait_for(run.step(name, int, item), 30)
+
+        async def work(item):
+            async with two_at_once:
+                return [await step(name, item) for name in ("first", f"own {item}", f"own {item}")]
+
+        beside = asyncio.gather(*map(work, range(4)))
+        pages = [await step("page", number) for number in range(3)]
+        found = [pages, *await beside]
+        await run.ask("?")
+        return found
+
+    assert (await answering(state, app, "yes")).result == [[0, 1, 2], *([item] * 3 for item in range(4))]
+
+
+@pytest.mark.parametrize("names", [("sound", "flaky"), ("flaky", "sound")])
+async def test_a_failure_is_retried_though_the_step_beside_it_has_committed(state, app, on_go, names):
+    @on_go(retry={"maxAttempts": 2, "backoffSeconds": 0})
+    async def handler(run):
+        async def act(name):
+            if (name, run.attempt) == ("flaky", 1):
+                raise ConnectionError
+            return run.attempt
+
+        outcomes = await asyncio.gather(*(run.step(name, act, name) for name in names), return_exceptions=True)
+        return sum(outcomes)
+
+    assert (await answering(state, app)).result == 1 + 2
+
+
+async def test_reads_from_threads_replay_in_any_order(state, app, on_go):
+    passes = []
+
+    @on_go()
+    async def handler(run):
+        passes.append(first := "ab"[len(passes)])
+        has_read = threading.Event()
+
+        def load(name):
+            assert name == first or has_read.wait(30)
+            value = run.read_sync(f"/prices/{name}").value
+            has_read.set()
+            return value
+
+        found = await asyncio.gather(*(asyncio.to_thread(load, name) for name in "ab"))
+        await run.ask(found)
+        return found
+
+    await state.write_many([Write(f"/prices/{name}", 1) for name in "ab"])
+    run = await answering(state, app)
+    await state.write_many([Write(f"/prices/{name}", 2) for name in "ab"])
+    async with working(state, app):
+        await state.resume(run.id, "yes")
+    assert (await only_run(state)).result == [1, 1]
+
+
+async def test_the_programs_own_task_factory_still_makes_every_task(state, app, on_go):
+    made = []
+
+    def factory(loop, coroutine, **options):
+        made.append(asyncio.Task(coroutine, loop=loop, **options))
+        return made[-1]
+
+    @on_go()
+    async def handler(run):
+        task = asyncio.create_task(run.step("one", int))
+        return [await task, task in made]
+
+    asyncio.get_running_loop().set_task_factory(factory)
+    assert (await answering(state, app)).result == [0, True]
+
+
+@pytest.mark.parametrize("within", [lambda step: step, asyncio.gather], ids=["directly", "in a task"])
+async def test_each_task_gets_the_answer_to_its_own_question_and_writes_it_once(state, app, on_go, within):
     quote = overtaking(state, steps=1)
 
     @on_go()
     async def handler(run):
         async def sell(item):
-            await run.step(f"quote {item}", quote, item)
+            await within(run.step(f"quote {item}", quote, item))
             run.write(f"/tasks/T/votes/{item}", await run.ask(item))
 
         await asyncio.gather(sell("A"), sell("B"))
