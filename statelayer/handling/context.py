@@ -161,7 +161,7 @@ class RunContext:
         place = self._place("step", parse_name(name, "A step's name"))
         repeat = self._count("effect", name)
         if place.begun is not None:
-            return await self._replay(place.begun if place.outcome is None else place.outcome, place)
+            return await self._replay(place.outcome or place.begun)
         step = _Step(journal, f"{self.effect_key}:{name}" + (f"#{repeat + 1}" if repeat else ""))
         with journal.parking.held_off():
             result_json = await self._call_step(place, step, lambda: call(function, *args, **kwargs))
@@ -175,11 +175,11 @@ class RunContext:
                 raise
         return loads(result_json)
 
-    async def _replay(self, entry: StepRecord, place: Place) -> Any:
+    async def _replay(self, entry: StepRecord) -> Any:
         with self._journal.parking.held_off():
             if entry.status == "timed_out":
                 await self._loop.create_future()  # Until whatever cancelled it then does so again.
-            if place.branch is not None:
+            if entry.branch is not None:
                 await asyncio.sleep(0)  # The tasks beside this one get their turn, as they did then.
         if entry.status == "failed":
             raise revive(recorded_value(entry))

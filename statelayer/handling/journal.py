@@ -15,7 +15,8 @@ from statelayer.errors import (
 )
 from statelayer.handling.failures import RecordMismatch, RunFailure, failure_of_refusal
 from statelayer.handling.parking import Parking, merged
-from statelayer.model.deciding.progress import Fail, Finish, GoOn, Next, Park, Progress, Work
+from statelayer.model.deciding.ending import Fail
+from statelayer.model.deciding.progress import Finish, GoOn, Next, Park, Progress, Work
 from statelayer.model.paths import quoted
 from statelayer.model.runs import Lease, RunRecord, StepRecord, from_json
 from statelayer.model.values import dumps

@@ -8,7 +8,8 @@ from statelayer.engine import claiming
 from statelayer.errors import Forbidden, InvalidRequest, NotFound
 from statelayer.model.access import Caller
 from statelayer.model.bounds import bounds_of
-from statelayer.model.deciding.progress import Fail, Finish, GoOn, Next, Progress, Work
+from statelayer.model.deciding.ending import Fail
+from statelayer.model.deciding.progress import Finish, GoOn, Next, Progress, Work
 from statelayer.model.definitions.spec import AgentSpec
 from statelayer.model.events import StoredEvent
 from statelayer.model.ids import parse_name

@@ -14,8 +14,8 @@ from statelayer.errors import OutcomeUnknown, Unavailable
 from statelayer.handling.failures import failure_of
 from statelayer.handling.journal import Journal, Stopped
 from statelayer.logs import logger
-from statelayer.model.deciding.ending import timeout_error
-from statelayer.model.deciding.progress import Fail, Finish, Next
+from statelayer.model.deciding.ending import Fail, timeout_error
+from statelayer.model.deciding.progress import Finish, Next
 from statelayer.model.runs import Lease, from_json
 from statelayer.model.times import SECOND
 from statelayer.model.values import encode_value

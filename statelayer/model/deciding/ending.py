@@ -1,7 +1,7 @@
 """How a run ends, or fails and goes round again."""
 
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 from statelayer.model.deciding.firing import write_error_fact
 from statelayer.model.deciding.leasing import release
@@ -14,6 +14,13 @@ from statelayer.model.values import dumps
 
 MAX_LOSSES = 5
 _LONGEST_BACKOFF = 86_400 * SECOND
+
+
+class Fail(NamedTuple):
+    error: RunError
+    status: RunStatus = "failed"
+    reads: str | None = None
+    """All that the attempt had read: its error fact lists that, and a retry forgets it."""
 
 
 def end(ledger: Ledger, run: RunRecord, status: RunStatus, **changes: Any) -> RunRecord:
@@ -40,21 +47,13 @@ def end(ledger: Ledger, run: RunRecord, status: RunStatus, **changes: Any) -> Ru
     return ended
 
 
-def fail(
-    ledger: Ledger,
-    run: RunRecord,
-    event: StoredEvent,
-    error: RunError,
-    status: RunStatus = "failed",
-    source: str | None = None,
-    reads: str | None = None,
-) -> RunRecord:
+def fail(ledger: Ledger, run: RunRecord, event: StoredEvent, failure: Fail, source: str | None = None) -> RunRecord:
     """Retries an `execution` error if the subscription asked; otherwise ends the run with its error fact."""
-    if error.type != "execution" or run.failures + 1 >= run.max_attempts:
-        return _give_up(ledger, run, event, error, status, source, reads)
+    if failure.error.type != "execution" or run.failures + 1 >= run.max_attempts:
+        return _give_up(ledger, run, event, failure, source)
     jitter = 1 + (ledger.stamp ^ int(run.id[-4:], 16)) % 256 / 1024
     backoff = min(run.backoff << min(run.failures, 40), max(run.backoff, _LONGEST_BACKOFF))
-    due_at, text = ledger.now + int(backoff * jitter), dumps(error.to_dict())
+    due_at, text = ledger.now + int(backoff * jitter), dumps(failure.error.to_dict())
     return _next_attempt(ledger, run, failures=run.failures + 1, error=text, due_at=due_at)
 
 
@@ -63,7 +62,7 @@ def lose(ledger: Ledger, run: RunRecord, event: StoredEvent) -> RunRecord:
     if run.losses + 1 < MAX_LOSSES:
         return _next_attempt(ledger, run, losses=run.losses + 1)
     message = f"Its worker was lost {MAX_LOSSES} times. If the run itself kills the worker, mend that and retry it."
-    return _give_up(ledger, run, event, RunError("execution", "crashed", message))
+    return _give_up(ledger, run, event, Fail(RunError("execution", "crashed", message)))
 
 
 def timeout_error(run: RunRecord) -> RunError:
@@ -75,15 +74,8 @@ def _next_attempt(ledger: Ledger, run: RunRecord, **changes: Any) -> RunRecord:
     return release(ledger, run, attempt=run.attempt + 1, time_left=run.timeout, **changes)
 
 
-def _give_up(
-    ledger: Ledger,
-    run: RunRecord,
-    event: StoredEvent,
-    error: RunError,
-    status: RunStatus = "failed",
-    source: str | None = None,
-    reads: str | None = None,
-) -> RunRecord:
+def _give_up(ledger: Ledger, run: RunRecord, event: StoredEvent, failure: Fail, source: str | None = None) -> RunRecord:
+    error, status, reads = failure
     reason = error.code if status == "exhausted" else None
     run = end(ledger, run, status, error=dumps(error.to_dict()), reason=reason)
     write_error_fact(ledger, run.changed(reads=reads or run.reads), event, error, source)

@@ -6,14 +6,13 @@ from typing import NamedTuple
 
 from statelayer.errors import InvalidState, LeaseLost
 from statelayer.model.deciding.appending import append, size_of
-from statelayer.model.deciding.ending import end, fail, lose, timeout_error
+from statelayer.model.deciding.ending import Fail, end, fail, lose, timeout_error
 from statelayer.model.deciding.firing import author_of
 from statelayer.model.deciding.leasing import lease_end, release
 from statelayer.model.deciding.ledger import Ledger
 from statelayer.model.deciding.proposals import Proposal
 from statelayer.model.events import StoredEvent
 from statelayer.model.paths import namespace_of
-from statelayer.model.replies import RunError, RunStatus
 from statelayer.model.runs import AgentCall, RunRecord, StepRecord, token_hash
 from statelayer.model.values import dumps
 from statelayer.model.writes import Change, Request
@@ -50,13 +49,6 @@ class Park(NamedTuple):
 class Delegate(NamedTuple):
     call: AgentCall
     input_json: str | None
-
-
-class Fail(NamedTuple):
-    error: RunError
-    status: RunStatus = "failed"
-    reads: str | None = None
-    """All that the attempt had read: its error fact lists that, and a retry forgets it."""
 
 
 class HandOff(NamedTuple):
@@ -122,9 +114,9 @@ class Progress(Proposal[RunRecord]):
             case Park() as park:
                 return _park(ledger, run, park)
             case Delegate(call, input_json):
-                return release(ledger, run, call=dumps(call), input=input_json)
-            case Fail(error, status, reads):
-                return fail(ledger, run, self.event, error, status, self.source, reads)
+                return release(ledger, run, call=dumps(call), input=None if input_json == "null" else input_json)
+            case Fail() as failure:
+                return fail(ledger, run, self.event, failure, self.source)
             case HandOff():
                 return ledger.put_run(run, holder=None, lease_until=run.deadline)
             case HandBack():
@@ -176,6 +168,6 @@ class Reclaim(Proposal[None]):
         if run is None or run.lease != self.lease or run.lease_until is None or run.lease_until > ledger.now:
             return
         if run.holder is None and run.lease_until >= run.deadline:
-            fail(ledger, run, self.event, timeout_error(run))
+            fail(ledger, run, self.event, Fail(timeout_error(run)))
         else:
             lose(ledger, run, self.event)

@@ -75,7 +75,7 @@ def _erase(ledger: Ledger, run: RunRecord) -> RunRecord:
     )
     # An agent must not be called without its input, so the workflow's node makes the call again.
     is_recalled = run.has_ended and run.recall_at is not None
-    if calls_again := run.input not in (None, "null") and not is_recalled:
+    if calls_again := run.input is not None and not is_recalled:
         erased = erased.changed(call=None, awaits=None)
     if run.status == "running":
         return release(ledger, erased, attempt=run.attempt + 1)

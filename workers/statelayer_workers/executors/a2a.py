@@ -43,7 +43,7 @@ class A2a(Executor):
     async def execute(self, journal: Journal) -> Any:
         """Each round is a message, and the question that it leads to. A retry by hand begins a new task."""
         run, event = journal.run, journal.lease.event
-        given = event.value if run.input in (None, "null") else from_json(run.input)
+        given = event.value if run.input is None else from_json(run.input)
         sent: dict[str, Any] = {}
         try:
             for number in itertools.count():
