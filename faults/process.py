@@ -8,7 +8,7 @@ import time
 from typing import Any
 
 from statelayer.engine.engine import Engine
-from statelayer.model.deciding import appending, firing, progress
+from statelayer.model.decisions import appends, progress, triggers
 from statelayer_cli import main
 
 SKEWS = (3600, -7200, 0)
@@ -34,15 +34,15 @@ def without_the_lease_check() -> None:
 
 
 def without_the_version_check() -> None:
-    apply = appending._apply
-    appending._apply = lambda ledger, author, change, *rest: apply(
+    apply = appends._apply
+    appends._apply = lambda ledger, author, change, *rest: apply(
         ledger, author, change._replace(expected_version=None), *rest
     )
 
 
 def without_an_atomic_outbox() -> None:
     """A delivery's run is made by a second commit, as a hand-made outbox might do it."""
-    fire, publish = appending.fire, Engine._publish
+    fire, publish = appends.fire, Engine._publish
 
     def is_a_delivery(event: Any) -> bool:
         return event.depth == 0 and "/deliveries/" in event.path
@@ -50,10 +50,10 @@ def without_an_atomic_outbox() -> None:
     def publish_then_fire(engine: Any, group: Any) -> None:
         publish(engine, group)
         if events := [it for it in group.ledger.events if is_a_delivery(it) and it.namespace in group.committed]:
-            late = firing.FireLate(group.ledger.rules.subscription("accept"), events)
+            late = triggers.BackfillRuns(group.ledger.rules.subscription("accept"), events)
             asyncio.get_running_loop().call_later(0.5, engine.committer.commit, late)
 
-    appending.fire = lambda ledger, event, *rest: is_a_delivery(event) or fire(ledger, event, *rest)
+    appends.fire = lambda ledger, event, *rest: is_a_delivery(event) or fire(ledger, event, *rest)
     Engine._publish = publish_then_fire
 
 

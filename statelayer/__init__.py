@@ -41,7 +41,7 @@ from statelayer.state import State
 
 if TYPE_CHECKING:
     from statelayer.client.blocking import BlockingState
-    from statelayer.handling.context import Branch, RunContext
+    from statelayer.runtime.context import Branch, RunContext
 
 __all__ = [
     "App",
@@ -97,7 +97,7 @@ def __getattr__(name: str) -> Any:
 
         return BlockingState
     if name in ("RunContext", "Branch"):
-        from statelayer.handling import context
+        from statelayer.runtime import context
 
         return getattr(context, name)
     raise AttributeError(f"module 'statelayer' has no attribute {name!r}")

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from statelayer.engine.group import Also
 from statelayer.errors import Unavailable
-from statelayer.model.deciding.proposals import Proposal
+from statelayer.model.decisions.proposals import Proposal
 from statelayer.settings import Settings
 
 T = TypeVar("T")

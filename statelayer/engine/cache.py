@@ -3,8 +3,8 @@
 from collections import OrderedDict
 from collections.abc import Collection, Iterable
 
-from statelayer.model.deciding.ledger import Ledger
-from statelayer.model.deciding.snapshot import Head, Space, Tally
+from statelayer.model.decisions.change_set import ChangeSet
+from statelayer.model.decisions.snapshot import Head, Space, Tally
 from statelayer.model.events import StoredEvent
 from statelayer.store.query import Row
 
@@ -47,7 +47,7 @@ class Cache:
         self._weigh(space, _ENTRY // 4 * (root_id not in space.tallies))
         space.tallies[root_id] = tally
 
-    def absorb(self, ledger: Ledger) -> None:
+    def absorb(self, ledger: ChangeSet) -> None:
         """Moves the namespaces on to what the ledger made of them."""
         for namespace, revision in ledger.revisions.items():
             space = ledger.snapshot.spaces[namespace]

@@ -16,12 +16,12 @@ from statelayer.engine.backlog import Backlog, Entry, fail
 from statelayer.engine.group import Also, Group, Writer
 from statelayer.errors import OutcomeUnknown, StateLayerError, Unavailable
 from statelayer.logs import logger
-from statelayer.model.deciding.ledger import Offer
-from statelayer.model.deciding.proposals import Proposal
-from statelayer.store.database import CommitInDoubt
+from statelayer.model.decisions.change_set import FreeSlots
+from statelayer.model.decisions.proposals import Proposal
+from statelayer.store.database import CommitInDoubt, StatementRefused
 
 T = TypeVar("T")
-Offers = Callable[[int], Sequence[Offer]]
+Offers = Callable[[int], Sequence[FreeSlots]]
 """Given how many leases are in flight."""
 
 log = logger(__name__)
@@ -144,6 +144,8 @@ class Committer:
                     raise Unavailable(str(doubt)) from None
         except Unavailable as error:
             self._backlog.retry_or_fail(entries, error)
+        except StatementRefused as fault:
+            return fault
         except StateLayerError as error:
             fail(entries, error)
         except Exception as fault:

@@ -11,7 +11,7 @@ from statelayer.engine.keyring import Keyring
 from statelayer.engine.reads import LatestReads
 from statelayer.engine.rulebook import Rulebook
 from statelayer.engine.signals import Signals
-from statelayer.model.deciding.ledger import Offer
+from statelayer.model.decisions.change_set import FreeSlots
 from statelayer.model.events import StoredEvent
 from statelayer.model.rules import Rules
 from statelayer.model.runs import Lease, RunRecord
@@ -27,7 +27,7 @@ class LocalWorker(Protocol):
 
     id: str
 
-    def offer(self, promised: int) -> Offer | None: ...
+    def offer(self, promised: int) -> FreeSlots | None: ...
 
     def take(self, lease: Lease) -> None: ...
 
@@ -55,7 +55,7 @@ class Engine:
         await self.signals.close()
         await self.database.close()
 
-    def _offers(self, promised: int) -> list[Offer]:
+    def _offers(self, promised: int) -> list[FreeSlots]:
         return [offer for worker in self.workers.values() if (offer := worker.offer(promised))]
 
     def _publish(self, group: Group) -> None:
@@ -66,7 +66,7 @@ class Engine:
             if lease.run.namespace in committed and (worker := self.workers.get(lease.run.holder or "")):
                 worker.take(lease)
         concerns_workers = group.woke or ledger.changes_definitions or any(_is_news(ledger.rules, run) for run in runs)
-        self.signals.tell(events, concerns_workers)
+        self.signals.publish(events, concerns_workers)
         for observe in self.observers:
             observe(events, runs)
 

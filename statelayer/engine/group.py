@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 
 from statelayer.engine.cache import Cache
 from statelayer.engine.rulebook import Rulebook
-from statelayer.model.deciding.ledger import Draw, Ledger, Offer
-from statelayer.model.deciding.proposals import Outcome, Proposal, decide_group
-from statelayer.model.deciding.snapshot import Needs, Question, ReceiptOf
+from statelayer.model.decisions.change_set import ChangeSet, Draw, FreeSlots
+from statelayer.model.decisions.proposals import Outcome, Proposal, decide_group
+from statelayer.model.decisions.snapshot import Needs, Question, ReceiptOf
 from statelayer.model.rules import Rules
 from statelayer.settings import Settings
 from statelayer.store import loading, log, meta, runs, view
@@ -45,7 +45,7 @@ class _WritesNothing(Exception):
 
 
 class Group:
-    def __init__(self, writer: Writer, proposals: Sequence[Proposal[Any]], offers: Sequence[Offer]) -> None:
+    def __init__(self, writer: Writer, proposals: Sequence[Proposal[Any]], offers: Sequence[FreeSlots]) -> None:
         self._database, self._settings, self._rulebook, self._cache = writer
         self._proposals, self._offers = proposals, offers
         self._draw = Draw(self._database.clock.now())
@@ -57,7 +57,7 @@ class Group:
         self._decide(self._rulebook.rules)
 
     def _decide(self, rules: Rules) -> None:
-        self.ledger = Ledger(self._cache.spaces, self._answers, rules, self._settings, self._draw, self._offers)
+        self.ledger = ChangeSet(self._cache.spaces, self._answers, rules, self._settings, self._draw, self._offers)
         self.outcomes = decide_group(self.ledger, self._proposals)
 
     def stands(self, outcome: Outcome) -> bool:

@@ -16,14 +16,14 @@ from statelayer.store.database import Database, News
 _ANNOUNCE_EVERY = 0.02
 
 
-class Bell:
+class Signal:
     """Rings are remembered until the next `wait` returns, so none is lost between a look and the wait after it."""
 
     def __init__(self) -> None:
         self._is_rung = False
         self._waiter: asyncio.Future[None] | None = None
 
-    def ring(self) -> None:
+    def notify(self) -> None:
         self._is_rung = True
         if self._waiter is not None and not self._waiter.done():
             self._waiter.set_result(None)
@@ -33,7 +33,7 @@ class Bell:
         if not self._is_rung:
             loop = asyncio.get_running_loop()
             self._waiter = loop.create_future()
-            timer = None if seconds is None else loop.call_later(max(seconds, 0), self.ring)
+            timer = None if seconds is None else loop.call_later(max(seconds, 0), self.notify)
             try:
                 await self._waiter
             finally:
@@ -42,55 +42,55 @@ class Bell:
         self._is_rung = False
 
 
-class FactBell(Bell):
+class FactSignal(Signal):
     """For one path, or a whole namespace if that is None. This process's own commits bring their event along."""
 
     def __init__(self, path: str | None) -> None:
         super().__init__()
         self.path = path
-        self.heard: StoredEvent | None = None
+        self.event: StoredEvent | None = None
 
 
 class Signals:
     def __init__(self, database: Database, settings: Settings) -> None:
         self._database, self._settings = database, settings
-        self._watchers: dict[str, set[FactBell]] = {}
-        self._run_seekers: set[Bell] = set()
-        self._facts_elsewhere = Bell()
+        self._watchers: dict[str, set[FactSignal]] = {}
+        self._run_seekers: set[Signal] = set()
+        self._facts_elsewhere = Signal()
         self._listening: list[asyncio.Task[None]] = []
         self._news: set[News] = set()
         self._announcing: asyncio.Task[None] | None = None
 
     @contextmanager
-    def on_events(self, namespace: str, path: str | None = None) -> Iterator[FactBell]:
+    def on_events(self, namespace: str, path: str | None = None) -> Iterator[FactSignal]:
         """Rings after any process has added to the namespace's log. It holds no connection of its own."""
         self._listen()
-        self._watchers.setdefault(namespace, set()).add(bell := FactBell(path))
+        self._watchers.setdefault(namespace, set()).add(signal := FactSignal(path))
         try:
-            yield bell
+            yield signal
         finally:
-            self._watchers[namespace].discard(bell)
+            self._watchers[namespace].discard(signal)
             if not self._watchers[namespace]:
                 del self._watchers[namespace]
 
     @contextmanager
-    def on_runs(self) -> Iterator[Bell]:
+    def on_runs(self) -> Iterator[Signal]:
         """Rings when a run may have become due. News from elsewhere can be lost, so wait on it with a timeout."""
         self._listen()
-        self._run_seekers.add(bell := Bell())
+        self._run_seekers.add(signal := Signal())
         try:
-            yield bell
+            yield signal
         finally:
-            self._run_seekers.discard(bell)
+            self._run_seekers.discard(signal)
 
-    def tell(self, events: Sequence[StoredEvent], runs: bool) -> None:
+    def publish(self, events: Sequence[StoredEvent], runs: bool) -> None:
         """Of a commit by this process."""
         if self._watchers:
             for event in events:
-                for bell in self._watchers.get(event.namespace, ()):
-                    if bell.path in (None, event.path):
-                        bell.heard = event
-                        bell.ring()
+                for signal in self._watchers.get(event.namespace, ()):
+                    if signal.path in (None, event.path):
+                        signal.event = event
+                        signal.notify()
         if runs:
             self._ring(self._run_seekers)
             self._news.add("runs")
@@ -104,8 +104,8 @@ class Signals:
         for task in self._listening:
             task.cancel()
         await asyncio.gather(*self._listening, *filter(None, [self._announcing]), return_exceptions=True)
-        for bells in self._watchers.values():
-            self._ring(bells)
+        for signals in self._watchers.values():
+            self._ring(signals)
         self._ring(self._run_seekers)
 
     async def _announce(self) -> None:
@@ -126,7 +126,7 @@ class Signals:
         if "runs" in news:
             self._ring(self._run_seekers)
         if "facts" in news and self._watchers:
-            self._facts_elsewhere.ring()
+            self._facts_elsewhere.notify()
 
     async def _follow_heads(self) -> None:
         """One query tells which of all the watched namespaces have moved, so only their watchers read."""
@@ -141,9 +141,9 @@ class Signals:
                 seen = heads
 
     @staticmethod
-    def _ring(bells: Collection[Bell]) -> None:
-        for bell in bells:
-            bell.ring()
+    def _ring(signals: Collection[Signal]) -> None:
+        for signal in signals:
+            signal.notify()
 
 
 def _start(work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:

@@ -1,1 +1,1 @@
-"""What a handler works with: its `RunContext`, and under it the record that makes it durable."""
+"""The former name of `statelayer.runtime`, kept for programs that import a handler's types from here."""

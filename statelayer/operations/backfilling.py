@@ -1,7 +1,7 @@
 """Runs a subscription over past events, oldest first, one bounded page at a time."""
 
 from statelayer.errors import InvalidState, NotFound
-from statelayer.model.deciding.firing import FireLate
+from statelayer.model.decisions.triggers import BackfillRuns
 from statelayer.model.definitions.subscriptions import Subscription
 from statelayer.model.events import StoredEvent
 from statelayer.model.ids import first_id_at
@@ -31,7 +31,7 @@ class Backfilling(Operations):
         listing = f"backfill {subscription.id}"
         low, high = await self.engine.cursors.unseal(listing, cursor) or map(first_id_at, times)
         events, low = await self._matches(subscription.spec, low, high)
-        created = 0 if dry_run or not events else await self.engine.committer.commit(FireLate(subscription, events))
+        created = 0 if dry_run or not events else await self.engine.committer.commit(BackfillRuns(subscription, events))
         return Backfill(len(events), created, await self.engine.cursors.seal(listing, (low, high) if low else None))
 
     async def _matches(self, spec: Subscription, low: str, high: str) -> tuple[list[StoredEvent], str | None]:

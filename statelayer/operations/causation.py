@@ -6,7 +6,7 @@ from typing import Any
 
 from statelayer.errors import InvalidRequest, NotFound
 from statelayer.model.conditions import deciding_comparisons, event_scope
-from statelayer.model.deciding.chaining import FIRST_ERROR
+from statelayer.model.decisions.hash_chain import FIRST_ERROR
 from statelayer.model.definitions.subscriptions import Subscription
 from statelayer.model.events import Event, StoredEvent
 from statelayer.model.ids import parse_id

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from statelayer.errors import InvalidDefinition, InvalidInput, InvalidRequest, NotFound
-from statelayer.model.deciding.chaining import Author
-from statelayer.model.deciding.defining import Define, Defining, Draft
+from statelayer.model.decisions.definitions import Define, DefinitionChanges, Draft
+from statelayer.model.decisions.hash_chain import Author
 from statelayer.model.definitions.kinds import invalid_definition, parse_spec
 from statelayer.model.definitions.spec import parse_definition_id
 from statelayer.model.events import StoredEvent, is_fact
@@ -106,7 +106,7 @@ class Definitions(Operations):
         spec = parse_spec(kind, id, source, self.settings)
         return Draft(kind, name, spec.to_dict(), keeps_status=kind == "subscriptions" and "status" not in source)
 
-    async def _define(self, drafts: Sequence[Draft], dry_run: bool = False) -> tuple[Defining, Rules]:
+    async def _define(self, drafts: Sequence[Draft], dry_run: bool = False) -> tuple[DefinitionChanges, Rules]:
         """What changed, and the rules as they then stood."""
         done = await self.engine.committer.commit(Define(Author(self.caller.actor, "api"), drafts, dry_run))
         changed = _new_events(done)
@@ -116,7 +116,7 @@ class Definitions(Operations):
         return done, rules
 
 
-def _new_events(done: Defining) -> list[StoredEvent]:
+def _new_events(done: DefinitionChanges) -> list[StoredEvent]:
     return [
         after for before, after in zip(done.before, done.after, strict=True) if before is None or before.id != after.id
     ]

@@ -19,8 +19,7 @@ from statelayer.operations.transferring import Transferring
 from statelayer.operations.verifying import Verifying
 from statelayer.operations.writing import Writing
 from statelayer.settings import load_settings
-from statelayer.store import meta
-from statelayer.store.opening import open_database
+from statelayer.store.startup import open_database
 
 
 class Embedded(
@@ -53,7 +52,7 @@ class Embedded(
         return await self.engine.keyring.is_open()
 
     async def ping(self) -> None:
-        await meta.epoch(self._database)
+        await self._database.check_writable()
 
     async def close(self) -> None:
         await self.engine.close()

@@ -104,14 +104,14 @@ class Following(Operations):
 
     async def _follow(self, namespace: str, wanted: Wanted, after: int) -> AsyncGenerator[Event, None]:
         """One loop that reads the log after its cursor, so nothing can overtake an event or repeat one."""
-        with self.engine.signals.on_events(namespace) as bell:
+        with self.engine.signals.on_events(namespace) as signal:
             while True:
                 keys = await log.keys_of_namespace(self._database, namespace, after, _WATCH_EVENTS)
                 chosen, last = cut(keys, _WATCH_EVENTS, _WATCH_EVENTS, wanted, _WATCH_BYTES)
                 for event in await log.load(self._database, chosen):
                     yield event
                 after = last.seq if last else keys[-1].seq if keys else after
-                await (asyncio.sleep(0) if last else bell.wait())
+                await (asyncio.sleep(0) if last else signal.wait())
 
     def _wanted(self, pattern: str | None, actor: str | None) -> Wanted:
         paths = None if pattern is None else parse_pattern(pattern)

@@ -8,7 +8,7 @@ from statelayer.model.times import SECOND, to_datetime
 from statelayer.model.values import loads
 from statelayer.model.warnings import may_trigger
 from statelayer.operations.base import Operations
-from statelayer.store import counting, log, runs, workers
+from statelayer.store import log, runs, statistics, workers
 
 _HOUR, _DAY = 3600 * SECOND, 86_400 * SECOND
 _SPANS, _WRITES_LOOKED_AT, _RUNS_LOOKED_AT = 60, 10_000, 1000
@@ -30,17 +30,17 @@ class Monitoring(Operations):
 
     async def _run_counts(self, now: int) -> list[RunCounts]:
         counts: dict[str, RunCounts] = {}
-        for id, status, count, due_at in await counting.unfinished(self._database):
+        for id, status, count, due_at in await statistics.unfinished(self._database):
             setattr(counts.setdefault(id, RunCounts(id)), status, count)
             if status == "pending" and due_at is not None:
                 counts[id].oldest_pending_seconds = max(now - due_at, 0) / SECOND
         for status in ("failed", "exhausted", "suppressed"):
-            for id, count in (await counting.ended_as(self._database, status, now - _DAY)).items():
+            for id, count in (await statistics.ended_as(self._database, status, now - _DAY)).items():
                 setattr(counts.setdefault(id, RunCounts(id)), status, count)
         return [counts[id] for id in sorted(counts)]
 
     async def _writes(self, now: int) -> tuple[int, list[int]]:
-        times = await counting.latest_write_times(self._database, now - _HOUR, _WRITES_LOOKED_AT)
+        times = await statistics.latest_write_times(self._database, now - _HOUR, _WRITES_LOOKED_AT)
         since = min(times[-1], now - 1) if len(times) == _WRITES_LOOKED_AT else now - _HOUR
         spans = Counter(min(max((time - since) * _SPANS // (now - since), 0), _SPANS - 1) for time in times)
         return since, [spans[span] for span in range(_SPANS)]

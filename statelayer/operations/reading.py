@@ -16,7 +16,7 @@ from statelayer.model.replies import Page
 from statelayer.model.times import Time, parse_time
 from statelayer.operations.base import MAX_LIMIT, Operations, cut
 from statelayer.operations.filtering import satisfying
-from statelayer.store import log, past, view
+from statelayer.store import log, time_travel, view
 from statelayer.store.log import EventKey
 
 Moment = Callable[[EventKey], bool]
@@ -30,7 +30,7 @@ class Reading(Operations):
             event = await self.engine.reads.latest(path)
         else:
             event = next(
-                iter(await log.load(self._database, await past.keys_as_of(self._database, [path], moment))), None
+                iter(await log.load(self._database, await time_travel.keys_as_of(self._database, [path], moment))), None
             )
         return event if is_fact(event) else None
 
@@ -42,15 +42,15 @@ class Reading(Operations):
         path, loop = self._readable(path), asyncio.get_running_loop()
         parse_count(after_version, "afterVersion")
         deadline = None if timeout is None else loop.time() + parse_seconds(timeout, "The timeout")
-        with self.engine.signals.on_events(namespace_of(path), path) as bell:
+        with self.engine.signals.on_events(namespace_of(path), path) as signal:
             while True:
-                if _is_fact_after(bell.heard, after_version):
-                    return bell.heard.copy()
+                if _is_fact_after(signal.event, after_version):
+                    return signal.event.copy()
                 if _is_fact_after(event := await self.engine.reads.latest(path), after_version):
                     return event
                 if deadline is not None and loop.time() >= deadline:
                     return None
-                await bell.wait(None if deadline is None else deadline - loop.time())
+                await signal.wait(None if deadline is None else deadline - loop.time())
 
     async def facts(
         self,
@@ -94,8 +94,10 @@ class Reading(Operations):
         namespace, low, high = view.Span.of(pattern.literals)
         assert namespace is not None
         low = max(low, view.successor(after[1])) if after else low
-        paths = await past.paths_ever_written(self._database, namespace, low, high, limit + 1)
-        keys = await past.keys_as_of(self._database, [it for it in paths[:limit] if self._wants(pattern, it)], moment)
+        paths = await time_travel.paths_ever_written(self._database, namespace, low, high, limit + 1)
+        keys = await time_travel.keys_as_of(
+            self._database, [it for it in paths[:limit] if self._wants(pattern, it)], moment
+        )
         fitting = log.within_page_bytes(keys)
         last = fitting[-1].path if len(fitting) < len(keys) else paths[limit - 1] if len(paths) > limit else None
         facts = [event for event in await log.load(self._database, fitting) if is_fact(event)]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from statelayer.errors import InvalidRequest, InvalidState, NotFound
-from statelayer.model.deciding.redacting import Erasure, Redact
+from statelayer.model.decisions.redactions import Erasure, Redact
 from statelayer.model.definitions.workflows import NodeWorkflow
 from statelayer.model.events import Event, StoredEvent
 from statelayer.model.lineage import descendants
@@ -13,7 +13,7 @@ from statelayer.model.replies import Redaction
 from statelayer.model.values import dumps, encode_value, loads
 from statelayer.model.writes import check_request_size
 from statelayer.operations.base import Operations
-from statelayer.store import erasing, log, runs
+from statelayer.store import erasure, log, runs
 from statelayer.store.log import EventKey
 
 
@@ -53,7 +53,7 @@ class Redacting(Operations):
         return paths
 
     async def _commit(self, redact: Redact) -> None:
-        await self.engine.committer.commit(redact, lambda transaction, decided: erasing.erase(transaction, *decided))
+        await self.engine.committer.commit(redact, lambda transaction, decided: erasure.erase(transaction, *decided))
 
     async def _keys_to_erase(self, path: str, version: int | None) -> list[EventKey]:
         if version is not None:

@@ -4,12 +4,12 @@ import asyncio
 from collections.abc import Iterable, Sequence
 from typing import Any, get_args
 
-from statelayer.engine import claiming
+from statelayer.engine import claims
 from statelayer.errors import Forbidden, InvalidRequest, NotFound
 from statelayer.model.access import Caller
 from statelayer.model.bounds import bounds_of
-from statelayer.model.deciding.ending import Fail
-from statelayer.model.deciding.progress import Finish, GoOn, Next, Progress, Work
+from statelayer.model.decisions.progress import Finish, KeepRunning, Next, Progress, Work
+from statelayer.model.decisions.run_endings import Fail
 from statelayer.model.definitions.spec import AgentSpec
 from statelayer.model.events import StoredEvent
 from statelayer.model.ids import parse_name
@@ -30,19 +30,19 @@ class Remote(Running):
         self.caller.require_agent(parse_name(agent_id, "agentId"))
         loop, limit = asyncio.get_running_loop(), parse_count(limit, "limit", 1, _MOST_AT_ONCE)
         deadline = loop.time() + parse_seconds(wait, "wait", 60)
-        with self.engine.signals.on_runs() as bell:
+        with self.engine.signals.on_runs() as signal:
             while True:
                 leases, pause = await self._claim_what_is_due(agent_id, limit)
                 if leases or (pause and loop.time() >= deadline):
                     return [lease.to_reply() for lease in leases]
-                await bell.wait(min(pause, deadline - loop.time()))
+                await signal.wait(min(pause, deadline - loop.time()))
 
     async def _claim_what_is_due(self, agent_id: str, limit: int) -> tuple[list[Lease], float]:
         """The leases, and how long to pause if there are none: not at all, if others were merely quicker."""
-        await claiming.reclaim_expired(self.engine)
+        await claims.reclaim_expired(self.engine)
         queues = [
             waiting
-            for waiting in await claiming.waiting_queues(self.engine)
+            for waiting in await claims.due_queues(self.engine)
             if waiting.queue[1:3] == ("agents", agent_id) and waiting.action.spec.kind == "pull"
         ]
         if not queues:
@@ -53,7 +53,7 @@ class Remote(Running):
             if (early := waiting.due_at - self.engine.clock.now()) > 0:
                 pause = min(pause, early / SECOND)
             elif len(leases) < limit:
-                won, tried = await claiming.claim(self.engine, waiting, limit - len(leases), holder=None)
+                won, tried = await claims.claim(self.engine, waiting, limit - len(leases), holder=None)
                 leases, pause = leases + won, 0 if tried else pause
         return leases, pause
 
@@ -67,7 +67,7 @@ class Remote(Running):
             )
 
     async def heartbeat(self, run_id: str, token: str) -> Run:
-        return await self._report(run_id, token, GoOn())
+        return await self._report(run_id, token, KeepRunning())
 
     async def complete(self, run_id: str, token: str, result: Any = None, *, writes: Iterable[Write] = ()) -> Run:
         changes = check_changes(self.settings, writes)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Literal, get_args
 
 from statelayer.errors import Forbidden, InvalidRequest, NotFound
-from statelayer.model.deciding.intervening import Act, Intervene
+from statelayer.model.decisions.interventions import Act, Intervene
 from statelayer.model.events import StoredEvent
 from statelayer.model.ids import first_id_at, next_id, parse_id, parse_name, run_ids_of
 from statelayer.model.names import suggestion

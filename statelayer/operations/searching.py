@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from statelayer.errors import InvalidRequest
-from statelayer.model.deciding.ledger import Ledger
-from statelayer.model.deciding.proposals import Proposal
+from statelayer.model.decisions.change_set import ChangeSet
+from statelayer.model.decisions.proposals import Proposal
 from statelayer.model.events import is_fact
 from statelayer.model.numbers import parse_count
 from statelayer.model.paths import namespace_of, parse_path
@@ -53,7 +53,7 @@ class _Standing(Proposal[bool]):
     path: str
     version: int
 
-    def decide(self, ledger: Ledger) -> bool:
+    def decide(self, ledger: ChangeSet) -> bool:
         event = ledger.latest(namespace_of(self.path), self.path)
         if event is None or not is_fact(event) or event.redacted or event.version != self.version:
             return False

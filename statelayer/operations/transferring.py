@@ -14,7 +14,7 @@ from statelayer.model.evidence import Line
 from statelayer.model.paths import parse_namespace, quoted
 from statelayer.model.replies import Imported
 from statelayer.operations.base import Operations
-from statelayer.store import copying, log, meta
+from statelayer.store import bulk, log, meta
 from statelayer.store.database import CommitInDoubt, Reader, Transaction
 
 _BATCH_LINES, _BATCH_BYTES = 1000, 4 * 1024 * 1024
@@ -55,7 +55,7 @@ class Transferring(Operations):
             except CommitInDoubt:
                 raise OutcomeUnknown("The database was lost during the commit. See whether it is empty.") from None
         self.engine.keyring.forget()
-        self.engine.signals.tell((), runs=True)
+        self.engine.signals.publish((), runs=True)
         return imported
 
 
@@ -71,13 +71,13 @@ async def _pages_of_lines(reader: Reader, namespace: str | None) -> AsyncIterato
         log.pages_of_everything(reader) if namespace is None else log.pages_of_namespace(reader, namespace)
     ):
         yield [evidence.event_line(event) for event in events]
-    for type in copying.ROW_TYPES if namespace is None else ():
-        async for rows in copying.pages_of(reader, type):
+    for type in bulk.ROW_TYPES if namespace is None else ():
+        async for rows in bulk.pages_of(reader, type):
             yield [evidence.line_of(type, row) for row in rows]
 
 
 async def _require_empty(reader: Reader) -> None:
-    if await copying.has_events(reader):
+    if await bulk.has_events(reader):
         raise InvalidState("An import needs an empty database, and this one has events. Import into a new one.")
 
 
@@ -90,10 +90,10 @@ async def _import(transaction: Transaction, texts: Iterable[bytes]) -> Imported:
     imported, chains = Imported(0, 0), _Chains()
     for type, batch in _batches(_intact(start, lines)):
         if type == "event":
-            await copying.add_events(transaction, [chains.checked(line) for line in batch])
+            await bulk.add_events(transaction, [chains.checked(line) for line in batch])
             imported.events += len(batch)
         else:
-            await copying.add_rows(transaction, type, [line.fields for line in batch])
+            await bulk.add_rows(transaction, type, [line.fields for line in batch])
             imported.runs += len(batch) if type in ("run", "unfinishedRun") else 0
     await meta.set_epoch(transaction, start.fields["epoch"])
     return imported
@@ -103,7 +103,7 @@ def _intact(start: Line, lines: Iterator[Line]) -> Iterator[Line]:
     if not start.is_intact:
         raise start.damaged("is damaged: it does not match its checksum")
     for line in lines:
-        if not line.is_intact or line.type not in ("event", *copying.ROW_TYPES):
+        if not line.is_intact or line.type not in ("event", *bulk.ROW_TYPES):
             raise line.damaged("is damaged: it does not match its checksum")
         yield line
 

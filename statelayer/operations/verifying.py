@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from statelayer.model.chain_check import ChainCheck
-from statelayer.model.deciding.ledger import Ledger
-from statelayer.model.deciding.proposals import Proposal
-from statelayer.model.deciding.snapshot import Head
+from statelayer.model.decisions.change_set import ChangeSet
+from statelayer.model.decisions.proposals import Proposal
+from statelayer.model.decisions.snapshot import Head
 from statelayer.model.paths import parse_namespace
 from statelayer.model.replies import Mismatch, Rebuild, Verification
 from statelayer.operations.base import Operations
@@ -101,6 +101,6 @@ class _Hold(Proposal[Any]):
     namespace: str
     result: Any
 
-    def decide(self, ledger: Ledger) -> Any:
+    def decide(self, ledger: ChangeSet) -> Any:
         ledger.revise(self.namespace)
         return self.result

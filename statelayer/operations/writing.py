@@ -6,8 +6,8 @@ from typing import Any, Unpack
 from statelayer import tracing
 from statelayer.errors import InvalidRequest, UnknownCause
 from statelayer.model.access import OWNER
-from statelayer.model.deciding.appending import Append
-from statelayer.model.deciding.chaining import Author
+from statelayer.model.decisions.appends import Append
+from statelayer.model.decisions.hash_chain import Author
 from statelayer.model.events import Event, Op, StoredEvent
 from statelayer.model.ids import parse_id, parse_name
 from statelayer.model.paths import quoted

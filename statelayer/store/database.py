@@ -7,9 +7,9 @@ from typing import Any, Literal, TypeVar
 
 from sqlalchemy import Connection
 
-from statelayer.errors import ConfigurationError
-from statelayer.model.deciding.ledger import Ledger
-from statelayer.model.deciding.snapshot import Needs
+from statelayer.errors import ConfigurationError, StateLayerError, Unavailable
+from statelayer.model.decisions.change_set import ChangeSet
+from statelayer.model.decisions.snapshot import Needs
 from statelayer.store.clock import Clock
 from statelayer.store.query import Query, Row
 
@@ -20,6 +20,18 @@ ALL_NEWS: tuple[News, ...] = ("facts", "runs")
 
 class CommitInDoubt(Exception):
     """The connection was lost after the commit may have been sent."""
+
+
+class LockTimeout(Unavailable):
+    """Another transaction held a lock for longer than this one would wait. Nothing was written."""
+
+
+class StatementRefused(StateLayerError):
+    """A constraint or a trigger of the database refused a row. Nothing was written."""
+
+    def __init__(self, reason: str) -> None:
+        """`reason` names the driver's error. The database's own message is left out, because it may quote a value."""
+        super().__init__(f"The database refused this commit ({reason}). Nothing was written; run verify.")
 
 
 class Reader(ABC):
@@ -50,7 +62,7 @@ class Transaction(Reader):
         """Holds the namespaces still until the commit. One with no row in the result is at revision 0."""
 
     @abstractmethod
-    async def save(self, ledger: Ledger) -> bool:
+    async def save(self, ledger: ChangeSet) -> bool:
         """Writes a ledger whose namespaces are locked. Returns whether that woke any waiting run."""
 
 
@@ -70,7 +82,7 @@ class Database(Reader):
         whether it committed.
         """
 
-    def saving_if_true(self, ledger: Ledger, assumed: Needs) -> Callable[[], Awaitable[tuple[set[str], bool]]]:
+    def saving_if_true(self, ledger: ChangeSet, assumed: Needs) -> Callable[[], Awaitable[tuple[set[str], bool]]]:
         """Prepares one statement, which commits each namespace whose revision and assumed absences are as taken.
 
         Calling the result sends it, and gives those namespaces and whether any waiting run was woken.
@@ -100,6 +112,10 @@ class Database(Reader):
     @abstractmethod
     async def change_schema(self, change: Callable[[Connection], None]) -> None:
         """Runs `change` in one transaction, while no other process does the same."""
+
+    @abstractmethod
+    async def check_writable(self) -> None:
+        """Raises `Unavailable` unless the database answers and accepts writes."""
 
     async def has_pgvector(self) -> bool:
         return False

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import select
 
-from statelayer.model.deciding.snapshot import (
+from statelayer.model.decisions.snapshot import (
     EventAt,
     FactsMatching,
     FrontOfLane,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import bindparam, delete, select, update
 
-from statelayer.model.deciding.ledger import Ledger
+from statelayer.model.decisions.change_set import ChangeSet
 from statelayer.model.events import StoredEvent
 from statelayer.store.database import Transaction
 from statelayer.store.query import Query, Row, insert_into, same
@@ -36,7 +36,7 @@ class Rows(NamedTuple):
     steps: list[Row]
 
     @staticmethod
-    def of(ledger: Ledger) -> "Rows":
+    def of(ledger: ChangeSet) -> "Rows":
         return Rows(
             [(key.namespace, key.actor, key.key, *receipt) for key, receipt in ledger.receipts.items()],
             [*ledger.stored_tallies()],
@@ -51,7 +51,7 @@ def fact_row(event: StoredEvent) -> Row:
     return event.namespace, event.path, event.version, event.value_json
 
 
-async def save_plainly(transaction: Transaction, ledger: Ledger) -> bool:
+async def save_plainly(transaction: Transaction, ledger: ChangeSet) -> bool:
     rows, facts = Rows.of(ledger), ledger.facts.values()
     statements: list[tuple[Query, list[Row]]] = [
         (insert_into(heads, True), [(space, new, *ledger.heads[space]) for space, new in ledger.revisions.items()]),

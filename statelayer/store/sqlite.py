@@ -18,7 +18,7 @@ from sqlalchemy import Connection, NullPool, create_engine, select
 from sqlalchemy.dialects import sqlite
 
 from statelayer.errors import ConfigurationError, Unavailable
-from statelayer.model.deciding.ledger import Ledger
+from statelayer.model.decisions.change_set import ChangeSet
 from statelayer.settings import Settings
 from statelayer.store.clock import Clock
 from statelayer.store.database import ALL_NEWS, CommitInDoubt, Database, News, Reader, Transaction
@@ -60,7 +60,7 @@ class _Session(Transaction):
     async def lock_heads(self, namespaces: Collection[str]) -> Sequence[Row]:
         return await self.fetch_each(_HEAD, ["namespace"], [(namespace,) for namespace in namespaces])
 
-    async def save(self, ledger: Ledger) -> bool:
+    async def save(self, ledger: ChangeSet) -> bool:
         return await save_plainly(self, ledger)
 
 
@@ -229,6 +229,9 @@ class Sqlite(Database):
         if not self.url.path.parent.is_dir():
             raise ConfigurationError(f"The folder {self.url.path.parent} does not exist. Create it, or mend the URL.")
         await asyncio.to_thread(run)
+
+    async def check_writable(self) -> None:
+        await self._readers.run(lambda session: session.connection.execute("SELECT * FROM state_meta").fetchall())
 
     def twin(self) -> "Sqlite":
         return Sqlite(self.url, self._settings, self.clock)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import and_, bindparam, case, select, tuple_, update
 
-from statelayer.model.deciding.snapshot import Head
+from statelayer.model.decisions.snapshot import Head
 from statelayer.model.events import StoredEvent, is_fact
 from statelayer.model.patterns import Pattern
 from statelayer.store import log

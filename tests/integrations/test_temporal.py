@@ -10,7 +10,7 @@ from temporalio.worker import UnsandboxedWorkflowRunner
 from temporalio.worker import Worker as TemporalWorker
 
 import statelayer
-from statelayer.handling.journal import Journal
+from statelayer.runtime.journal import Journal
 from tests.api.calling import until
 from tests.rig.needs import need_program
 from tests.rig.pooler import is_listening

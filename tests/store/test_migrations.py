@@ -8,7 +8,7 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import UniqueConstraint
 
 import statelayer
-from statelayer.store import opening, schema
+from statelayer.store import schema, startup
 from tests.rig.processes import Processes
 
 
@@ -21,8 +21,8 @@ async def test_the_migrations_make_the_schema_that_the_code_uses(state):
 
     await state.engine.database.change_schema(compare)
     assert differences == []
-    scripts = ScriptDirectory(str(opening.migrations_folder())).walk_revisions()
-    assert tuple(script.revision for script in scripts)[::-1] == opening.REVISIONS
+    scripts = ScriptDirectory(str(startup.migrations_folder())).walk_revisions()
+    assert tuple(script.revision for script in scripts)[::-1] == startup.REVISIONS
 
 
 def test_processes_that_start_together_on_an_empty_database_migrate_it_once(blank_url, tmp_path):
@@ -43,7 +43,7 @@ async def test_a_database_newer_than_the_code_is_refused(database_url, sql):
 
 
 async def test_an_older_database_is_upgraded_only_when_asked(database_url, monkeypatch):
-    monkeypatch.setattr(opening, "REVISIONS", (*opening.REVISIONS, "next"))
+    monkeypatch.setattr(startup, "REVISIONS", (*startup.REVISIONS, "next"))
     with pytest.raises(statelayer.ConfigurationError, match="statelayer migrate"):
         await statelayer.connect(database_url)
 

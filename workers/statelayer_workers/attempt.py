@@ -11,14 +11,14 @@ from contextlib import suppress
 from statelayer import tracing
 from statelayer.engine.engine import Engine
 from statelayer.errors import OutcomeUnknown, Unavailable
-from statelayer.handling.failures import failure_of
-from statelayer.handling.journal import Journal, Stopped
 from statelayer.logs import logger
-from statelayer.model.deciding.ending import Fail, timeout_error
-from statelayer.model.deciding.progress import Finish, Next
+from statelayer.model.decisions.progress import Finish, Next
+from statelayer.model.decisions.run_endings import Fail, timeout_error
 from statelayer.model.runs import Lease, from_json
 from statelayer.model.times import SECOND
 from statelayer.model.values import encode_value
+from statelayer.runtime.failures import failure_of
+from statelayer.runtime.journal import Journal, Stopped
 from statelayer.store import runs
 from statelayer_workers.executors.executor import Executor
 

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 
-from statelayer.engine.signals import Bell
+from statelayer.engine.signals import Signal
 from statelayer.errors import StateLayerError
 from statelayer.logs import logger
 
@@ -12,10 +12,10 @@ _AFTER_A_FAILURE = 0.5
 
 
 class Chore:
-    """`job` returns how long to pause, 0 if it found work. The bell ends a pause; no failure ends the chore."""
+    """`job` returns how long to pause, 0 if it found work. The signal ends a pause; no failure ends the chore."""
 
-    def __init__(self, name: str, job: Callable[[], Awaitable[float]], bell: Bell) -> None:
-        self._name, self._job, self.bell = name, job, bell
+    def __init__(self, name: str, job: Callable[[], Awaitable[float]], signal: Signal) -> None:
+        self._name, self._job, self.signal = name, job, signal
         self._one_at_a_time = asyncio.Lock()
         self._is_stopping = False
         self._task = asyncio.create_task(self._repeat())
@@ -27,7 +27,7 @@ class Chore:
     async def stop(self, patience: float) -> None:
         """Lets a round under way finish, so that nothing that it has claimed is dropped."""
         self._is_stopping = True
-        self.bell.ring()
+        self.signal.notify()
         await asyncio.wait([self._task], timeout=patience)
         self._task.cancel()
 
@@ -43,4 +43,4 @@ class Chore:
                         "a chore failed, and is tried again", chore=self._name, detail=detail, exc_info=not detail
                     )
                 pause, was_failing = _AFTER_A_FAILURE, True
-            await self.bell.wait(pause)
+            await self.signal.wait(pause)

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 
-from statelayer.engine import claiming
+from statelayer.engine import claims
 from statelayer.engine.engine import Engine
 from statelayer.model.runs import Lease
 from statelayer.model.times import SECOND
@@ -27,9 +27,9 @@ class Dispatcher:
     async def claim(self) -> float:
         """Returns how many seconds may pass before it is worth trying again, if no news comes."""
         engine, pause = self._engine, self._engine.settings.poll_seconds
-        claims: list[tuple[claiming.Waiting, int]] = []
+        shares: list[tuple[claims.DueQueue, int]] = []
         planned: dict[str, int] = {}
-        for waiting in await claiming.waiting_queues(engine):
+        for waiting in await claims.due_queues(engine):
             if not self._executors.can_run(waiting.queue.kind, waiting.action):
                 continue
             if (early := waiting.due_at - engine.clock.now()) > 0:
@@ -38,19 +38,19 @@ class Dispatcher:
             id = waiting.queue.subscription_id
             count = self._slots.room_for(id, sum(planned.values()), planned.get(id, 0))
             planned[id] = planned.get(id, 0) + count
-            claims.append((waiting, count))
-        outcomes = await asyncio.gather(*(self._claim(*claim) for claim in claims), return_exceptions=True)
+            shares.append((waiting, count))
+        outcomes = await asyncio.gather(*(self._claim(*claim) for claim in shares), return_exceptions=True)
         tried = [outcome if isinstance(outcome, int) else 0 for outcome in outcomes]
         self.backlogged = frozenset(
-            waiting.queue.subscription_id for (waiting, count), got in zip(claims, tried, strict=True) if got == count
+            waiting.queue.subscription_id for (waiting, count), got in zip(shares, tried, strict=True) if got == count
         )
         for outcome in outcomes:
             if isinstance(outcome, BaseException):
                 raise outcome
         return 0 if any(tried) else pause
 
-    async def _claim(self, waiting: claiming.Waiting, count: int) -> int:
-        leases, tried = await claiming.claim(self._engine, waiting, count, self._holder) if count else ([], 0)
+    async def _claim(self, waiting: claims.DueQueue, count: int) -> int:
+        leases, tried = await claims.claim(self._engine, waiting, count, self._holder) if count else ([], 0)
         for lease in leases:
             self._start(lease)
         return tried

@@ -12,7 +12,7 @@ import httpcore
 import httpx
 
 from statelayer.errors import limit_passed
-from statelayer.handling.failures import RunFailure
+from statelayer.runtime.failures import RunFailure
 
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 # Where clouds serve a machine's credentials, other than on a link-local address.

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from statelayer.engine.engine import Engine
 from statelayer.errors import GuardFailed, IdempotencyMismatch, OutcomeUnknown, StateLayerError, Unavailable
 from statelayer.logs import logger
-from statelayer.model.deciding.appending import Append
-from statelayer.model.deciding.chaining import Author
+from statelayer.model.decisions.appends import Append
+from statelayer.model.decisions.hash_chain import Author
 from statelayer.model.definitions.schedules import Schedule
 from statelayer.model.rules import Defined, definition_path
 from statelayer.model.times import SECOND

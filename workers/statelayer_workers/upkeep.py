@@ -3,7 +3,7 @@
 import asyncio
 import time
 
-from statelayer.engine import claiming
+from statelayer.engine import claims
 from statelayer.engine.engine import Engine
 from statelayer.logs import logger
 from statelayer.model.runs import RunRecord
@@ -30,9 +30,7 @@ class Upkeep:
             if time.monotonic() < self._reclaim_from:
                 return poll
             return (
-                0
-                if await claiming.reclaim_expired(self._engine)
-                else min(poll, self._engine.settings.lease_seconds / 4)
+                0 if await claims.reclaim_expired(self._engine) else min(poll, self._engine.settings.lease_seconds / 4)
             )
         except Exception:
             # While the database is away nobody's heartbeat arrives. The others get time to show that they live.

@@ -7,10 +7,10 @@ from contextlib import AsyncExitStack, suppress
 from typing import Self
 
 from statelayer import App, State
-from statelayer.engine.signals import Bell
+from statelayer.engine.signals import Signal
 from statelayer.errors import ConfigurationError, StateLayerError
-from statelayer.model.deciding.ledger import Offer
-from statelayer.model.deciding.progress import HandBack
+from statelayer.model.decisions.change_set import FreeSlots
+from statelayer.model.decisions.progress import HandBack
 from statelayer.model.runs import Lease, RunRecord
 from statelayer.operations.embedded import Embedded
 from statelayer_workers.attempt import Attempt
@@ -60,9 +60,9 @@ class Worker:
         self._parts.callback(engine.observers.remove, self._drop_if_taken_away)
         self._chores = [
             Chore("claim", self._dispatcher.claim, self._parts.enter_context(engine.signals.on_runs())),
-            Chore("schedules", Schedules(engine).write_ticks, Bell()),
-            Chore("reclaim", upkeep.reclaim, Bell()),
-            Chore("recall", upkeep.recall, Bell()),
+            Chore("schedules", Schedules(engine).write_ticks, Signal()),
+            Chore("reclaim", upkeep.reclaim, Signal()),
+            Chore("recall", upkeep.recall, Signal()),
         ]
         self._takes_new_runs = True
         self._parts.push_async_callback(self._drain)
@@ -86,10 +86,10 @@ class Worker:
 
     # What the engine asks of a worker in its own process
 
-    def offer(self, promised: int) -> Offer | None:
+    def offer(self, promised: int) -> FreeSlots | None:
         if not self._takes_new_runs:
             return None
-        return Offer(self.id, self._dispatcher.has_room_at_once, self._executors.can_run_at_once, promised)
+        return FreeSlots(self.id, self._dispatcher.has_room_at_once, self._executors.can_run_at_once, promised)
 
     def take(self, lease: Lease) -> None:
         executor = self._executors.of(lease.action)
@@ -109,7 +109,7 @@ class Worker:
     def _release(self, attempt: Attempt) -> None:
         self._slots.remove(attempt)
         if self._dispatcher.backlogged:
-            self._chores[0].bell.ring()
+            self._chores[0].signal.notify()
 
     def _drop_if_taken_away(self, _: object, runs: Sequence[RunRecord]) -> None:
         """A cancel in this process stops the handler at once. One elsewhere is noticed within a poll."""

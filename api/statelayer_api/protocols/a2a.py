@@ -171,10 +171,10 @@ class _Served(RequestHandler):
         return event if event and (caller.admin or event.actor == caller.actor) else None
 
     async def _changes(self, run: Run, until_it_asks: bool) -> AsyncGenerator[Run]:
-        with self._state.engine.signals.on_events(run.namespace) as bell:
+        with self._state.engine.signals.on_events(run.namespace) as signal:
             pause = 0.01
             while not run.ended_at and not (until_it_asks and run.status == "needs_input"):
-                await bell.wait(pause := min(2 * pause, _LOOK_EVERY))
+                await signal.wait(pause := min(2 * pause, _LOOK_EVERY))
                 yield (run := await self._as_its_owner.run(run.id) or run)
 
     async def _updates(self, run: Run, event: Event, until_it_asks: bool) -> AsyncGenerator[Any]:

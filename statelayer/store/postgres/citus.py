@@ -12,7 +12,7 @@ from typing import Any
 import asyncpg
 
 from statelayer.errors import ConfigurationError
-from statelayer.model.deciding.ledger import CONCURRENCY, Ledger
+from statelayer.model.decisions.change_set import CONCURRENCY, ChangeSet
 from statelayer.store.postgres.commit import DIALECT
 from statelayer.store.postgres.connections import Connection
 from statelayer.store.postgres.session import HIDDEN_HEAD, Session, locking_heads
@@ -40,7 +40,7 @@ class ShardedSession(Session):
         await self._outlast(namespace for namespace in namespaces if namespace.startswith(CONCURRENCY))
         return rows
 
-    async def save(self, ledger: Ledger) -> bool:
+    async def save(self, ledger: ChangeSet) -> bool:
         await self._outlast(namespace for namespace, head in ledger.heads.items() if head.awaited)
         return await save_plainly(self, ledger)
 

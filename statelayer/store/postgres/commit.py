@@ -17,8 +17,8 @@ from typing import Any, NamedTuple
 from sqlalchemy import Column, Table
 from sqlalchemy.dialects.postgresql import asyncpg
 
-from statelayer.model.deciding.ledger import Ledger
-from statelayer.model.deciding.snapshot import Needs, ReceiptOf
+from statelayer.model.decisions.change_set import ChangeSet
+from statelayer.model.decisions.snapshot import Needs, ReceiptOf
 from statelayer.store.postgres.packing import pack, unpacking
 from statelayer.store.query import Row, on_conflict_update, sql_type
 from statelayer.store.saving import Rows, event_row
@@ -82,7 +82,7 @@ _PARTS = (
 )
 
 
-def commit_statement(ledger: Ledger, assumed: Needs) -> tuple[str, list[Any]]:
+def commit_statement(ledger: ChangeSet, assumed: Needs) -> tuple[str, list[Any]]:
     """Its one row is the namespaces that were committed, whether any run was woken, and the server's time."""
     spaces, facts = ledger.snapshot.spaces, ledger.facts
     keys = [key for key in assumed.questions if isinstance(key, ReceiptOf) and spaces[key.namespace].revision]

@@ -6,6 +6,7 @@ import asyncpg
 
 from statelayer.errors import ConfigurationError, StateLayerError, Unavailable
 from statelayer.settings import Settings
+from statelayer.store.database import CommitInDoubt, LockTimeout, StatementRefused
 from statelayer.store.urls import PostgresUrl
 
 if TYPE_CHECKING:
@@ -95,7 +96,7 @@ def cannot_connect(url: PostgresUrl, error: Exception) -> StateLayerError:
     return unavailable(url, error)
 
 
-def is_passing(error: Exception) -> bool:
+def is_transient(error: Exception) -> bool:
     """Whether the fault is the database's, not the statement's."""
     if isinstance(error, asyncpg.PostgresError):
         return (error.sqlstate or "").startswith(_PASSING)
@@ -110,3 +111,22 @@ def is_surely_rolled_back(error: Exception) -> bool:
 def unavailable(url: PostgresUrl, error: Exception) -> Unavailable:
     reason = getattr(error, "message", None) or str(error) or "it did not answer in time"
     return Unavailable(f"PostgreSQL at {url} is unavailable: {reason.rstrip('.')}. Try again shortly.")
+
+
+def translated(url: PostgresUrl, error: Exception) -> Exception:
+    """Returns what to raise for a driver's error. One that only a bug of ours can cause is returned as it is."""
+    if isinstance(error, asyncpg.LockNotAvailableError | asyncpg.DeadlockDetectedError):
+        return LockTimeout(unavailable(url, error).detail)
+    if is_transient(error):
+        return unavailable(url, error)
+    if isinstance(error, asyncpg.IntegrityConstraintViolationError | asyncpg.PLPGSQLError):
+        return StatementRefused(f"{type(error).__name__} {error.sqlstate}")
+    return error
+
+
+def failed_commit(url: PostgresUrl, connection: Connection, error: Exception) -> Exception:
+    """Returns what to raise for a driver's error on a statement that commits, and closes a connection that is lost."""
+    if is_surely_rolled_back(error) or not is_transient(error):
+        return translated(url, error)
+    connection.terminate()
+    return CommitInDoubt(unavailable(url, error).detail)

@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 from functools import cache
 from typing import Any
 
-from statelayer.model.deciding.ledger import Ledger
-from statelayer.model.deciding.snapshot import Needs
+from statelayer.model.decisions.change_set import ChangeSet
+from statelayer.model.decisions.snapshot import Needs
 from statelayer.model.hashing import GENESIS
 from statelayer.store.database import Transaction
 from statelayer.store.postgres.commit import DIALECT, commit_statement
@@ -46,7 +46,7 @@ class Session(Transaction):
         """Every process locks in the same order, so none waits for another that waits for it."""
         return await self._fetch(_LOCK_HEADS, [sorted(namespaces)])
 
-    async def save(self, ledger: Ledger) -> bool:
+    async def save(self, ledger: ChangeSet) -> bool:
         [(moved, woke, _)] = await self._fetch(*commit_statement(ledger, Needs()))
         assert len(moved) == len(ledger.heads), "a locked head has moved"
         return bool(woke)

@@ -13,15 +13,15 @@ from a2a.client import A2ACardResolver, A2AClientError, Client, ClientConfig, Cl
 from a2a.types import TaskState
 from a2a.utils.errors import A2AError, InternalError, TaskNotCancelableError, TaskNotFoundError
 
-from statelayer.handling import waiting
-from statelayer.handling.failures import RunFailure
-from statelayer.handling.journal import Journal, recorded_value
 from statelayer.integrations.a2a_parts import parts_of, value_of
 from statelayer.logs import logger
 from statelayer.model.definitions.agents import A2aAgent
 from statelayer.model.rules import Defined
 from statelayer.model.runs import RunRecord, StepRecord, from_json
 from statelayer.model.values import encode_value
+from statelayer.runtime import waits
+from statelayer.runtime.failures import RunFailure
+from statelayer.runtime.journal import Journal, recorded_value
 from statelayer.settings import load_settings
 from statelayer.tracing import current_traceparent
 from statelayer_workers.executors.executor import Executor
@@ -62,7 +62,7 @@ class A2a(Executor):
                     if task.status.state not in _ASKING:
                         return _outcome(task)
                     prompt = value_of(task.status.message.parts)
-                given = await waiting.ask(journal, question, encode_value(prompt, journal.engine.settings), None)
+                given = await waits.ask(journal, question, encode_value(prompt, journal.engine.settings), None)
         except _PASSING as error:
             raise RunFailure("execution", "network", f"The A2A agent failed: {type(error).__name__} {error}") from None
         except A2AError as error:

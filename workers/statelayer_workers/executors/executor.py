@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from statelayer import App, State
-from statelayer.handling.journal import Journal
 from statelayer.model.rules import Defined
 from statelayer.model.runs import RunRecord, StepRecord
+from statelayer.runtime.journal import Journal
 
 
 class Executor(ABC):

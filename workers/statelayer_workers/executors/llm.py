@@ -8,13 +8,13 @@ from pydantic import BaseModel
 from pydantic_ai import Agent, ModelRetry, ModelSettings, StructuredDict, ToolOutput, UserError
 from pydantic_ai.models import Model, infer_model
 
-from statelayer.handling.calling import call
-from statelayer.handling.context import RunContext
-from statelayer.handling.failures import RunFailure
-from statelayer.handling.journal import Journal
 from statelayer.model.definitions.llm import LlmAgent
 from statelayer.model.rules import Defined
 from statelayer.model.runs import RunRecord, StepRecord
+from statelayer.runtime.calls import call
+from statelayer.runtime.context import RunContext
+from statelayer.runtime.failures import RunFailure
+from statelayer.runtime.journal import Journal
 from statelayer_workers.executors.executor import Executor
 from statelayer_workers.llm.calling import cancel_calls
 from statelayer_workers.llm.runtime import Runtime

@@ -2,10 +2,8 @@
 
 from typing import Any
 
-from statelayer.handling import reading, waiting
-from statelayer.handling.journal import Journal, Place, recorded_value
 from statelayer.model.conditions import event_scope
-from statelayer.model.deciding.progress import Delegate
+from statelayer.model.decisions.progress import Delegate
 from statelayer.model.definitions.nodes import Node, WaitFor
 from statelayer.model.definitions.workflows import NodeWorkflow
 from statelayer.model.fields import MISSING
@@ -16,6 +14,8 @@ from statelayer.model.runs import AgentCall
 from statelayer.model.templates import Text, compile_path, compile_value, render_path, render_value
 from statelayer.model.values import encode_value
 from statelayer.model.writes import Write, check_changes, check_request
+from statelayer.runtime import reads, waits
+from statelayer.runtime.journal import Journal, Place, recorded_value
 from statelayer.store import log
 from statelayer_workers.executors.executor import Executor
 
@@ -68,7 +68,7 @@ class _Walk:
     async def _read(self, node: Node, place: Place) -> None:
         texts = {} if place.begun else {name: render_path(it, self._scope) for name, it in node.compiled_reads.items()}
         targets = {name: parse_pattern(text) if "*" in text else parse_path(text) for name, text in texts.items()}
-        for name, found in (await reading.read(self._journal, place, targets)).items():
+        for name, found in (await reads.read(self._journal, place, targets)).items():
             if found is None:
                 self._scope["reads"].pop(name, None)
             else:
@@ -84,24 +84,24 @@ class _Walk:
                 journal.hold_entry(place, "waiting", None)
             await journal.leave(Delegate(AgentCall(node.id, place.position + 1, node.agent.agent_id), input_json))
         if node.ask:
-            return await waiting.ask(journal, place, self._json(node.ask.prompt), node.ask.timeout_seconds)
+            return await waits.ask(journal, place, self._json(node.ask.prompt), node.ask.timeout_seconds)
         if node.wait_for:
             return await self._wait(node.wait_for, place)
-        await waiting.sleep(journal, place, self._render(node.sleep))
+        await waits.sleep(journal, place, self._render(node.sleep))
         return MISSING
 
     async def _wait(self, wait: WaitFor, place: Place) -> Any:
         path = parse_path(render_path(compile_path(wait.path), self._scope))
         after_version = parse_count(self._render(wait.after_version), "afterVersion")
-        accepts = waiting.accepting(self._journal, wait.compiled_condition, self._scope)
-        event = await waiting.wait_for(self._journal, place, path, after_version, accepts, wait.timeout_seconds)
+        accepts = waits.accepting(self._journal, wait.compiled_condition, self._scope)
+        event = await waits.wait_for(self._journal, place, path, after_version, accepts, wait.timeout_seconds)
         return event.to_dict() if event else MISSING
 
     async def _outcome(self, node: Node, place: Place) -> Any:
         if place.outcome is None or place.outcome.status == "timed_out" or node.sleep is not None:
             return MISSING
         if node.wait_for:
-            event = await waiting.awaited_event(self._journal, place)
+            event = await waits.awaited_event(self._journal, place)
             return event.to_dict() if event else MISSING
         return recorded_value(place.outcome)
 

@@ -2,9 +2,9 @@
 
 from typing import NoReturn
 
-from statelayer.handling.journal import Journal
-from statelayer.model.deciding.progress import Park
+from statelayer.model.decisions.progress import Park
 from statelayer.model.times import SECOND
+from statelayer.runtime.journal import Journal
 
 _SOONEST = SECOND // 10
 

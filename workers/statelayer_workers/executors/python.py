@@ -6,10 +6,10 @@ from typing import Any
 
 from statelayer import App, State
 from statelayer.errors import InvalidDefinition
-from statelayer.handling.calling import call
-from statelayer.handling.context import RunContext
-from statelayer.handling.journal import Journal
 from statelayer.model.rules import Defined
+from statelayer.runtime.calls import call
+from statelayer.runtime.context import RunContext
+from statelayer.runtime.journal import Journal
 from statelayer_workers.executors.executor import Executor
 
 # Objects of these packages can be registered as they are. The module's `as_handler` makes a function of one.

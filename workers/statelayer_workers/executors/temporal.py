@@ -12,14 +12,14 @@ from temporalio.envconfig import ClientConfig
 from temporalio.service import RPCError, RPCStatusCode
 
 from statelayer import App, State
-from statelayer.handling.failures import RunFailure
-from statelayer.handling.journal import Journal
 from statelayer.logs import logger
 from statelayer.model.definitions.workflows import TemporalWorkflow
 from statelayer.model.rules import Defined
 from statelayer.model.runs import RunRecord, StepRecord
 from statelayer.model.values import encode_value
 from statelayer.model.writes import Change, Request
+from statelayer.runtime.failures import RunFailure
+from statelayer.runtime.journal import Journal
 from statelayer_workers.executors.executor import Executor
 from statelayer_workers.executors.polling import look_again_later
 

@@ -9,12 +9,12 @@ from standardwebhooks import Webhook as Signer
 
 from statelayer import App, State
 from statelayer.errors import InvalidRequest, InvalidValue, limit_passed
-from statelayer.handling.failures import RunFailure
-from statelayer.handling.journal import Journal
-from statelayer.model.deciding.progress import HandOff
+from statelayer.model.decisions.progress import HandOff
 from statelayer.model.definitions.agents import WebhookAgent
 from statelayer.model.times import format_time
 from statelayer.model.values import dumps, parse_json
+from statelayer.runtime.failures import RunFailure
+from statelayer.runtime.journal import Journal
 from statelayer.tracing import current_traceparent
 from statelayer_workers.executors.executor import Executor
 from statelayer_workers.outbound import guarded_client, secret_named
@@ -77,10 +77,10 @@ def _signer(name: str) -> Any:
 
 async def _result(reply: httpx.Response, limit: int) -> Any:
     if not reply.is_success:
-        is_passing = reply.status_code in _RETRYABLE or reply.is_server_error
+        is_transient = reply.status_code in _RETRYABLE or reply.is_server_error
         said = (await _read(reply, 500))[:500].decode(errors="replace").strip()
         message = f"The webhook replied {reply.status_code}" + (f": {said}" if said else ".")
-        raise RunFailure("execution" if is_passing else "business", f"http_{reply.status_code}", message)
+        raise RunFailure("execution" if is_transient else "business", f"http_{reply.status_code}", message)
     body = await _read(reply, limit)
     if len(body) > limit:
         raise limit_passed("The size of the webhook's reply", "max_value_bytes", limit)

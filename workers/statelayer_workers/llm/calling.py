@@ -5,13 +5,13 @@ from contextlib import suppress
 from typing import Any
 
 from statelayer import Branch, InvalidState, Run, State
-from statelayer.handling.journal import Journal
 from statelayer.model.definitions.llm import Tool
 from statelayer.model.ids import run_id
 from statelayer.model.runs import StepRecord, from_json
 from statelayer.model.times import SECOND
 from statelayer.model.values import encode_value
 from statelayer.model.writes import Change, Request
+from statelayer.runtime.journal import Journal
 from statelayer_workers.executors.polling import look_again_later
 from statelayer_workers.llm import results
 from statelayer_workers.llm.results import Result

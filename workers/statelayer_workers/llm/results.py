@@ -8,9 +8,9 @@ from pydantic_ai import ModelMessage, ModelRequest, ModelRetry, RetryPromptPart,
 from pydantic_core import to_jsonable_python
 
 from statelayer import Conflict, Forbidden, NotFound, SchemaViolation
-from statelayer.handling.failures import failure_of
 from statelayer.model.runs import run_error
 from statelayer.model.values import encode_value
+from statelayer.runtime.failures import failure_of
 
 Result = dict[str, Any]
 _LONGEST = 200_000

@@ -27,10 +27,10 @@ from pydantic_ai.models import ModelRequestContext
 from pydantic_core import to_jsonable_python
 
 from statelayer import Branch, ConfigurationError, InvalidInput, OutcomeUnknown, RunContext, TooLarge, Unavailable
-from statelayer.handling.calling import call
-from statelayer.handling.failures import RunFailure
 from statelayer.model.definitions.llm import Budget, Tool
 from statelayer.model.values import dumps, encode_value
+from statelayer.runtime.calls import call
+from statelayer.runtime.failures import RunFailure
 from statelayer_workers.llm import results
 from statelayer_workers.llm.results import Result
 from statelayer_workers.llm.spending import Spending

@@ -9,7 +9,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from statelayer import InvalidRequest
-from statelayer.handling.failures import RunFailure
+from statelayer.runtime.failures import RunFailure
 
 
 class Skills:

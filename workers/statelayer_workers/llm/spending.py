@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pydantic_ai import ModelResponse
 
 from statelayer import BudgetExhausted
-from statelayer.handling.failures import RunFailure
 from statelayer.model.definitions.llm import Budget
+from statelayer.runtime.failures import RunFailure
 
 
 @dataclass

@@ -9,12 +9,12 @@ import pydantic_ai
 from pydantic_ai.toolsets import AbstractToolset, FunctionToolset
 
 from statelayer import App, Branch, Event, Forbidden, RunContext
-from statelayer.handling.calling import call
-from statelayer.handling.journal import Journal
 from statelayer.model.access import Caller
 from statelayer.model.bounds import bounds_of
 from statelayer.model.definitions.llm import LlmAgent, Tool
 from statelayer.model.paths import parse_path, quoted
+from statelayer.runtime.calls import call
+from statelayer.runtime.journal import Journal
 from statelayer_workers.llm import results
 from statelayer_workers.llm.calling import call_agent
 from statelayer_workers.llm.results import Result

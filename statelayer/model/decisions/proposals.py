@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from statelayer.errors import StateLayerError
-from statelayer.model.deciding.ledger import Ledger
+from statelayer.model.decisions.change_set import ChangeSet
 
 T_co = TypeVar("T_co", covariant=True)
 
@@ -18,7 +18,7 @@ class Proposal(ABC, Generic[T_co]):
     """Then it is committed alone, while no other commit is under way anywhere."""
 
     @abstractmethod
-    def decide(self, ledger: Ledger) -> T_co:
+    def decide(self, ledger: ChangeSet) -> T_co:
         """Writes to the ledger and returns the caller's result, or raises the caller's refusal."""
 
     def size(self) -> tuple[int, int]:
@@ -33,7 +33,7 @@ class Outcome(NamedTuple):
     wrote: bool
 
 
-def decide_group(ledger: Ledger, proposals: Sequence[Proposal[Any]]) -> list[Outcome]:
+def decide_group(ledger: ChangeSet, proposals: Sequence[Proposal[Any]]) -> list[Outcome]:
     outcomes = []
     for proposal in proposals:
         ledger.begin()
@@ -50,7 +50,7 @@ def decide_group(ledger: Ledger, proposals: Sequence[Proposal[Any]]) -> list[Out
     return outcomes
 
 
-def _wake_runs_parked_in_this_group(ledger: Ledger) -> None:
+def _wake_runs_parked_in_this_group(ledger: ChangeSet) -> None:
     """The store wakes the runs that were parked before it. Waking too often is harmless: the run looks, and parks."""
     for run in [run for run in ledger.runs.values() if run.wait_path in ledger.facts]:
         ledger.runs[run.id] = run.changed(due_at=ledger.now)

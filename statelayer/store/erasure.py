@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 
 from sqlalchemy import bindparam, literal_column, null, select, tuple_, update
 
-from statelayer.model.deciding.redacting import Erasure
+from statelayer.model.decisions.redactions import Erasure
 from statelayer.model.hashing import value_digest
 from statelayer.model.paths import namespace_of
 from statelayer.model.runs import RunRecord

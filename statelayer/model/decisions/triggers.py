@@ -6,11 +6,11 @@ from operator import attrgetter
 from typing import Any
 
 from statelayer.model.conditions import event_scope
-from statelayer.model.deciding.chaining import BELOW_ERROR, FIRST_ERROR, Author, chain, time_of
-from statelayer.model.deciding.leasing import enqueue, lease_to_a_local_worker
-from statelayer.model.deciding.ledger import Ledger
-from statelayer.model.deciding.proposals import Proposal
-from statelayer.model.deciding.snapshot import Tally
+from statelayer.model.decisions.change_set import ChangeSet
+from statelayer.model.decisions.hash_chain import BELOW_ERROR, FIRST_ERROR, Author, chain, time_of
+from statelayer.model.decisions.leases import enqueue, lease_to_a_local_worker
+from statelayer.model.decisions.proposals import Proposal
+from statelayer.model.decisions.snapshot import Tally
 from statelayer.model.definitions.subscriptions import Subscription
 from statelayer.model.events import StoredEvent
 from statelayer.model.ids import run_id
@@ -22,7 +22,7 @@ from statelayer.model.values import dumps
 from statelayer.model.writes import own_change
 
 
-def fire(ledger: Ledger, event: StoredEvent, previous: StoredEvent | None, traceparent: str | None) -> None:
+def fire(ledger: ChangeSet, event: StoredEvent, previous: StoredEvent | None, traceparent: str | None) -> None:
     matched = ledger.rules.subscriptions.matching(event.path)
     if not matched:
         return
@@ -41,13 +41,13 @@ def fire(ledger: Ledger, event: StoredEvent, previous: StoredEvent | None, trace
 
 
 @dataclass(slots=True)
-class FireLate(Proposal[int]):
+class BackfillRuns(Proposal[int]):
     """Backfill: gives each of these past events a run, unless it has one. Returns how many it made."""
 
     subscription: Defined[Subscription]
     events: Sequence[StoredEvent]
 
-    def decide(self, ledger: Ledger) -> int:
+    def decide(self, ledger: ChangeSet) -> int:
         subscription = self.subscription
         unrun = [event for event in self.events if not ledger.run(event.namespace, run_id(event.id, subscription.id))]
         # One may have been redacted since it was matched.
@@ -72,7 +72,11 @@ def terms_of(subscription: Subscription) -> dict[str, Any]:
 
 
 def _create_run(
-    ledger: Ledger, subscription: Defined[Subscription], event: StoredEvent, params: dict[str, str], trace: str | None
+    ledger: ChangeSet,
+    subscription: Defined[Subscription],
+    event: StoredEvent,
+    params: dict[str, str],
+    trace: str | None,
 ) -> None:
     spec = subscription.spec
     kind, action_id = spec.target
@@ -104,13 +108,13 @@ def _create_run(
             enqueue(ledger, run)
 
 
-def _count(ledger: Ledger, root: tuple[str, str], tally: Tally) -> None:
+def _count(ledger: ChangeSet, root: tuple[str, str], tally: Tally) -> None:
     ledger.put(ledger.tallies, root, tally)
     if root[0] not in ledger.heads:
         ledger.revise(root[0])
 
 
-def _suppress(ledger: Ledger, run: RunRecord, event: StoredEvent, reason: str, message: str, report: bool) -> None:
+def _suppress(ledger: ChangeSet, run: RunRecord, event: StoredEvent, reason: str, message: str, report: bool) -> None:
     error = RunError("business", reason, message)
     run = ledger.put_run(
         run, status="suppressed", attempt=0, reason=reason, error=dumps(error.to_dict()), ended_at=run.created_at
@@ -127,7 +131,7 @@ def author_of(run: RunRecord, event: StoredEvent, source: str | None = None, tra
 
 
 def write_error_fact(
-    ledger: Ledger, run: RunRecord, event: StoredEvent, error: RunError, source: str | None = None
+    ledger: ChangeSet, run: RunRecord, event: StoredEvent, error: RunError, source: str | None = None
 ) -> None:
     """No policy or limit applies, so that a failure can always be stored."""
     value = {"error": error.to_dict(), "runId": run.id, "subscriptionId": run.subscription_id, "attempts": run.attempt}

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 
 from statelayer.errors import IdempotencyMismatch
-from statelayer.model.deciding.chaining import Author
-from statelayer.model.deciding.ledger import Ledger
-from statelayer.model.deciding.snapshot import Receipt, ReceiptOf
+from statelayer.model.decisions.change_set import ChangeSet
+from statelayer.model.decisions.hash_chain import Author
+from statelayer.model.decisions.snapshot import Receipt, ReceiptOf
 from statelayer.model.events import StoredEvent
 from statelayer.model.paths import quoted
 from statelayer.model.values import dumps, loads
 from statelayer.model.writes import Request
 
 
-def earlier_events(ledger: Ledger, author: Author, request: Request) -> list[StoredEvent] | None:
+def earlier_events(ledger: ChangeSet, author: Author, request: Request) -> list[StoredEvent] | None:
     """The events that this request got the first time; None if this is the first time."""
     receipts = {question.namespace: ledger.receipt(question) for question in _questions(author, request)}
     if not any(receipts.values()):
@@ -33,7 +33,7 @@ def earlier_events(ledger: Ledger, author: Author, request: Request) -> list[Sto
     return [events[change.path] for change in request.changes]
 
 
-def keep_receipts(ledger: Ledger, author: Author, request: Request, events: Sequence[StoredEvent]) -> None:
+def keep_receipts(ledger: ChangeSet, author: Author, request: Request, events: Sequence[StoredEvent]) -> None:
     seqs: dict[str, list[int]] = {}
     for event in events:
         seqs.setdefault(event.namespace, []).append(event.seq)

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from statelayer.model.deciding.ledger import Ledger
+from statelayer.model.decisions.change_set import ChangeSet
 from statelayer.model.events import StoredEvent
 from statelayer.model.hashing import event_hash, value_digest
 from statelayer.model.ids import event_id
@@ -22,7 +22,7 @@ class Author(NamedTuple):
     traceparent: str | None = None
 
 
-def time_of(ledger: Ledger, author: Author, namespaces: set[str]) -> int:
+def time_of(ledger: ChangeSet, author: Author, namespaces: set[str]) -> int:
     """One time for all of a proposal's events, after its cause and after every head that it extends."""
     at = ledger.now if author.cause is None else max(ledger.now, author.cause.at_micros + 1)
     for namespace in namespaces:
@@ -31,7 +31,14 @@ def time_of(ledger: Ledger, author: Author, namespaces: set[str]) -> int:
 
 
 def chain(
-    ledger: Ledger, author: Author, change: Change, value_json: str, version: int, at: int, place: int, is_error: bool
+    ledger: ChangeSet,
+    author: Author,
+    change: Change,
+    value_json: str,
+    version: int,
+    at: int,
+    place: int,
+    is_error: bool,
 ) -> StoredEvent:
     namespace, cause = change.namespace, author.cause
     head = ledger.head(namespace)

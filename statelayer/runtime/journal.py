@@ -13,14 +13,14 @@ from statelayer.errors import (
     StateLayerError,
     Unavailable,
 )
-from statelayer.handling.failures import RecordMismatch, RunFailure, failure_of_refusal
-from statelayer.handling.parking import Parking, merged
-from statelayer.model.deciding.ending import Fail
-from statelayer.model.deciding.progress import Finish, GoOn, Next, Park, Progress, Work
+from statelayer.model.decisions.progress import Finish, KeepRunning, Next, Park, Progress, Work
+from statelayer.model.decisions.run_endings import Fail
 from statelayer.model.paths import quoted
 from statelayer.model.runs import Lease, RunRecord, StepRecord, from_json
 from statelayer.model.values import dumps
 from statelayer.model.writes import Request, check_request_size
+from statelayer.runtime.failures import RecordMismatch, RunFailure, failure_of_refusal
+from statelayer.runtime.parking import Parking, merged
 from statelayer.tracing import current_traceparent
 
 T = TypeVar("T")
@@ -173,7 +173,7 @@ class Journal:
 
     # Committing
 
-    async def commit(self, next: Next = GoOn(), survives: bool = False) -> None:  # noqa: B008 - a tuple
+    async def commit(self, next: Next = KeepRunning(), survives: bool = False) -> None:  # noqa: B008 - a tuple
         """Commits all that is held. If that is refused, the run fails with the refusal and this raises `Stopped`.
 
         With `survives`, what was held is dropped instead, and the refusal is raised.
@@ -186,7 +186,7 @@ class Journal:
         async with self._one_commit:
             self.check_not_over()
             reads_before, work = self._reads_committed, self._take_work(next)
-            self.is_over = not isinstance(next, GoOn)
+            self.is_over = not isinstance(next, KeepRunning)
             try:
                 await self._send(next, work)
             except StateLayerError as refusal:
@@ -231,7 +231,7 @@ class Journal:
     async def _send(self, next: Next, work: Work) -> None:
         """A commit that gives up the lease cannot happen twice, so only that kind is repeated when in doubt."""
         progress = Progress(self.lease.event, self.run.id, self.lease.token, next, work, None, current_traceparent())
-        again = Unavailable if isinstance(next, GoOn) else OutcomeUnknown
+        again = Unavailable if isinstance(next, KeepRunning) else OutcomeUnknown
         try:
             self.run = await self.patiently(lambda: self.engine.committer.commit(progress), again)
         except LeaseLost:
@@ -239,7 +239,7 @@ class Journal:
             raise Stopped from None
 
     def _take_work(self, next: Next) -> Work:
-        for entry in () if isinstance(next, GoOn) else tuple(self._set_aside):
+        for entry in () if isinstance(next, KeepRunning) else tuple(self._set_aside):
             self.take_up(entry)
         writes = self._take_held_writes()
         keys = [] if isinstance(next, Finish) else [held.key for held in writes if held.key]

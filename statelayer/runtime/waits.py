@@ -3,15 +3,15 @@
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from statelayer.handling import reading
-from statelayer.handling.journal import Journal, Place, recorded_value
 from statelayer.model.conditions import Condition, event_scope, uses_previous
-from statelayer.model.deciding.progress import Park
+from statelayer.model.decisions.progress import Park
 from statelayer.model.events import StoredEvent, is_fact
 from statelayer.model.fields import MISSING, Scope
 from statelayer.model.numbers import parse_seconds
 from statelayer.model.times import SECOND
 from statelayer.model.values import dumps
+from statelayer.runtime import reads
+from statelayer.runtime.journal import Journal, Place, recorded_value
 from statelayer.store import log
 
 Accepts = Callable[[StoredEvent], Awaitable[bool]]
@@ -43,7 +43,7 @@ async def wait_for(
     """The fact that is there, or else the first that is written in time, even if another has replaced it since."""
     if place.outcome is not None:
         return await awaited_event(journal, place)
-    latest = await reading.latest(journal, path)
+    latest = await reads.latest(journal, path)
     seen = latest.version if latest else 0
     # What stands there now counts, unless the run's own held writes are about to replace it.
     first = max(after_version, seen if journal.will_write(path) else seen - 1)
@@ -57,7 +57,7 @@ async def wait_for(
         await journal.leave(Park(terms["until"], path=path, seen=seen))
     if found is not None:
         journal.note_reads([(path, found.version)])
-    await _settle(journal, place, "done" if found else "timed_out", found and reading.pointer(found))
+    await _settle(journal, place, "done" if found else "timed_out", found and reads.pointer(found))
     return found
 
 
@@ -78,7 +78,7 @@ def accepting(journal: Journal, condition: Condition | None, scope: Scope) -> Ac
 async def awaited_event(journal: Journal, place: Place) -> StoredEvent | None:
     if place.outcome is None or place.outcome.status == "timed_out":
         return None
-    found = (await reading.replay(journal, {"": recorded_value(place.outcome)}))[""]
+    found = (await reads.replay(journal, {"": recorded_value(place.outcome)}))[""]
     return None if isinstance(found, list) else found
 
 

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from statelayer.model.deciding.progress import Park
+from statelayer.model.decisions.progress import Park
 from statelayer.model.times import SECOND
 
 # Turns of the loop for a result to pass up through nested tasks and reach the next call.

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from statelayer.errors import InvalidState, LeaseLost
-from statelayer.model.deciding.appending import append, size_of
-from statelayer.model.deciding.ending import Fail, end, fail, lose, timeout_error
-from statelayer.model.deciding.firing import author_of
-from statelayer.model.deciding.leasing import lease_end, release
-from statelayer.model.deciding.ledger import Ledger
-from statelayer.model.deciding.proposals import Proposal
+from statelayer.model.decisions.appends import append, size_of
+from statelayer.model.decisions.change_set import ChangeSet
+from statelayer.model.decisions.leases import lease_end, release
+from statelayer.model.decisions.proposals import Proposal
+from statelayer.model.decisions.run_endings import Fail, end, fail, lose, timeout_error
+from statelayer.model.decisions.triggers import author_of
 from statelayer.model.events import StoredEvent
 from statelayer.model.paths import namespace_of
 from statelayer.model.runs import AgentCall, RunRecord, StepRecord, token_hash
@@ -26,7 +26,7 @@ class Work(NamedTuple):
     reads: str | None = None
 
 
-class GoOn(NamedTuple):
+class KeepRunning(NamedTuple):
     """It keeps running; a remote agent's lease is extended."""
 
 
@@ -59,7 +59,7 @@ class HandBack(NamedTuple):
     """Its worker is stopping; another goes on with the same attempt."""
 
 
-Next = GoOn | Finish | Park | Delegate | Fail | HandOff | HandBack
+Next = KeepRunning | Finish | Park | Delegate | Fail | HandOff | HandBack
 
 
 @dataclass(slots=True)
@@ -74,7 +74,7 @@ class Progress(Proposal[RunRecord]):
     traceparent: str | None = None
     """The attempt's own span, below which go the runs that its writes fire."""
 
-    def decide(self, ledger: Ledger) -> RunRecord:
+    def decide(self, ledger: ChangeSet) -> RunRecord:
         run = ledger.run(self.event.namespace, self.run_id)
         lease = token_hash(self.token)
         if run is not None and lease in (run.finisher or "").split():
@@ -91,7 +91,7 @@ class Progress(Proposal[RunRecord]):
         result = self.next.result_json if isinstance(self.next, Finish) else ""
         return rows, size + len(result) + sum(len(step.value or "") for step in self.work.steps)
 
-    def _commit_work(self, ledger: Ledger, run: RunRecord) -> RunRecord:
+    def _commit_work(self, ledger: ChangeSet, run: RunRecord) -> RunRecord:
         requests, steps, reads = self.work
         if steps or reads:
             ledger.steps += steps
@@ -103,11 +103,11 @@ class Progress(Proposal[RunRecord]):
             append(ledger, author_of(run, self.event, self.source, self.traceparent), requests)
         return run
 
-    def _move_on(self, ledger: Ledger, run: RunRecord) -> RunRecord:
+    def _move_on(self, ledger: ChangeSet, run: RunRecord) -> RunRecord:
         match self.next:
             case Finish(result_json):
                 return _finish(ledger, run, result_json)
-            case GoOn():
+            case KeepRunning():
                 return ledger.put_run(
                     run, lease_until=max(run.lease_until or 0, lease_end(ledger, run.holder, run.deadline))
                 )
@@ -123,7 +123,7 @@ class Progress(Proposal[RunRecord]):
                 return release(ledger, run)
 
 
-def _finish(ledger: Ledger, run: RunRecord, result_json: str) -> RunRecord:
+def _finish(ledger: ChangeSet, run: RunRecord, result_json: str) -> RunRecord:
     call, finisher = run.agent_call, f"{run.finisher} {run.lease}" if run.finisher else run.lease
     if call is None:
         result = None if result_json == "null" else result_json
@@ -132,7 +132,7 @@ def _finish(ledger: Ledger, run: RunRecord, result_json: str) -> RunRecord:
     return release(ledger, run, call=None, input=None, recall_at=None, finisher=finisher)
 
 
-def _park(ledger: Ledger, run: RunRecord, park: Park) -> RunRecord:
+def _park(ledger: ChangeSet, run: RunRecord, park: Park) -> RunRecord:
     due_at = park.until
     if park.path is not None:
         namespace = namespace_of(park.path)
@@ -148,7 +148,7 @@ def _park(ledger: Ledger, run: RunRecord, park: Park) -> RunRecord:
 
 
 def outcome_step(
-    ledger: Ledger, run: RunRecord, node: str, position: int, kind: str, name: str, value_json: str
+    ledger: ChangeSet, run: RunRecord, node: str, position: int, kind: str, name: str, value_json: str
 ) -> StepRecord:
     return StepRecord(
         run.namespace, run.id, node, position, kind, name, None, "done", run.attempt, value_json, None, ledger.now
@@ -163,7 +163,7 @@ class Reclaim(Proposal[None]):
     run_id: str
     lease: str
 
-    def decide(self, ledger: Ledger) -> None:
+    def decide(self, ledger: ChangeSet) -> None:
         run = ledger.run(self.event.namespace, self.run_id)
         if run is None or run.lease != self.lease or run.lease_until is None or run.lease_until > ledger.now:
             return

@@ -4,15 +4,15 @@ import asyncio
 from typing import Any, NamedTuple
 
 from statelayer.engine.engine import Engine
-from statelayer.model.deciding.leasing import Claim
-from statelayer.model.deciding.progress import Reclaim
+from statelayer.model.decisions.leases import ClaimRun
+from statelayer.model.decisions.progress import Reclaim
 from statelayer.model.rules import Defined
 from statelayer.model.runs import Lease, Queue
 from statelayer.model.values import loads
 from statelayer.store import log, queues, workers
 
 
-class Waiting(NamedTuple):
+class DueQueue(NamedTuple):
     """A queue that is not paused, the code that it needs, and when its first run is due."""
 
     queue: Queue
@@ -20,33 +20,33 @@ class Waiting(NamedTuple):
     due_at: int
 
 
-async def waiting_queues(engine: Engine) -> list[Waiting]:
+async def due_queues(engine: Engine) -> list[DueQueue]:
     """Longest due first."""
     rules = await engine.rulebook.refresh()
     found = []
     for queue, due_at in (await queues.next_due(engine.database)).items():
         is_paused = queue.subscription_id in rules.paused
         if not is_paused and (action := await engine.rulebook.version(queue.kind, queue.id, queue.version)):
-            found.append(Waiting(queue, action, due_at))
+            found.append(DueQueue(queue, action, due_at))
     return sorted(found, key=lambda waiting: waiting.due_at)
 
 
-async def claim(engine: Engine, waiting: Waiting, count: int, holder: str | None) -> tuple[list[Lease], int]:
+async def claim(engine: Engine, waiting: DueQueue, count: int, holder: str | None) -> tuple[list[Lease], int]:
     """Up to `count` leases, and how many runs were tried for: others may have been quicker."""
     subscription = engine.rulebook.rules.subscription(waiting.queue.subscription_id)
     if subscription and subscription.spec.concurrency:
         count = min(count, subscription.spec.concurrency - len(await queues.running(engine.database, subscription.id)))
     due = await queues.due(engine.database, waiting.queue, engine.clock.now(), count) if count > 0 else []
-    claims = [
-        engine.committer.commit(Claim(waiting.queue, run.namespace, run.seq, run.id, waiting.action, holder))
+    attempts = [
+        engine.committer.commit(ClaimRun(waiting.queue, run.namespace, run.seq, run.id, waiting.action, holder))
         for run in due
     ]
-    outcomes = await asyncio.gather(*claims, return_exceptions=True)
+    outcomes = await asyncio.gather(*attempts, return_exceptions=True)
     leases = [outcome for outcome in outcomes if isinstance(outcome, Lease)]
     for outcome in outcomes:
         if isinstance(outcome, Exception) and not leases:
             raise outcome
-    return leases, len(claims)
+    return leases, len(attempts)
 
 
 async def reclaim_expired(engine: Engine) -> int:

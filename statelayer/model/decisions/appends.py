@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from statelayer.errors import InvalidState, NotFound, VersionConflict
-from statelayer.model.deciding.chaining import Author, chain, time_of
-from statelayer.model.deciding.firing import fire
-from statelayer.model.deciding.guarding import check_guards
-from statelayer.model.deciding.ledger import Ledger
-from statelayer.model.deciding.policing import check_policies, check_writers
-from statelayer.model.deciding.proposals import Proposal
-from statelayer.model.deciding.repeating import earlier_events, keep_receipts
+from statelayer.model.decisions.change_set import ChangeSet
+from statelayer.model.decisions.guards import check_guards
+from statelayer.model.decisions.hash_chain import Author, chain, time_of
+from statelayer.model.decisions.idempotency import earlier_events, keep_receipts
+from statelayer.model.decisions.policies import check_policies, check_writers
+from statelayer.model.decisions.proposals import Proposal
+from statelayer.model.decisions.triggers import fire
 from statelayer.model.events import StoredEvent, is_fact
 from statelayer.model.paths import quoted
 from statelayer.model.values import encode_value, loads, merge_patch
@@ -25,7 +25,7 @@ class Append(Proposal[list[StoredEvent]]):
     author: Author
     request: Request
 
-    def decide(self, ledger: Ledger) -> list[StoredEvent]:
+    def decide(self, ledger: ChangeSet) -> list[StoredEvent]:
         return append(ledger, self.author, (self.request,))
 
     def size(self) -> tuple[int, int]:
@@ -41,7 +41,7 @@ def size_of(requests: Sequence[Request]) -> tuple[int, int]:
     return rows or 1, size
 
 
-def append(ledger: Ledger, author: Author, requests: Sequence[Request]) -> list[StoredEvent]:
+def append(ledger: ChangeSet, author: Author, requests: Sequence[Request]) -> list[StoredEvent]:
     """The event that stands for each change, in order: a new one, or an old one for a repeat or an ifAbsent."""
     # Everything is consulted before anything is refused, so that one read of the database fetches it all.
     namespaces = set()
@@ -75,7 +75,7 @@ def append(ledger: Ledger, author: Author, requests: Sequence[Request]) -> list[
     return standing
 
 
-def _apply(ledger: Ledger, author: Author, change: Change, at: int, written: list[Written]) -> StoredEvent:
+def _apply(ledger: ChangeSet, author: Author, change: Change, at: int, written: list[Written]) -> StoredEvent:
     previous = ledger.latest(change.namespace, change.path)
     if change.if_absent and previous is not None and is_fact(previous):
         return previous
@@ -93,7 +93,7 @@ def _apply(ledger: Ledger, author: Author, change: Change, at: int, written: lis
     return event
 
 
-def _value_after(ledger: Ledger, change: Change, previous: StoredEvent | None) -> str:
+def _value_after(ledger: ChangeSet, change: Change, previous: StoredEvent | None) -> str:
     if change.op == "delete":
         if not is_fact(previous):
             raise NotFound(f"There is no fact at {quoted(change.path)} to delete.", path=change.path)

@@ -16,8 +16,8 @@ from statelayer.errors import (
 )
 from statelayer.model.access import actor_matches
 from statelayer.model.conditions import deciding_comparisons, event_scope
-from statelayer.model.deciding.ledger import Ledger
-from statelayer.model.deciding.snapshot import FactsMatching
+from statelayer.model.decisions.change_set import ChangeSet
+from statelayer.model.decisions.snapshot import FactsMatching
 from statelayer.model.definitions.policies import Policy
 from statelayer.model.events import StoredEvent, is_fact
 from statelayer.model.fields import Scope
@@ -53,7 +53,7 @@ def _may_write(policy: Policy, actor: str, path: str) -> bool:
     )
 
 
-def check_policies(ledger: Ledger, written: Sequence[tuple[StoredEvent, StoredEvent | None]]) -> None:
+def check_policies(ledger: ChangeSet, written: Sequence[tuple[StoredEvent, StoredEvent | None]]) -> None:
     refusals = [
         _refusal(ledger, policy, event, previous)
         for event, previous in written
@@ -65,7 +65,7 @@ def check_policies(ledger: Ledger, written: Sequence[tuple[StoredEvent, StoredEv
 
 
 def _refusal(
-    ledger: Ledger, policy: Defined[Policy], event: StoredEvent, previous: StoredEvent | None
+    ledger: ChangeSet, policy: Defined[Policy], event: StoredEvent, previous: StoredEvent | None
 ) -> StateLayerError | None:
     schema, condition = policy.spec.compiled_schema, policy.spec.compiled_condition
     if schema is None and condition is None:
@@ -91,7 +91,7 @@ def _refusal(
     return PolicyViolation(f"{refuses}: {reason}", policyId=policy.id, path=event.path)
 
 
-def _reads(ledger: Ledger, policy: Policy, scope: Scope) -> dict[str, Any]:
+def _reads(ledger: ChangeSet, policy: Policy, scope: Scope) -> dict[str, Any]:
     reads: dict[str, Any] = {}
     for name, template in policy.compiled_reads.items():
         target = render_path(template, scope)
@@ -102,7 +102,7 @@ def _reads(ledger: Ledger, policy: Policy, scope: Scope) -> dict[str, Any]:
     return reads
 
 
-def _facts_matching(ledger: Ledger, pattern: Pattern) -> list[StoredEvent]:
+def _facts_matching(ledger: ChangeSet, pattern: Pattern) -> list[StoredEvent]:
     if pattern.namespace is None:
         raise InvalidPattern(f"{quoted(pattern.text)} spans namespaces, and a policy can hold only one still.")
     limit = ledger.settings.max_pattern_reads

@@ -18,7 +18,7 @@ ANNOUNCE = f"SELECT set_config('synchronous_commit', 'off', true), pg_notify('{C
 _PROBE_EVERY = 10
 
 
-class Newsroom:
+class Notifications:
     def __init__(self, url: PostgresUrl, settings: Settings) -> None:
         self._url, self._settings = url, settings
         self._sender = os.urandom(8).hex()

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from statelayer.errors import GuardFailed
-from statelayer.model.deciding.ledger import Ledger
-from statelayer.model.deciding.snapshot import WrittenSince
+from statelayer.model.decisions.change_set import ChangeSet
+from statelayer.model.decisions.snapshot import WrittenSince
 from statelayer.model.events import is_fact
 from statelayer.model.paths import quoted
 from statelayer.model.writes import FactGuard, Guard, QuietGuard
 
 
-def check_guards(ledger: Ledger, guards: Sequence[Guard]) -> None:
+def check_guards(ledger: ChangeSet, guards: Sequence[Guard]) -> None:
     failures = [
         _fact_failure(ledger, guard) if isinstance(guard, FactGuard) else _quiet_failure(ledger, guard)
         for guard in guards
@@ -20,7 +20,7 @@ def check_guards(ledger: Ledger, guards: Sequence[Guard]) -> None:
             raise failure
 
 
-def _fact_failure(ledger: Ledger, guard: FactGuard) -> GuardFailed | None:
+def _fact_failure(ledger: ChangeSet, guard: FactGuard) -> GuardFailed | None:
     event = ledger.latest(guard.namespace, guard.path)
     version = event.version if event else 0
     if guard.version is not None and guard.version != version:
@@ -33,7 +33,7 @@ def _fact_failure(ledger: Ledger, guard: FactGuard) -> GuardFailed | None:
     return GuardFailed(detail, path=guard.path, actualVersion=version)
 
 
-def _quiet_failure(ledger: Ledger, guard: QuietGuard) -> GuardFailed | None:
+def _quiet_failure(ledger: ChangeSet, guard: QuietGuard) -> GuardFailed | None:
     namespace, pattern, since = guard
     stored = since < ledger.space(namespace).head.seq and ledger.ask(WrittenSince(namespace, pattern, since))
     in_this_group = (event for event in ledger.events if event.namespace == namespace and event.seq > since)

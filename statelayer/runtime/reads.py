@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from statelayer.errors import BusinessError, limit_passed
-from statelayer.handling.journal import Journal, Place, recorded_value
 from statelayer.model.events import StoredEvent, is_fact
 from statelayer.model.paths import quoted
 from statelayer.model.patterns import Pattern
 from statelayer.model.values import dumps
+from statelayer.runtime.journal import Journal, Place, recorded_value
 from statelayer.store import log, view
 
 Found = StoredEvent | list[StoredEvent] | None

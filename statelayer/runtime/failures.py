@@ -16,7 +16,7 @@ from statelayer.errors import (
     StateLayerError,
     TooLarge,
 )
-from statelayer.model.deciding.ending import Fail
+from statelayer.model.decisions.run_endings import Fail
 from statelayer.model.paths import quoted
 from statelayer.model.replies import ErrorType
 from statelayer.model.runs import StepRecord, run_error

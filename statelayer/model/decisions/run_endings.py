@@ -3,9 +3,9 @@
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from statelayer.model.deciding.firing import write_error_fact
-from statelayer.model.deciding.leasing import release
-from statelayer.model.deciding.ledger import Ledger
+from statelayer.model.decisions.change_set import ChangeSet
+from statelayer.model.decisions.leases import release
+from statelayer.model.decisions.triggers import write_error_fact
 from statelayer.model.events import StoredEvent
 from statelayer.model.replies import RunError, RunStatus
 from statelayer.model.runs import RunRecord
@@ -23,7 +23,7 @@ class Fail(NamedTuple):
     """All that the attempt had read: its error fact lists that, and a retry forgets it."""
 
 
-def end(ledger: Ledger, run: RunRecord, status: RunStatus, **changes: Any) -> RunRecord:
+def end(ledger: ChangeSet, run: RunRecord, status: RunStatus, **changes: Any) -> RunRecord:
     """Ends the run, and lets the next of its lane go."""
     ended = ledger.put_run(
         run,
@@ -47,7 +47,7 @@ def end(ledger: Ledger, run: RunRecord, status: RunStatus, **changes: Any) -> Ru
     return ended
 
 
-def fail(ledger: Ledger, run: RunRecord, event: StoredEvent, failure: Fail, source: str | None = None) -> RunRecord:
+def fail(ledger: ChangeSet, run: RunRecord, event: StoredEvent, failure: Fail, source: str | None = None) -> RunRecord:
     """Retries an `execution` error if the subscription asked; otherwise ends the run with its error fact."""
     if failure.error.type != "execution" or run.failures + 1 >= run.max_attempts:
         return _give_up(ledger, run, event, failure, source)
@@ -57,7 +57,7 @@ def fail(ledger: Ledger, run: RunRecord, event: StoredEvent, failure: Fail, sour
     return _next_attempt(ledger, run, failures=run.failures + 1, error=text, due_at=due_at)
 
 
-def lose(ledger: Ledger, run: RunRecord, event: StoredEvent) -> RunRecord:
+def lose(ledger: ChangeSet, run: RunRecord, event: StoredEvent) -> RunRecord:
     """A lost worker is not the run's error, unless the run keeps losing them."""
     if run.losses + 1 < MAX_LOSSES:
         return _next_attempt(ledger, run, losses=run.losses + 1)
@@ -70,11 +70,13 @@ def timeout_error(run: RunRecord) -> RunError:
     return RunError("execution", "timeout", message)
 
 
-def _next_attempt(ledger: Ledger, run: RunRecord, **changes: Any) -> RunRecord:
+def _next_attempt(ledger: ChangeSet, run: RunRecord, **changes: Any) -> RunRecord:
     return release(ledger, run, attempt=run.attempt + 1, time_left=run.timeout, **changes)
 
 
-def _give_up(ledger: Ledger, run: RunRecord, event: StoredEvent, failure: Fail, source: str | None = None) -> RunRecord:
+def _give_up(
+    ledger: ChangeSet, run: RunRecord, event: StoredEvent, failure: Fail, source: str | None = None
+) -> RunRecord:
     error, status, reads = failure
     reason = error.code if status == "exhausted" else None
     run = end(ledger, run, status, error=dumps(error.to_dict()), reason=reason)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from statelayer.errors import NotFound
-from statelayer.model.deciding.appending import append
-from statelayer.model.deciding.chaining import Author
-from statelayer.model.deciding.ledger import Ledger
-from statelayer.model.deciding.proposals import Proposal
+from statelayer.model.decisions.appends import append
+from statelayer.model.decisions.change_set import ChangeSet
+from statelayer.model.decisions.hash_chain import Author
+from statelayer.model.decisions.proposals import Proposal
 from statelayer.model.events import StoredEvent, is_fact
 from statelayer.model.paths import namespace_of, quoted
 from statelayer.model.rules import Rules, definition_path
@@ -29,7 +29,7 @@ class Draft(NamedTuple):
         return definition_path(self.kind, self.id)
 
 
-class Defining(NamedTuple):
+class DefinitionChanges(NamedTuple):
     """For each draft, the event before and the event that now stands; and the rules as they were."""
 
     before: list[StoredEvent | None]
@@ -38,14 +38,14 @@ class Defining(NamedTuple):
 
 
 @dataclass(slots=True)
-class Define(Proposal[Defining]):
+class Define(Proposal[DefinitionChanges]):
     changes_definitions = True
 
     author: Author
     drafts: Sequence[Draft]
     dry_run: bool = False
 
-    def decide(self, ledger: Ledger) -> Defining:
+    def decide(self, ledger: ChangeSet) -> DefinitionChanges:
         before = [ledger.latest(namespace_of(draft.path), draft.path) for draft in self.drafts]
         changes = [change for draft, old in zip(self.drafts, before, strict=True) if (change := _change(draft, old))]
         events = append(ledger, self.author, [Request(changes)])
@@ -53,7 +53,7 @@ class Define(Proposal[Defining]):
         ledger.changes_definitions = bool(events)
         if self.dry_run:
             ledger.undo()
-        return Defining(before, [event for event in after if event], ledger.rules)
+        return DefinitionChanges(before, [event for event in after if event], ledger.rules)
 
 
 def _change(draft: Draft, old: StoredEvent | None) -> Change | None:

@@ -4,8 +4,8 @@ import os
 from dataclasses import dataclass
 from typing import Any
 
-from statelayer.model.deciding.ledger import Ledger
-from statelayer.model.deciding.proposals import Proposal
+from statelayer.model.decisions.change_set import ChangeSet
+from statelayer.model.decisions.proposals import Proposal
 from statelayer.model.definitions.subscriptions import Subscription
 from statelayer.model.events import StoredEvent
 from statelayer.model.rules import Defined
@@ -14,13 +14,13 @@ from statelayer.model.times import SECOND
 from statelayer.model.values import dumps
 
 
-def enqueue(ledger: Ledger, run: RunRecord) -> RunRecord:
+def enqueue(ledger: ChangeSet, run: RunRecord) -> RunRecord:
     """For a run that is new, or had ended: it is due now, unless another is ahead of it in its lane."""
     is_blocked = run.lane is not None and any(ledger.lane(run.namespace, run.lane))
     return ledger.put_run(run, status="pending", queue=str(run.next_queue), due_at=None if is_blocked else ledger.now)
 
 
-def release(ledger: Ledger, run: RunRecord, **changes: Any) -> RunRecord:
+def release(ledger: ChangeSet, run: RunRecord, **changes: Any) -> RunRecord:
     """Takes a run off its worker, to be due again now unless `changes` say otherwise."""
     used = 0 if run.leased_at is None else ledger.now - run.leased_at
     fields = {"status": "pending", "due_at": ledger.now, "time_left": max(run.time_left - used, 0), **changes}
@@ -29,7 +29,7 @@ def release(ledger: Ledger, run: RunRecord, **changes: Any) -> RunRecord:
 
 
 def lease_to_a_local_worker(
-    ledger: Ledger, run: RunRecord, subscription: Subscription, event: StoredEvent, action: Defined[Any]
+    ledger: ChangeSet, run: RunRecord, subscription: Subscription, event: StoredEvent, action: Defined[Any]
 ) -> bool:
     """Saves a new run the claim, where nothing but a free slot stands between it and its start."""
     if subscription.status == "paused" or subscription.concurrency or subscription.order_by:
@@ -43,7 +43,7 @@ def lease_to_a_local_worker(
 
 
 @dataclass(slots=True)
-class Claim(Proposal[Lease | None]):
+class ClaimRun(Proposal[Lease | None]):
     """Leases a run that was seen to be due; None if it no longer is, or may not start yet.
 
     Its event is read under the lock, so that a value which has just been redacted is not handed out.
@@ -56,7 +56,7 @@ class Claim(Proposal[Lease | None]):
     action: Defined[Any]
     holder: str | None
 
-    def decide(self, ledger: Ledger) -> Lease | None:
+    def decide(self, ledger: ChangeSet) -> Lease | None:
         subscription = ledger.rules.subscription(self.queue.subscription_id)
         limit = subscription and subscription.spec.concurrency
         is_full = limit and ledger.count_running(self.queue.subscription_id) >= limit
@@ -77,13 +77,13 @@ class Claim(Proposal[Lease | None]):
         return _lease(ledger, run, event, self.action, self.holder)
 
 
-def lease_end(ledger: Ledger, holder: str | None, deadline: int) -> int:
+def lease_end(ledger: ChangeSet, holder: str | None, deadline: int) -> int:
     """A worker times its own runs out. Nobody does that for a remote agent, so its lease ends with its timeout."""
     end = ledger.now + int(ledger.settings.lease_seconds * SECOND)
     return end if holder else min(end, deadline)
 
 
-def _lease(ledger: Ledger, run: RunRecord, event: StoredEvent, action: Defined[Any], holder: str | None) -> Lease:
+def _lease(ledger: ChangeSet, run: RunRecord, event: StoredEvent, action: Defined[Any], holder: str | None) -> Lease:
     token, call = os.urandom(24).hex(), run.agent_call
     run = ledger.put_run(
         run,

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from statelayer.model.chain_check import redactions_path
-from statelayer.model.deciding.appending import append
-from statelayer.model.deciding.chaining import Author
-from statelayer.model.deciding.intervening import interventions_path
-from statelayer.model.deciding.leasing import release
-from statelayer.model.deciding.ledger import Ledger
-from statelayer.model.deciding.proposals import Proposal
+from statelayer.model.decisions.appends import append
+from statelayer.model.decisions.change_set import ChangeSet
+from statelayer.model.decisions.hash_chain import Author
+from statelayer.model.decisions.interventions import interventions_path
+from statelayer.model.decisions.leases import release
+from statelayer.model.decisions.proposals import Proposal
 from statelayer.model.events import is_fact
 from statelayer.model.paths import namespace_of
 from statelayer.model.runs import RunRecord, from_json
@@ -44,7 +44,7 @@ class Redact(Proposal[Erasing]):
     runs: Sequence[tuple[str, str]]
     deletes: bool = False
 
-    def decide(self, ledger: Ledger) -> Erasing:
+    def decide(self, ledger: ChangeSet) -> Erasing:
         runs = [run for key in self.runs if (run := ledger.run(*key))]
         # An answer given to one of those runs is in the log too.
         answered = [run for run in runs if any(act["value"] is not None for act in from_json(run.interventions) or ())]
@@ -64,7 +64,7 @@ class Redact(Proposal[Erasing]):
         return Erasing(erasures, [_erase(ledger, run) for run in runs])
 
 
-def _erase(ledger: Ledger, run: RunRecord) -> RunRecord:
+def _erase(ledger: ChangeSet, run: RunRecord) -> RunRecord:
     """An attempt that is running still holds the value, so it loses its lease before it can write a copy."""
     erased = run.changed(
         prompt=None,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
 
-from statelayer.model.deciding.snapshot import (
+from statelayer.model.decisions.snapshot import (
     EventAt,
     FrontOfLane,
     Head,
@@ -32,7 +32,7 @@ CONCURRENCY = "/$concurrency/"
 
 
 @dataclass(frozen=True, slots=True)
-class Offer:
+class FreeSlots:
     """A worker of this process that can start new runs at once, so that they are born leased to it."""
 
     holder: str
@@ -59,7 +59,7 @@ class Draw:
         return self._digits[end - 44 : end]
 
 
-class Ledger:
+class ChangeSet:
     """Each proposal is judged alone: `undo` takes back all that it wrote, and leaves the others' rows as they are."""
 
     def __init__(
@@ -69,7 +69,7 @@ class Ledger:
         rules: Rules,
         settings: Settings,
         draw: Draw,
-        offers: Sequence[Offer] = (),
+        offers: Sequence[FreeSlots] = (),
     ) -> None:
         self._known = known
         self.snapshot = Snapshot({}, answers)
