@@ -1,4 +1,4 @@
-"""SQLite: one writing thread in each process, and a few that read.
+"""Keeps the log in SQLite, with one writing thread in each process and a few that read.
 
 A transaction runs from its start to its commit in the writing thread, without going back to the event loop. So a
 handler that blocks the loop never holds the database's one write lock.
@@ -9,13 +9,14 @@ import os
 import sqlite3
 import threading
 from array import array
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterator, Sequence
-from contextlib import asynccontextmanager, closing, contextmanager, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
+from contextlib import asynccontextmanager, closing, suppress
 from typing import Any, TypeVar
 
 import filelock
 from sqlalchemy import Connection, NullPool, create_engine, select
 from sqlalchemy.dialects import sqlite
+from sqlalchemy.exc import DBAPIError
 
 from statelayer.errors import ConfigurationError, Unavailable
 from statelayer.model.decisions.change_set import ChangeSet
@@ -25,6 +26,7 @@ from statelayer.store.database import ALL_NEWS, CommitInDoubt, Database, News, R
 from statelayer.store.query import Query, Row, same
 from statelayer.store.saving import save_plainly
 from statelayer.store.schema import heads
+from statelayer.store.sqlite_failures import translating
 from statelayer.store.urls import SqliteUrl
 from statelayer.threads import DaemonPool
 
@@ -32,10 +34,6 @@ T = TypeVar("T")
 DIALECT = sqlite.dialect(paramstyle="numeric_dollar")
 _HEAD = Query(select(heads).where(*same(heads, "namespace")))
 _LOOK_FOR_NEWS_EVERY = 0.02
-_UNAVAILABLE = {
-    *(sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR),
-    *(sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PROTOCOL, sqlite3.SQLITE_NOMEM),
-}
 
 
 class _Session(Transaction):
@@ -78,7 +76,7 @@ def _to_its_end(work: Awaitable[T]) -> T:
 
 
 class _Threads(Reader):
-    """Threads with a connection each."""
+    """Runs jobs in threads that have a connection each."""
 
     def __init__(self, url: SqliteUrl, settings: Settings, count: int) -> None:
         self._url, self._settings = url, settings
@@ -97,16 +95,24 @@ class _Threads(Reader):
     async def run(self, job: Callable[[_Session], T]) -> T:
         try:
             started = asyncio.get_running_loop().run_in_executor(self._pool, self._run, job)
-        except RuntimeError:
-            raise Unavailable("This connection to statelayer is closed. Connect again.") from None
+        except RuntimeError as error:
+            raise Unavailable("This connection to statelayer is closed. Connect again.") from error
         return await started
 
     def _run(self, job: Callable[[_Session], T]) -> T:
-        with _translated(self._url):
+        with translating(self._url):
             if not hasattr(self._own, "session"):
                 self._own.session = _Session(_connect(self._url, self._settings))
                 self._sessions.append(self._own.session)
-            return job(self._own.session)
+            try:
+                return job(self._own.session)
+            except sqlite3.OperationalError as error:
+                # A connection that was opened while the file was read-only stays so. The next job gets a new one.
+                if getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_READONLY:
+                    self._sessions.remove(self._own.session)
+                    self._own.session.connection.close()
+                    del self._own.session
+                raise
 
     async def close(self) -> None:
         def finish() -> None:
@@ -124,23 +130,6 @@ def _connect(url: SqliteUrl, settings: Settings, mode: str = "rw") -> sqlite3.Co
     for pragma in ("synchronous = FULL", "fullfsync = ON", "secure_delete = ON", "journal_size_limit = 16777216"):
         connection.execute(f"PRAGMA {pragma}")
     return connection
-
-
-@contextmanager
-def _translated(url: SqliteUrl) -> Iterator[None]:
-    try:
-        yield
-    except filelock.Timeout:
-        raise Unavailable(f"Another process has held {url.path} for too long. Try again.") from None
-    except OSError as error:
-        raise Unavailable(f"SQLite cannot use {url.path}: {error.strerror}.") from None
-    except sqlite3.DatabaseError as error:
-        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-        if code == sqlite3.SQLITE_NOTADB:
-            raise ConfigurationError(f"{url.path} is not a SQLite database. Check the URL.") from None
-        if code in _UNAVAILABLE:
-            raise Unavailable(f"SQLite cannot use {url.path}: {error}.") from None
-        raise
 
 
 class Sqlite(Database):
@@ -172,7 +161,7 @@ class Sqlite(Database):
             return result
 
     def _one_writer(self) -> Any:
-        """Held from before a transaction until after the checkpoint that its commit may run.
+        """Returns the lock that is held from before a transaction until after the checkpoint that its commit may run.
 
         Before 3.51.3, SQLite can lose a commit that one connection makes while another starts a checkpoint. Its own
         lock ends at the commit; this one rules the race out, across processes too.
@@ -195,7 +184,7 @@ class Sqlite(Database):
             await reader.close()
 
     async def announce(self, news: Collection[News]) -> None:
-        """Others see a commit for themselves, in `listen`."""
+        """Does nothing, because other processes see a commit for themselves in `listen`."""
 
     async def listen(self, hear: Callable[[Collection[News]], None]) -> None:
         """`data_version` changes only for other connections' commits, so it is the writer that must ask."""
@@ -216,11 +205,25 @@ class Sqlite(Database):
                 (str(row[0]) for row in session.connection.execute("SELECT * FROM state_version").fetchall()), None
             )
 
-        return await self._readers.run(look) if self.url.path.exists() else None
+        revision = await self._readers.run(look) if self.url.path.exists() else None
+        if revision is not None and self._is_file_writable():
+            # The mode only lets readers and the writer work side by side, so the file opens even if it cannot be set.
+            with suppress(Unavailable):
+                await self._writer.run(self._restore_wal_mode)
+        return revision
+
+    def _restore_wal_mode(self, session: _Session) -> None:
+        """Puts the file back in WAL mode, which a copy made by VACUUM INTO or from a dump has lost."""
+        if session.connection.execute("PRAGMA journal_mode").fetchall() != [("wal",)]:
+            with self._one_writer():
+                session.connection.execute("PRAGMA journal_mode = WAL").fetchall()
+
+    def _is_file_writable(self) -> bool:
+        return os.access(self.url.path, os.W_OK, effective_ids=os.access in os.supports_effective_ids)
 
     async def change_schema(self, change: Callable[[Connection], None]) -> None:
         def run() -> None:
-            with _translated(self.url), self._one_writer(), closing(_connect(self.url, self._settings, "rwc")) as own:
+            with translating(self.url), self._one_writer(), closing(_connect(self.url, self._settings, "rwc")) as own:
                 own.execute("PRAGMA journal_mode = WAL")
                 with create_engine("sqlite://", creator=lambda: own, poolclass=NullPool).begin() as connection:
                     own.execute("BEGIN IMMEDIATE")
@@ -228,10 +231,15 @@ class Sqlite(Database):
 
         if not self.url.path.parent.is_dir():
             raise ConfigurationError(f"The folder {self.url.path.parent} does not exist. Create it, or mend the URL.")
-        await asyncio.to_thread(run)
+        try:
+            await asyncio.to_thread(run)
+        except DBAPIError as error:
+            raise ConfigurationError(f"The schema of {self.url} cannot be set up: {error.orig}.") from error
 
     async def check_writable(self) -> None:
         await self._readers.run(lambda session: session.connection.execute("SELECT * FROM state_meta").fetchall())
+        if not self._is_file_writable():
+            raise Unavailable(f"SQLite cannot write to {self.url.path}. Check its permissions and its disk.")
 
     def twin(self) -> "Sqlite":
         return Sqlite(self.url, self._settings, self.clock)
@@ -247,5 +255,5 @@ def _commit(connection: sqlite3.Connection) -> None:
         connection.execute("COMMIT")
     except sqlite3.OperationalError as error:
         if error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_IOERR:
-            raise CommitInDoubt(f"SQLite failed while committing: {error}.") from None
+            raise CommitInDoubt(f"SQLite failed while committing: {error}.") from error
         raise
