@@ -4,15 +4,14 @@ import threading
 from pathlib import Path
 
 from sqlalchemy import Connection
-from sqlalchemy.exc import DBAPIError
 
 from statelayer.errors import ConfigurationError
 from statelayer.settings import Settings
 from statelayer.store.database import Database
-from statelayer.store.urls import SqliteUrl, parse_database_url
+from statelayer.store.urls import PostgresUrl, SqliteUrl, parse_database_url
 
 REVISIONS = ("0001",)
-"""Every migration, oldest first. Kept here so that opening an up-to-date database need not load Alembic."""
+"""Every migration, oldest first. They are listed here so that opening an up-to-date database need not load Alembic."""
 
 # Alembic keeps the migration that is under way in module globals.
 _one_migration = threading.Lock()
@@ -22,47 +21,50 @@ async def open_database(url: str, settings: Settings, schema: str) -> Database:
     if schema not in ("create", "existing", "upgrade"):
         raise ConfigurationError(f"schema is 'create', 'existing' or 'upgrade', not {schema!r}.")
     address = parse_database_url(url)
-    database: Database
-    if isinstance(address, SqliteUrl):
-        from statelayer.store.sqlite import Sqlite
-
-        database = Sqlite(address, settings)
-    else:
-        from statelayer.store.postgres.database import Postgres
-
-        database = Postgres(address, settings)
+    database = await _database_at(address, settings)
     try:
-        await _check_schema(database, str(address), schema)
+        if _needs_migrating(await database.schema_revision(), str(address), schema):
+            await database.change_schema(_migrate)
+        elif schema == "upgrade" and isinstance(address, PostgresUrl):
+            await database.change_schema(_restrict_access)
     except BaseException:
         await database.close()
         raise
     return database
 
 
-async def _check_schema(database: Database, name: str, schema: str) -> None:
-    revision = await database.schema_revision()
+async def _database_at(address: SqliteUrl | PostgresUrl, settings: Settings) -> Database:
+    """Imports only the driver that the URL needs."""
+    if isinstance(address, SqliteUrl):
+        from statelayer.store.sqlite import Sqlite
+
+        return Sqlite(address, settings)
+    from statelayer.store.postgres.database import Postgres
+    from statelayer.store.postgres.location import locate_log
+
+    return Postgres(await locate_log(address, settings), settings)
+
+
+def _needs_migrating(revision: str | None, name: str, schema: str) -> bool:
+    """Returns False if the schema is current, and raises if it is not and `schema` does not allow the change."""
     if revision == REVISIONS[-1]:
-        return
+        return False
     if revision is None and schema == "existing":
         raise ConfigurationError(f"There is no statelayer database at {name}. Check the URL, or write a fact first.")
     if revision is not None and revision not in REVISIONS:
         raise ConfigurationError(f"{name} is newer than this statelayer (schema {revision}). Upgrade statelayer.")
     if revision is not None and schema != "upgrade":
         raise ConfigurationError(f"{name} has an older schema ({revision}). Run `statelayer migrate`.")
-    try:
-        await database.change_schema(_upgrade)
-    except DBAPIError as error:
-        reason = str(error.orig).rpartition(">: ")[2]
-        raise ConfigurationError(f"The schema of {name} cannot be set up: {reason}") from None
+    return True
 
 
 def migrations_folder() -> Path:
-    """Inside the package once installed; beside it in a checkout."""
+    """Returns the folder of migrations, which is inside the package once installed and beside it in a checkout."""
     package = Path(__file__).parents[1]
     return package / "_migrations" if (package / "_migrations").is_dir() else package.parent / "migrations"
 
 
-def _upgrade(connection: Connection) -> None:
+def _migrate(connection: Connection) -> None:
     """Alembic reads the revision again under the lock, so of processes that start together only one migrates."""
     from alembic import command
     from alembic.config import Config
@@ -71,3 +73,12 @@ def _upgrade(connection: Connection) -> None:
     config.set_main_option("script_location", str(migrations_folder()).replace("%", "%%"))
     with _one_migration:
         command.upgrade(config, "head")
+    _restrict_access(connection)
+
+
+def _restrict_access(connection: Connection) -> None:
+    """Runs in the migration's transaction, so that a new table is never open to the public, even for a moment."""
+    if connection.dialect.name == "postgresql":
+        from statelayer.store.postgres.privileges import shut_out_public_roles
+
+        shut_out_public_roles(connection)

@@ -1,21 +1,18 @@
-"""Database URLs, as hosts hand them out. No message here shows a password."""
+"""Parses database URLs, in the forms that hosts hand them out. No message here shows a password."""
 
+import os
 import re
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import quote, unquote, urlencode
 
 from statelayer.errors import ConfigurationError
+from statelayer.store.postgres import libpq
+from statelayer.store.postgres.search_path import quoted
 
 _HOST = r"(?:\[[0-9A-Za-z:.%]+\]|[\w.%-]*)(?::[0-9]{1,5})?"
 _HOSTS = re.compile(rf"{_HOST}(?:,{_HOST})*")
-_SSL_MODES = ("disable", "allow", "prefer", "require", "verify-ca", "verify-full")
-_SWITCH = {"true": True, "1": True, "on": True, "yes": True, "false": False, "0": False, "off": False, "no": False}
-# Meant for other drivers' pools and sockets. asyncpg would pass them to the server, which refuses the connection.
-_FOR_OTHER_DRIVERS = re.compile(
-    r"keepalives\w*|tcp_user_timeout|gssencmode|sslcompression|sslsni|load_balance_hosts|fallback_application_name"
-    r"|connection_limit|pool_\w+|socket_timeout|\w*statement_cache_size|supa|uselibpqcompat"
-)
 
 
 @dataclass(frozen=True)
@@ -28,15 +25,31 @@ class SqliteUrl:
 
 @dataclass(frozen=True)
 class PostgresUrl:
-    dsn: str = field(repr=False)
-    """What asyncpg takes."""
-    pooled: bool
-    """Behind a pooler in transaction mode: no LISTEN, no named statements, no session settings."""
+    address: str = field(repr=False)
+    """The DSN up to its options."""
+    options: Mapping[str, str] = field(repr=False, hash=False)
+    """The options that asyncpg reads, or passes to the server as settings."""
+    servers: tuple[libpq.Server, ...]
+    pooled: bool = False
+    """True behind a pooler in transaction mode, which allows no LISTEN, named statements or session settings."""
     connect_timeout: float | None = None
-    """Seconds, if the URL gives them. asyncpg takes this beside the DSN, as `timeout`."""
+    """The seconds to wait for each server, if the URL gives them."""
+    schema: str | None = None
+    """The value of `?schema=`, as it was written."""
+    search_path: str | None = None
+    """The search path that every statement needs, or None if the role's own is the right one."""
+    without_overrides: "PostgresUrl | None" = None
+    """Where the address alone leads, if an option overrides it. statelayer 0.1 kept the URL's log there."""
+
+    @property
+    def dsn(self) -> str:
+        """The URL for asyncpg. Behind a pooler it has no search path, since each transaction must set its own."""
+        path = {"search_path": self.search_path} if self.search_path and not self.pooled else {}
+        return f"{self.address}?{urlencode({**self.options, **path})}".removesuffix("?")
 
     def __str__(self) -> str:
-        return "postgresql://" + self.dsn.partition("://")[2].partition("?")[0].rpartition("@")[2]
+        hosts = (quote(it.bracketed_host, safe="[:]") + (f":{it.port}" if it.port else "") for it in self.servers)
+        return f"postgresql://{','.join(hosts)}/{self.address.partition('://')[2].partition('/')[2]}"
 
 
 def parse_database_url(url: str) -> SqliteUrl | PostgresUrl:
@@ -68,10 +81,43 @@ def _sqlite(rest: str) -> SqliteUrl:
     try:
         return SqliteUrl(Path(name).expanduser().resolve())
     except (RuntimeError, OSError) as error:
-        raise ConfigurationError(f"The SQLite file {name!r} cannot be found: {error}") from None
+        raise ConfigurationError(f"The SQLite file {name!r} cannot be found: {error}") from error
 
 
 def _postgres(rest: str) -> PostgresUrl:
+    """Reads the URL as libpq does: an option overrides the address, and a service supplies what both leave out."""
+    given, hosts, options = _split(rest)
+    in_address = libpq.parse_hosts(hosts, escaped=True)
+    if "database" in options:
+        options.setdefault("dbname", options.pop("database"))
+    if "service" in options:
+        known = {*given, *["host"] * bool(in_address[0].host), *["port"] * any(it.port for it in in_address)}
+        service = libpq.service_options(options.pop("service"))
+        options = {name: value for name, value in service.items() if name not in known} | options
+    pooled, timeout = libpq.take_switch(options, "pgbouncer"), libpq.take_seconds(options, "connect_timeout")
+    schema, search_path = _take_schema(options)
+    libpq.settle_ssl_mode(options)
+    options = libpq.supported(options)
+
+    servers = libpq.take_servers(options, in_address)
+    database = options.pop("dbname", None) or given.get("dbname") or os.environ.get("PGDATABASE", "")
+    login = {name: value for name, value in given.items() if name not in options}
+    if servers == in_address and servers[0].host:
+        address, where = _address(login, hosts, database), {}
+    else:
+        address, where = _address(login, "", database), libpq.as_options(servers)
+    url = PostgresUrl(address, options | where, tuple(servers), pooled, timeout, schema, search_path)
+
+    if (hosts and servers != in_address) or database != given.get("dbname", ""):
+        former = replace(url, address=_address(given, hosts, given.get("dbname", "")))
+        if hosts:
+            former = replace(former, options=options, servers=tuple(in_address))
+        return replace(url, without_overrides=former)
+    return url
+
+
+def _split(rest: str) -> tuple[dict[str, str], str, dict[str, str]]:
+    """Returns the address's `user`, `password` and `dbname`, then its hosts as written, then the options."""
     address, _, query = rest.partition("?")
     authority, _, database = address.partition("/")
     credentials, _, hosts = authority.rpartition("@")
@@ -82,53 +128,29 @@ def _postgres(rest: str) -> PostgresUrl:
             "The database URL is not postgresql://user:password@host:port/database?option=value. "
             "In a password, write / as %2F and ? as %3F."
         )
-    if any(int(port) > 65535 for port in re.findall(r":([0-9]+)(?:,|$)", hosts)):
-        raise ConfigurationError("The database URL's port must be a number up to 65535.")
-    options = {unquote(name): unquote(value) for name, _, value in pairs if value}
-    pooled, timeout = _switch(options, "pgbouncer"), _seconds(options, "connect_timeout")
-    login = ":".join(map(_escaped, credentials.split(":", 1))) + "@" if credentials else ""
-    dsn = f"postgresql://{login}{hosts}/{_escaped(database)}?{urlencode(_for_asyncpg(options))}"
-    return PostgresUrl(dsn.removesuffix("?"), pooled, timeout)
+    if "\0" in unquote(rest):
+        raise ConfigurationError("The database URL holds a NUL character, which PostgreSQL does not allow. Remove it.")
+    user, _, password = credentials.partition(":")
+    parts = {"user": user, "password": password, "dbname": database}
+    given = {name: unquote(value, errors="surrogateescape") for name, value in parts.items() if value}
+    return given, hosts, {unquote(name): unquote(value) for name, _, value in pairs if value}
+
+
+def _address(login: Mapping[str, str], hosts: str, database: str) -> str:
+    credentials = _escaped(login.get("user", "")) + (f":{_escaped(login['password'])}" if "password" in login else "")
+    return f"postgresql://{credentials}{'@' if credentials else ''}{hosts}/{_escaped(database)}"
 
 
 def _escaped(text: str) -> str:
-    return quote(unquote(text, errors="surrogateescape"), safe="", errors="surrogateescape")
+    return quote(text, safe="", errors="surrogateescape")
 
 
-def _switch(options: dict[str, str], name: str) -> bool:
-    if (value := options.pop(name, "false").lower()) not in _SWITCH:
-        raise ConfigurationError(f"In the database URL, {name} is true or false.")
-    return _SWITCH[value]
-
-
-def _seconds(options: dict[str, str], name: str) -> float | None:
-    if not re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", value := options.pop(name, "0")):
-        raise ConfigurationError(f"In the database URL, {name} is a number of seconds.")
-    return float(value) or None
-
-
-def _for_asyncpg(options: dict[str, str]) -> dict[str, str]:
-    for name in ("schema", "currentSchema"):
-        if (schema := options.pop(name, "public")) != "public":
-            options.setdefault("search_path", schema)
-    if mode := _ssl_mode(options):
-        options["sslmode"] = mode
-    return {name: value for name, value in options.items() if not _FOR_OTHER_DRIVERS.fullmatch(name)}
-
-
-def _ssl_mode(options: dict[str, str]) -> str | None:
-    """Takes out the other ways of asking for TLS, and returns the `sslmode` that they amount to."""
-    mode = options.pop("ssl", "").lower()
-    mode = options.get("sslmode", {True: "require", False: "disable"}[_SWITCH[mode]] if mode in _SWITCH else mode)
-    mode = "require" if mode == "no-verify" else mode.lower().replace("_", "-")
-    if mode and mode not in _SSL_MODES:
-        raise ConfigurationError(f"In the database URL, sslmode is one of {', '.join(_SSL_MODES)}.")
-    # asyncpg has no channel binding. The TLS that it presupposes is still insisted on.
-    if options.pop("channel_binding", None) == "require" and not mode.startswith("verify"):
-        mode = "require"
-    if options.get("sslrootcert") == "system":
-        import ssl
-
-        options["sslrootcert"] = ssl.get_default_verify_paths().cafile or ssl.get_default_verify_paths().openssl_cafile
-        mode = "verify-full"
-    return mode or None
+def _take_schema(options: dict[str, str]) -> tuple[str | None, str | None]:
+    """Removes every option that chooses a schema, and returns the `schema` and the `search_path` that they come to."""
+    names = [options.pop(option) for option in ("schema", "currentSchema") if option in options]
+    from_switch = libpq.take_search_path_switch(options)
+    if "search_path" in options:
+        return None, options.pop("search_path")
+    if name := next((name for name in names if name != "public"), None):
+        return name, quoted(name)
+    return "public" if names and not from_switch else None, from_switch

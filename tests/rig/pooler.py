@@ -21,16 +21,17 @@ def is_listening(port):
 
 
 @contextmanager
-def pooled(url):
-    """The same database's URL, through the pooler."""
+def pooled(url, **settings):
+    """Gives the same database's URL through the pooler. The keywords are PgBouncer's settings."""
     target, port = urlsplit(url), free_port()
+    settings = {"pool_mode": "transaction", "default_pool_size": 10, "max_client_conn": 500, **settings}
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         folder.chmod(0o755)
         (folder / "pooler.ini").write_text(
             f"[databases]\n* = host={target.hostname} port={target.port} user={target.username}\n"
             f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\nauth_type = any\n"
-            "pool_mode = transaction\ndefault_pool_size = 10\nmax_client_conn = 500\nserver_login_retry = 1\n"
+            "server_login_retry = 1\n" + "".join(f"{name} = {value}\n" for name, value in settings.items())
         )
         user = "nobody" if os.geteuid() == 0 else None
         with subprocess.Popen([PROGRAM, "-q", folder / "pooler.ini"], user=user) as pooler:

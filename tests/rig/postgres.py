@@ -124,3 +124,7 @@ class Cluster(Server):
 
     def crash(self):
         self.call("pg_ctl", "-D", "data", "-m", "immediate", "-w", "stop")
+
+
+def schemas_with_a_log(url):
+    return sorted(name for (name,) in run_sql(url, "SELECT schemaname FROM pg_tables WHERE tablename = 'state_events'"))

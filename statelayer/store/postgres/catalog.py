@@ -1,16 +1,22 @@
-"""What a PostgreSQL database holds and allows, and changes to its schema."""
+"""Asks what a PostgreSQL database holds and allows, and changes its schema."""
 
 from collections.abc import Callable
 
 import asyncpg
 import sqlalchemy
+from sqlalchemy.exc import DBAPIError
 
+from statelayer.errors import ConfigurationError, StateLayerError
 from statelayer.settings import Settings
+from statelayer.store.database import StatementRefused
 from statelayer.store.postgres import citus
-from statelayer.store.postgres.connections import Connection
+from statelayer.store.postgres.connections import Connection, local_search_path, translating
+from statelayer.store.postgres.failures import FAILURES, translated
+from statelayer.store.postgres.search_path import set_for_transaction
+from statelayer.store.postgres.servers import open_connection
 from statelayer.store.urls import PostgresUrl
 
-_SCHEMA_LOCK = 0x5374_6174_6502
+_LOCK_SCHEMA = f"SELECT pg_advisory_xact_lock({0x5374_6174_6502})"
 
 
 async def schema_revision(url: PostgresUrl, connection: Connection) -> str | None:
@@ -19,7 +25,9 @@ async def schema_revision(url: PostgresUrl, connection: Connection) -> str | Non
 
 
 async def check_writable(url: PostgresUrl, connection: Connection) -> None:
-    await connection.fetchval("SELECT epoch FROM state_meta")
+    """Raises the error that a write would get, on which the pool tries a new connection before it gives up."""
+    if await connection.fetchval("SELECT current_setting('transaction_read_only') = 'on' FROM state_meta"):
+        raise asyncpg.ReadOnlySQLTransactionError("it is read-only")
 
 
 async def has_pgvector(connection: Connection) -> bool:
@@ -27,27 +35,51 @@ async def has_pgvector(connection: Connection) -> bool:
 
 
 async def change_schema(url: PostgresUrl, settings: Settings, change: Callable[[sqlalchemy.Connection], None]) -> None:
+    """Runs `change` in one transaction, under a lock that keeps other processes from doing the same."""
     from sqlalchemy.ext.asyncio import create_async_engine
 
     engine = create_async_engine(
         "postgresql+asyncpg://",
-        async_creator=lambda: asyncpg.connect(url.dsn, statement_cache_size=0),
+        async_creator=lambda: _connect_for_schema(url, settings),
         poolclass=sqlalchemy.NullPool,
         isolation_level="READ COMMITTED",
     )
     try:
         async with engine.begin() as connection:
-            await connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_SCHEMA_LOCK})")
+            if url.search_path:
+                await connection.exec_driver_sql(set_for_transaction(url.search_path))
+            await connection.exec_driver_sql(_LOCK_SCHEMA)
             await connection.run_sync(change)
+    except DBAPIError as error:
+        # SQLAlchemy wraps its adapter's error, whose cause is the driver's.
+        cause = error.orig and error.orig.__cause__
+        if isinstance(cause, FAILURES) and (failure := _failed_change(url, cause)):
+            raise failure from error
+        raise
     finally:
         await engine.dispose()
 
 
+def _failed_change(url: PostgresUrl, error: Exception) -> StateLayerError | None:
+    """Returns what to raise for a schema change that failed, or None if the mistake is ours."""
+    failure = translated(url, error)
+    name_is_taken = asyncpg.DuplicateTableError | asyncpg.DuplicateObjectError | asyncpg.DuplicateFunctionError
+    if isinstance(failure, StatementRefused) or isinstance(error, name_is_taken):
+        return ConfigurationError(f"The schema of {url} cannot be set up: {error.args[0]}.")
+    return failure if isinstance(failure, StateLayerError) else None
+
+
 async def distribute(url: PostgresUrl, settings: Settings) -> None:
-    connection = await asyncpg.connect(url.dsn, statement_cache_size=0)
+    connection = await _connect_for_schema(url, settings)
     try:
-        async with connection.transaction():
-            await connection.execute(f"SELECT pg_advisory_xact_lock({_SCHEMA_LOCK})")
-            await citus.distribute(connection)
+        with translating(url, connection):
+            async with connection.transaction():
+                await connection.execute(local_search_path(url) + _LOCK_SCHEMA)
+                await citus.distribute(connection)
     finally:
         connection.terminate()
+
+
+async def _connect_for_schema(url: PostgresUrl, settings: Settings) -> Connection:
+    """Opens a connection whose statements have no time limit, since changing a large table takes long."""
+    return await open_connection(url, settings.database_timeout_seconds, statement_cache_size=0)

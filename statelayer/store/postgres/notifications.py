@@ -1,4 +1,4 @@
-"""LISTEN and NOTIFY. A NOTIFY inside a commit would serialise all commits, so news is sent after them."""
+"""Passes news between processes by NOTIFY. Inside a commit that would serialise all commits, so it comes after."""
 
 import asyncio
 import os
@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from typing import Any
 
-from statelayer.errors import Unavailable
+from statelayer.errors import StateLayerError
 from statelayer.settings import Settings
 from statelayer.store.database import ALL_NEWS, News
 from statelayer.store.postgres.connections import FAILURES, connect
@@ -15,7 +15,7 @@ from statelayer.store.urls import PostgresUrl
 CHANNEL = "statelayer"
 # News need not survive a crash, so its commit does not wait for the disk.
 ANNOUNCE = f"SELECT set_config('synchronous_commit', 'off', true), pg_notify('{CHANNEL}', $1)"
-_PROBE_EVERY = 10
+_PROBE_SECONDS = 10
 
 
 class Notifications:
@@ -27,8 +27,9 @@ class Notifications:
         return " ".join([self._sender, *news])
 
     async def listen(self, hear: Callable[[Collection[News]], None]) -> None:
+        """Listens until it is cancelled, and reconnects after any break. Behind a pooler it returns at once."""
         while not self._url.pooled:
-            with suppress(Unavailable, *FAILURES):
+            with suppress(StateLayerError, *FAILURES):
                 await self._listen_until_lost(hear)
             await asyncio.sleep(self._settings.poll_seconds)
 
@@ -46,9 +47,12 @@ class Notifications:
             hear(ALL_NEWS)
             while not lost.is_set():
                 with suppress(TimeoutError):
-                    async with asyncio.timeout(_PROBE_EVERY):
+                    async with asyncio.timeout(_PROBE_SECONDS):
                         await lost.wait()
                 # A dead socket looks alive until something is sent on it.
                 await connection.execute("SELECT 1")
+                # Writers are on another server by now, or soon will be, and their news goes there.
+                if connection.is_read_only():
+                    return
         finally:
             connection.terminate()

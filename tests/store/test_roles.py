@@ -1,0 +1,91 @@
+"""What a database role is told when it lacks a privilege, and which roles are shut out."""
+
+from urllib.parse import urlsplit
+
+import asyncpg
+import pytest
+
+import statelayer
+from statelayer.store.postgres.privileges import FUNCTIONS, PUBLIC_ROLES
+from tests.rig.postgres import run_sql
+
+
+async def migrate(url):
+    await (await statelayer.connect(url, schema="upgrade")).close()
+
+
+def lacks_privilege(what):
+    return pytest.raises(statelayer.ConfigurationError, match=f"lacks a privilege.*{what}")
+
+
+def granted_to(url, role):
+    """Returns the names of the tables and functions that have a grant to the role."""
+    acls = "SELECT relname, relacl FROM pg_class UNION ALL SELECT proname, proacl FROM pg_proc"
+    found = f"SELECT relname FROM ({acls}) it, aclexplode(relacl) WHERE grantee = '{role}'::regrole"
+    return {name for (name,) in run_sql(url, found)}
+
+
+async def test_a_role_is_told_what_it_lacks_to_open_a_database(empty_url, new_role):
+    _, url = new_role()
+    with lacks_privilege("schema public"):
+        await migrate(url)
+    await migrate(empty_url)
+    with lacks_privilege("state_version"):
+        await statelayer.connect(url)
+    run_sql(empty_url, "REVOKE USAGE ON SCHEMA public FROM PUBLIC")
+    with lacks_privilege("USAGE on the schema public"):
+        await statelayer.connect(url)
+    run_sql(empty_url, f"REVOKE CONNECT ON DATABASE {urlsplit(url).path[1:]} FROM PUBLIC")
+    with lacks_privilege("database"):
+        await statelayer.connect(url)
+
+
+async def test_a_role_is_told_what_it_lacks_to_read_and_write(empty_url, new_role):
+    role, url = new_role()
+    await migrate(empty_url)
+    run_sql(empty_url, f"GRANT SELECT ON state_version TO {role}")
+    async with statelayer.connect(url) as state:
+        with lacks_privilege("table state_"):
+            await state.history("/tasks/T/n")
+        run_sql(empty_url, f"GRANT SELECT ON ALL TABLES IN SCHEMA public TO {role}")
+        assert await state.history("/tasks/T/n") == []
+        with lacks_privilege("table state_"):
+            await state.write("/tasks/T/n", 1)
+        run_sql(empty_url, f"GRANT INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA public TO {role}")
+        assert (await state.write("/tasks/T/n", 1)).version == 1
+
+
+async def test_default_grants_reach_an_applications_role_and_not_the_public_ones(empty_url, new_role):
+    application, url = new_role()
+    public = dict(new_role(name) for name in PUBLIC_ROLES)
+    for kind in ("TABLES", "FUNCTIONS"):
+        run_sql(empty_url, f"ALTER DEFAULT PRIVILEGES GRANT ALL ON {kind} TO {application}, {', '.join(public)}")
+    run_sql(empty_url, "CREATE TABLE state_machines ()")
+    await (await statelayer.connect(empty_url)).close()
+
+    assert granted_to(empty_url, application) >= {"state_events", *FUNCTIONS}
+    async with statelayer.connect(url) as state:
+        assert (await state.write("/tasks/T/n", 1)).version == 1
+    for role, as_role in public.items():
+        assert granted_to(empty_url, role) == {"state_machines"}
+        with pytest.raises(asyncpg.InsufficientPrivilegeError):
+            run_sql(as_role, "SELECT state_epoch()")
+
+
+async def test_migrating_shuts_the_public_roles_out_of_an_existing_database(empty_url, new_role, caplog):
+    await migrate(empty_url)
+    (anon, _), (application, url) = new_role("anon"), new_role()
+    run_sql(empty_url, f"GRANT ALL ON ALL TABLES IN SCHEMA public TO {anon}, {application}")
+    await migrate(url)
+    assert "a public role can still use the tables" in caplog.text
+
+    caplog.clear()
+    await migrate(empty_url)
+    assert (granted_to(empty_url, anon), caplog.text) == (set(), "")
+    assert "state_events" in granted_to(empty_url, application)
+
+
+async def test_a_table_in_the_way_is_named(empty_url):
+    run_sql(empty_url, "CREATE TABLE state_keys ()")
+    with pytest.raises(statelayer.ConfigurationError, match=r"cannot be set up.*state_keys"):
+        await migrate(empty_url)
