@@ -21,6 +21,7 @@ from statelayer.store.postgres.connections import (
     connect,
     durable_commits,
     failed_commit,
+    local_search_path,
     translated,
 )
 from statelayer.store.postgres.notifications import ANNOUNCE, Notifications
@@ -63,7 +64,8 @@ class Postgres(Database):
     async def frozen(self) -> AsyncIterator[Reader]:
         connection = await connect(self.url, self._settings)
         try:
-            await connection.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SELECT FROM state_meta")
+            begin = f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {local_search_path(self.url)}"
+            await connection.execute(f"{begin} SELECT FROM state_meta")
             yield self._session(connection)
         except FAILURES as error:
             raise translated(self.url, error) from None
@@ -128,6 +130,7 @@ class Postgres(Database):
         """A process that stops in a transaction loses its locks before those who wait for them give up."""
         timeout = self._settings.database_timeout_seconds
         return f"""BEGIN ISOLATION LEVEL READ COMMITTED;
+            {local_search_path(self.url)}
             SET LOCAL idle_in_transaction_session_timeout = {timeout * 500:.0f};
             SET LOCAL lock_timeout = {timeout * 800:.0f};
             {durable_commits(local=True) + ";" if self.url.pooled else ""}
