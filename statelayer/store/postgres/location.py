@@ -7,6 +7,7 @@ exists, because a second, empty log looks like the loss of every fact.
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
+from urllib.parse import quote
 
 import asyncpg
 
@@ -100,8 +101,8 @@ def _check_place_for_new_log(url: PostgresUrl, schemas: _Schemas) -> None:
     place, logs = schemas.first_usable(url.search_path), ", ".join(map(quoted, schemas.with_log))
     if logs and not url.schema and not url.search_path and not _is_roles_own(place, schemas):
         raise ConfigurationError(
-            f"{url} has a log in the schema {logs}, and the URL names no schema. Add ?schema={schemas.with_log[0]} to "
-            f"use that log, or ?schema={place or 'NAME'} to start another."
+            f"{url} has a log in the schema {logs}, and the URL names no schema. Add "
+            f"?schema={quote(schemas.with_log[0])} to use that log, or ?schema={quote(place or 'NAME')} to start another."
         )
     if place is None and (forbidden := schemas.on(url.search_path)):
         raise lacks_privilege(url, f"it needs USAGE on the schema {quoted(forbidden[0])}")
