@@ -25,7 +25,9 @@ def value(number: int) -> dict[str, Any]:
     }
 
 
-async def drive(operation: Operation, callers: int, seconds: float = SECONDS, pause: float = 0) -> Figures:
+async def drive(
+    operation: Operation, callers: int, seconds: float = SECONDS, pause: float = 0, warm_up: float = WARM_UP
+) -> Figures:
     """The operation gets a number that it has not had before."""
     numbers = itertools.count()
 
@@ -43,7 +45,8 @@ async def drive(operation: Operation, callers: int, seconds: float = SECONDS, pa
         cpu_us = (time.process_time() - cpu) / len(latencies) * 1e6
         return {**summary(latencies, time.perf_counter() - began), "cpu_us": cpu_us}
 
-    await phase(WARM_UP)
+    if warm_up:
+        await phase(warm_up)
     return await phase(seconds)
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from statelayer.engine.engine import Engine
 from statelayer.model.decisions import appends, progress, triggers
+from statelayer.model.events import StoredEvent
 from statelayer_cli import main
 
 SKEWS = (3600, -7200, 0)
@@ -26,35 +27,38 @@ def skew_on_a_signal() -> None:
 
 
 def without_the_lease_check() -> None:
-    def decide(self: Any, ledger: Any) -> Any:
-        run = ledger.run(self.event.namespace, self.run_id)
-        return run and self._move_on(ledger, self._commit_work(ledger, run))
+    def decide(self: Any, change_set: Any) -> Any:
+        run = change_set.run(self.event.namespace, self.run_id)
+        return run and self._move_on(change_set, self._commit_work(change_set, run))
 
     progress.Progress.decide = decide
 
 
 def without_the_version_check() -> None:
     apply = appends._apply
-    appends._apply = lambda ledger, author, change, *rest: apply(
-        ledger, author, change._replace(expected_version=None), *rest
+    appends._apply = lambda change_set, author, change, *rest: apply(
+        change_set, author, change._replace(expected_version=None), *rest
     )
 
 
 def without_an_atomic_outbox() -> None:
     """A delivery's run is made by a second commit, as a hand-made outbox might do it."""
-    fire, publish = appends.fire, Engine._publish
+    create_runs, on_commit = appends.create_runs, Engine._on_commit
 
     def is_a_delivery(event: Any) -> bool:
         return event.depth == 0 and "/deliveries/" in event.path
 
-    def publish_then_fire(engine: Any, group: Any) -> None:
-        publish(engine, group)
-        if events := [it for it in group.ledger.events if is_a_delivery(it) and it.namespace in group.committed]:
-            late = triggers.BackfillRuns(group.ledger.rules.subscription("accept"), events)
+    def create_runs_later(engine: Any, plan: Any, committed: Any) -> None:
+        on_commit(engine, plan, committed)
+        events = [
+            it for it in plan.rows.added(StoredEvent) if is_a_delivery(it) and it.namespace in committed.namespaces
+        ]
+        if events:
+            late = triggers.BackfillRuns(plan.rules.subscription("accept"), events)
             asyncio.get_running_loop().call_later(0.5, engine.committer.commit, late)
 
-    appends.fire = lambda ledger, event, *rest: is_a_delivery(event) or fire(ledger, event, *rest)
-    Engine._publish = publish_then_fire
+    appends.create_runs = lambda change_set, event, *rest: is_a_delivery(event) or create_runs(change_set, event, *rest)
+    Engine._on_commit = create_runs_later
 
 
 REMOVALS = {"lease": without_the_lease_check, "version": without_the_version_check, "outbox": without_an_atomic_outbox}

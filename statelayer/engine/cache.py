@@ -1,86 +1,109 @@
-"""What this process last knew of each namespace. Only the committer uses it, and never trusts it unproved."""
+"""What this process last knew of each namespace. It lets a write be decided without a read.
+
+It holds only committed rows, but other processes make them stale. That is safe, because every commit checks the
+revisions that it was decided on. Reads by callers never come from here.
+"""
 
 from collections import OrderedDict
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Mapping, Sequence, Set
+from typing import Any
 
-from statelayer.model.decisions.change_set import ChangeSet
-from statelayer.model.decisions.snapshot import Head, Space, Tally
+from statelayer.model.decisions.lookups import CACHED_LOOKUPS, LatestEvent, Lookup, RootRunCountOf, RunOf
+from statelayer.model.decisions.plan import Plan
+from statelayer.model.decisions.rows import HeadRow, RootRunCount
+from statelayer.model.decisions.snapshot import UNKNOWN, Head, NamespaceState
 from statelayer.model.events import StoredEvent
-from statelayer.store.query import Row
+from statelayer.model.runs import RunRecord
 
-# About what each takes in memory, in bytes, besides a value's text.
-_SPACE, _ENTRY, _RUN = 900, 900, 2000
+# Roughly what each takes in memory, in bytes, besides the text of a value.
+_NAMESPACE_BYTES, _EVENT_BYTES, _RUN_BYTES, _OTHER_BYTES = 900, 1000, 2000, 300
+# A wasted attempt costs about four times what a read does, so reading first pays once a quarter of them are wasted.
+_READ_FIRST_ABOVE = 0.25
+_AVERAGED_OVER = 16
 
 
 class Cache:
-    """Holds `limit` bytes or so: the namespaces that were written least recently go first."""
+    """Holds about `max_bytes`. The namespaces that were written least recently are dropped first."""
 
-    def __init__(self, limit: int) -> None:
-        self.spaces: OrderedDict[str, Space] = OrderedDict()
-        self._limit, self._weight = limit, 0
+    def __init__(self, max_bytes: int) -> None:
+        self.namespaces: OrderedDict[str, NamespaceState] = OrderedDict()
+        self._max_bytes, self._bytes = max_bytes, 0
+        # A new process knows nothing, not even the definitions, so it starts by reading.
+        self._stale_share = 0.3
 
-    def confirm(self, namespaces: Collection[str], heads: Iterable[Row]) -> bool:
-        """Takes in the heads just locked. Returns whether each was as the cache, or else a guess, had it."""
-        found = {row[0]: row for row in heads}
-        was_right = True
-        for namespace in namespaces:
-            row, known = found.get(namespace), self.spaces.get(namespace)
-            revision, head = (row[1], Head(*row[2:])) if row else (0, Head())
-            if known is None or (known.revision, known.head) != (revision, head):
-                was_right = was_right and known is None and (revision, head) == (0, Head())
-                self.forget([namespace])
-                self._add(namespace, Space(revision, head, whole=head.seq == 0))
-        return was_right
+    def is_current(self, namespace: str, stored: NamespaceState) -> bool:
+        """Returns true if a decision from the cache would have seen the revision that was just read."""
+        cached = self.namespaces.get(namespace)
+        return (cached and cached.revision) == stored.revision
 
-    def learn_fact(self, namespace: str, path: str, event: StoredEvent | None) -> None:
-        space = self.spaces[namespace]
-        old = space.facts.get(path)
-        added = (len(event.value_json or "") + len(event.reads_json or "") if event else 0) + _ENTRY
-        if path in space.facts:
-            added -= (len(old.value_json or "") + len(old.reads_json or "") if old else 0) + _ENTRY
-        space.facts[path] = event
-        space.weight += added
-        self._weight += added
+    def current_or(self, namespace: str, stored: NamespaceState) -> NamespaceState:
+        """Returns the cached state if it is at the revision that was just read, since it knows more; else `stored`."""
+        cached = self.namespaces.get(namespace)
+        return cached if cached is not None and cached.revision == stored.revision else stored
 
-    def learn_tally(self, namespace: str, root_id: str, tally: Tally | None) -> None:
-        space = self.spaces[namespace]
-        self._weigh(space, _ENTRY // 4 * (root_id not in space.tallies))
-        space.tallies[root_id] = tally
+    def learn(self, namespaces: Mapping[str, NamespaceState], answers: Mapping[Lookup, Any]) -> None:
+        """Takes in heads, and the answers that were read at those heads' revisions."""
+        for name, stored in namespaces.items():
+            if self.current_or(name, stored) is stored:
+                self._replace(name, stored)
+        for lookup, answer in answers.items():
+            if type(lookup) in CACHED_LOOKUPS:
+                self._put(lookup, answer)
 
-    def absorb(self, ledger: ChangeSet) -> None:
-        """Moves the namespaces on to what the ledger made of them."""
-        for namespace, revision in ledger.revisions.items():
-            space = ledger.snapshot.spaces[namespace]
-            if namespace in self.spaces:
-                self.spaces.move_to_end(namespace)
+    def apply(self, plan: Plan, committed: Set[str]) -> None:
+        """Moves the committed namespaces on to what the plan made of them, and then drops what no longer fits."""
+        rows = plan.rows.without(plan.units.keys() - committed)
+        for name, revision, seq, hash, at, awaited, previous_revision in rows.changed(HeadRow):
+            state = self.namespaces.get(name)
+            if state is not None and state.revision == previous_revision:
+                self.namespaces.move_to_end(name)
             else:
-                self._add(namespace, space)
-            space.revision, space.head = revision, ledger.heads[namespace]
-        for path, event in ledger.facts.items():
-            self.learn_fact(event.namespace, path, event)
-        for (namespace, root_id), tally in ledger.tallies.items():
-            self.learn_tally(namespace, root_id, tally)
-        for run in ledger.runs.values():
-            # Only a running run is safe to keep: a write to another namespace can wake a parked one.
-            space = self.spaces[run.namespace]
-            self._weigh(space, -_RUN if space.running.pop(run.id, None) else 0)
-            if run.status == "running":
-                space.running[run.id] = run
-                self._weigh(space, _RUN)
+                # It is new, or was dropped or read again while the commit was under way.
+                self._replace(name, state := NamespaceState(is_complete=previous_revision is None))
+            state.revision, state.head = revision, Head(seq, hash, at, awaited)
+        for event in rows.changed(StoredEvent):
+            self._put(LatestEvent(event.namespace, event.path), event)
+        for count in rows.changed(RootRunCount):
+            self._put(RootRunCountOf(count.namespace, count.root_id), count)
+        for run in rows.changed(RunRecord):
+            # Only a running run is safe to keep. A write to another namespace can wake a waiting one, and that does not
+            # change this namespace's revision.
+            self._put(RunOf(run.namespace, run.id), run if run.status == "running" else UNKNOWN)
+        while self._bytes > self._max_bytes:
+            self._bytes -= _NAMESPACE_BYTES + self.namespaces.popitem(last=False)[1].size
 
     def forget(self, namespaces: Iterable[str]) -> None:
-        for namespace in namespaces:
-            if space := self.spaces.pop(namespace, None):
-                self._weight -= space.weight
+        for name in namespaces:
+            if state := self.namespaces.pop(name, None):
+                self._bytes -= _NAMESPACE_BYTES + state.size
 
-    def trim(self) -> None:
-        while self._weight > self._limit:
-            self._weight -= self.spaces.popitem(last=False)[1].weight
+    @property
+    def is_often_stale(self) -> bool:
+        """True while other processes write these namespaces so often that it pays to read before every decision."""
+        return self._stale_share > _READ_FIRST_ABOVE
 
-    def _add(self, namespace: str, space: Space) -> None:
-        self.spaces[namespace] = space
-        self._weigh(space, _SPACE)
+    def note_accuracy(self, was_current: Sequence[bool]) -> None:
+        """Updates a moving average, given whether the cache turned out to be right about each of some namespaces."""
+        if was_current:
+            weight = min(len(was_current) / _AVERAGED_OVER, 1)
+            self._stale_share += weight * (was_current.count(False) / len(was_current) - self._stale_share)
 
-    def _weigh(self, space: Space, added: int) -> None:
-        space.weight += added
-        self._weight += added
+    def _replace(self, name: str, state: NamespaceState) -> None:
+        self.forget((name,))
+        self.namespaces[name] = state
+        self._bytes += _NAMESPACE_BYTES + state.size
+
+    def _put(self, lookup: Lookup, answer: Any) -> None:
+        """Stores the answer, or removes it if that is `UNKNOWN`."""
+        state = self.namespaces[lookup.namespace]
+        growth = _size_of(answer) - _size_of(state.answers.pop(lookup, UNKNOWN))
+        if answer is not UNKNOWN:
+            state.answers[lookup] = answer
+        state.size += growth
+        self._bytes += growth
+
+
+def _size_of(answer: Any) -> int:
+    if type(answer) is StoredEvent:
+        return _EVENT_BYTES + len(answer.value_json or "") + len(answer.reads_json or "")
+    return 0 if answer is UNKNOWN else _RUN_BYTES if type(answer) is RunRecord else _OTHER_BYTES

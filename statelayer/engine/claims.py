@@ -1,4 +1,7 @@
-"""Handing runs out and taking them back: find candidates without a lock, then let the committer decide each."""
+"""Leases due runs, and takes back those whose lease has expired.
+
+Candidates are found by a plain read, which may be out of date. Each is then proposed, and the commit checks it again.
+"""
 
 import asyncio
 from typing import Any, NamedTuple
@@ -13,7 +16,7 @@ from statelayer.store import log, queues, workers
 
 
 class DueQueue(NamedTuple):
-    """A queue that is not paused, the code that it needs, and when its first run is due."""
+    """A queue of runs that is not paused, the workflow or agent that they need, and when the first of them is due."""
 
     queue: Queue
     action: Defined[Any]
@@ -21,24 +24,27 @@ class DueQueue(NamedTuple):
 
 
 async def due_queues(engine: Engine) -> list[DueQueue]:
-    """Longest due first."""
+    """Returns every queue that has a run with a due time, the earliest first. That time may still be ahead."""
     rules = await engine.rulebook.refresh()
     found = []
     for queue, due_at in (await queues.next_due(engine.database)).items():
         is_paused = queue.subscription_id in rules.paused
         if not is_paused and (action := await engine.rulebook.version(queue.kind, queue.id, queue.version)):
             found.append(DueQueue(queue, action, due_at))
-    return sorted(found, key=lambda waiting: waiting.due_at)
+    return sorted(found, key=lambda due_queue: due_queue.due_at)
 
 
-async def claim(engine: Engine, waiting: DueQueue, count: int, holder: str | None) -> tuple[list[Lease], int]:
-    """Up to `count` leases, and how many runs were tried for: others may have been quicker."""
-    subscription = engine.rulebook.rules.subscription(waiting.queue.subscription_id)
+async def claim(engine: Engine, due_queue: DueQueue, count: int, holder: str | None) -> tuple[list[Lease], int]:
+    """Returns up to `count` leases, and how many runs it tried for.
+
+    Another claimant may have got some of those first.
+    """
+    subscription = engine.rulebook.rules.subscription(due_queue.queue.subscription_id)
     if subscription and subscription.spec.concurrency:
         count = min(count, subscription.spec.concurrency - len(await queues.running(engine.database, subscription.id)))
-    due = await queues.due(engine.database, waiting.queue, engine.clock.now(), count) if count > 0 else []
+    due = await queues.due(engine.database, due_queue.queue, engine.clock.now(), count) if count > 0 else []
     attempts = [
-        engine.committer.commit(ClaimRun(waiting.queue, run.namespace, run.seq, run.id, waiting.action, holder))
+        engine.committer.commit(ClaimRun(due_queue.queue, run.namespace, run.seq, run.id, due_queue.action, holder))
         for run in due
     ]
     outcomes = await asyncio.gather(*attempts, return_exceptions=True)
@@ -50,13 +56,15 @@ async def claim(engine: Engine, waiting: DueQueue, count: int, holder: str | Non
 
 
 async def reclaim_expired(engine: Engine) -> int:
-    """Takes back the runs whose lease has run out and for which no live worker vouches. Returns how many."""
+    """Takes back each run whose lease has expired and is in no live worker's heartbeat. Returns how many there were."""
     now = engine.clock.now()
     expired = await queues.expired(engine.database, now)
-    vouched = {lease for worker in engine.workers.values() for lease in worker.leases()}
-    if any(run.lease not in vouched for run in expired):
-        vouched.update(lease for worker in await workers.alive(engine.database, now) for lease in loads(worker.leases))
-    lost = [run for run in expired if run.lease not in vouched][:1000]
+    still_held = {lease for worker in engine.workers.values() for lease in worker.leases()}
+    if any(run.lease not in still_held for run in expired):
+        still_held.update(
+            lease for worker in await workers.alive(engine.database, now) for lease in loads(worker.leases)
+        )
+    lost = [run for run in expired if run.lease not in still_held][:1000]
     events = await log.at_seqs(engine.database, [(run.namespace, run.seq) for run in lost])
     reclaims = [Reclaim(event, run.id, run.lease) for run in lost if (event := events.get((run.namespace, run.seq)))]
     await asyncio.gather(*map(engine.committer.commit, reclaims))

@@ -1,197 +1,186 @@
-"""Group commit. Proposals that arrive while a commit is in flight share the next; an idle committer waits for nothing.
+"""Group commit: proposals that arrive while a commit is under way share the next one. A lone proposal goes at once.
 
-Two guesses may be in flight, so that Python and the database work at the same time. The second is decided as if the
-first had committed, and where that turns out false its statement writes nothing. A commit under lock goes alone.
-
-Callers never own the transaction, so one that is cancelled holds no lock and harms no other.
+The committer's own tasks run the transactions. A caller only awaits a future, so one that is cancelled holds no lock
+and harms no other caller.
 """
 
 import asyncio
 import contextvars
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from statelayer.engine.backlog import Backlog, Entry, fail
-from statelayer.engine.group import Also, Group, Writer
-from statelayer.errors import OutcomeUnknown, StateLayerError, Unavailable
-from statelayer.logs import logger
+from statelayer.engine.cache import Cache
+from statelayer.engine.group import CommitContext, Group, GroupResult
+from statelayer.engine.locked import commit_with_locks
+from statelayer.engine.optimistic import commit_optimistically
+from statelayer.engine.queue import CommitQueue, Entry, ExtraStatements, Route, distinct
+from statelayer.engine.rulebook import Rulebook
+from statelayer.engine.verdicts import carry_out, verdicts_after
+from statelayer.errors import Unavailable
 from statelayer.model.decisions.change_set import FreeSlots
+from statelayer.model.decisions.plan import Plan
 from statelayer.model.decisions.proposals import Proposal
-from statelayer.store.database import CommitInDoubt, StatementRefused
+from statelayer.settings import Settings
+from statelayer.store.database import BRIEF_LOCK_WAIT, Committed, Database
 
 T = TypeVar("T")
-Offers = Callable[[int], Sequence[FreeSlots]]
-"""Given how many leases are in flight."""
 
-log = logger(__name__)
-# A smaller group costs more in its statement than it gains by starting early.
-_WORTH_A_SECOND = 12
+# How many groups of each route may be under way at once. Each takes a connection.
+_MAX_GROUPS = {Route.OPTIMISTIC: 2, Route.LOCKED: 1, Route.LARGE: 1, Route.ALONE: 1, Route.BLOCKED: 2}
+_MAX_ROWS, _MAX_LARGE_ROWS = 1000, 32
+_LARGE_BYTES = 128 * 1024
+# A second optimistic group of fewer proposals costs more in its statement than it gains by starting early.
+_MIN_SECOND_GROUP = 12
 
 
 class Committer:
-    def __init__(self, writer: Writer, offers: Offers, publish: Callable[[Group], None]) -> None:
-        self._writer, self._offers, self._publish = writer, offers, publish
-        self._backlog = Backlog(writer.settings)
-        self._flights: dict[asyncio.Task[None], Group] = {}
-        self._needs_quiet = False
-        """Whether the next group, or the one in flight, goes under lock and so must be the only one."""
-        self._due: asyncio.Task[None] | None = None
-        """The flight that has yet to take its group."""
+    def __init__(
+        self,
+        database: Database,
+        settings: Settings,
+        rulebook: Rulebook,
+        free_slots: Callable[[int], Sequence[FreeSlots]],
+        on_commit: Callable[[Plan, Committed], None],
+    ) -> None:
+        """`free_slots` is given the number of leases that groups under way have already made."""
+        cache = Cache(settings.cache_bytes)
+        self._context = CommitContext(database, settings, rulebook, cache, lambda: free_slots(self._reserved_slots()))
+        self._on_commit = on_commit
+        self._queue = CommitQueue(Route.OPTIMISTIC if database.can_commit_optimistically else Route.LOCKED)
+        self._routes = deque(Route)
+        """The routes, in the order in which they next get a turn."""
+        self._groups: list[Group] = []
+        self._runners: set[asyncio.Task[None]] = set()
+        self._next_runner: asyncio.Task[None] | None = None
+        """A runner that is about to look for a group, so that no other need be started."""
         self._is_closed = False
 
-    def commit(self, proposal: Proposal[T], also: Also | None = None) -> asyncio.Future[T]:
-        """The proposal's result, once it is durable. A namespace's proposals are decided in the order of the calls."""
+    def commit(self, proposal: Proposal[T], extra_statements: ExtraStatements | None = None) -> asyncio.Future[T]:
+        """Returns a future of the proposal's result or refusal, which is set once the commit is durable."""
         if self._is_closed:
             raise Unavailable("This connection to statelayer is closed. Connect again.")
-        future = self._backlog.add(proposal, also)
-        self._advance_soon()
+        future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+        rows, size = proposal.size()
+        is_alone = extra_statements is not None or proposal.changes_definitions
+        route = Route.ALONE if is_alone else Route.LARGE if size > _LARGE_BYTES else self._queue.default_route
+        namespaces = distinct(proposal.namespaces())
+        self._queue.add(
+            Entry(proposal, extra_statements, future, time.monotonic(), rows, size, namespaces, route, is_alone)
+        )
+        self._start_runner()
         return future
 
-    def refuse_if_overloaded(self) -> None:
-        """For callers from outside, whose waiting would grow this process's memory without bound."""
-        self._backlog.refuse_if_full()
+    def refuse_if_overloaded(self, namespace: str) -> None:
+        """Protects this process's memory from callers outside it.
+
+        A blocked namespace may fill only half of the queue.
+        """
+        settings, queue = self._context.settings, self._queue
+        share = 0.5 if queue.blocked_among((namespace,)) else 1
+        has_too_many = queue.rows >= share * settings.max_queued_writes
+        if has_too_many or queue.size >= share * settings.max_queued_bytes:
+            name = "STATELAYER_MAX_QUEUED_" + ("WRITES" if has_too_many else "BYTES")
+            raise Unavailable(f"Too many writes are waiting to commit ({name}). Try again shortly.", limit=name)
 
     async def flush(self) -> None:
-        """Waits for what has been proposed so far."""
-        if self._backlog or self._flights:
-            await self.commit(_Nothing())
+        """Waits until everything that has been proposed so far is answered, or cancelled by its caller."""
+        if futures := [entry.future for entry in self._queue.entries()]:
+            await asyncio.wait(futures)
 
     async def close(self) -> None:
         self._is_closed = True
-        while self._backlog or self._flights:
-            await (asyncio.wait(self._flights) if self._flights else asyncio.sleep(0))
+        while self._runners:
+            await asyncio.wait(self._runners)
 
-    # Starting a group
+    # A runner is a task that commits one group after another, for as long as it finds one.
 
-    def _advance_soon(self) -> None:
-        """Not at once, even under an eager task factory: the callers that are about to run get to join the group."""
-        if self._due is None and self._backlog and (not self._flights or self._has_room_for_a_second()):
-            self._due = asyncio.Task(self._advance(), context=contextvars.Context())
-            self._due.add_done_callback(self._landed)
+    def _start_runner(self) -> None:
+        if self._next_runner is None and self._route_with_work() is not None:
+            # This task never starts eagerly, so callers that are about to run can still join its first group.
+            self._next_runner = runner = asyncio.Task(self._run(), context=contextvars.Context())
+            self._runners.add(runner)
+            runner.add_done_callback(self._on_runner_done)
 
-    async def _advance(self) -> None:
-        """Decides and sends in one turn of the loop, so that the database starts before the next group is decided."""
-        flight, self._due = self._due, None
-        if flight is None or not (entries := self._next_entries()):
-            return
+    def _on_runner_done(self, runner: asyncio.Task[None]) -> None:
+        self._runners.discard(runner)
+        if runner is self._next_runner:  # It was cancelled before it looked for a group.
+            self._next_runner = None
+        self._start_runner()
+
+    async def _run(self) -> None:
+        runner, answered = asyncio.current_task(), 0
+        while True:
+            if self._next_runner is runner:
+                self._next_runner = None
+            if (route := self._route_with_work()) is None:
+                return
+            self._routes.remove(route)
+            self._routes.append(route)
+            answered = await self._commit_group(route, self._queue.take(route, self._max_rows(route, answered)))
+            if self._queue.count < _MIN_SECOND_GROUP:
+                # The callers that were just answered may be about to propose again. A small group waits to include
+                # them.
+                self._next_runner, answered = runner, 0
+                await asyncio.sleep(0)
+
+    def _route_with_work(self) -> Route | None:
+        """Returns a route that has ready entries and room for another group."""
+        if self._groups and self._context.database.has_one_writer:
+            return None
+        for route in self._routes:
+            if ready := len(self._queue.ready[route]):
+                under_way = [group.route for group in self._groups].count(route)
+                is_worth_it = route is not Route.OPTIMISTIC or not under_way or ready >= _MIN_SECOND_GROUP
+                if under_way < _MAX_GROUPS[route] and is_worth_it:
+                    return route
+        return None
+
+    def _max_rows(self, route: Route, just_answered: int) -> int:
+        """Splits many callers in two, so that Python works for one half while PostgreSQL writes for the other."""
+        if route is Route.LARGE:
+            return _MAX_LARGE_ROWS
+        load = self._queue.rows + just_answered
+        return (
+            min((load + 1) // 2, _MAX_ROWS)
+            if route is Route.OPTIMISTIC and load >= 2 * _MIN_SECOND_GROUP
+            else _MAX_ROWS
+        )
+
+    async def _commit_group(self, route: Route, taken: Sequence[Entry]) -> int:
+        """Makes one attempt, and then answers each entry or queues it again. Returns how many left the queue."""
+        for entry in taken:
+            if entry.future.done():  # Its caller has gone, or it has timed out.
+                self._queue.remove(entry)
+        if not (entries := [entry for entry in taken if not entry.future.done()]):
+            return 0
+        self._groups.append(group := Group(route, entries, taken[0].blocked_on))
+        self._start_runner()
         try:
-            await self._fly(flight, entries)
-        except asyncio.CancelledError:  # The loop is being shut down under us.
-            self._backlog.cancel_with(entries)
+            result = await self._attempt(group)
+        except asyncio.CancelledError:  # The event loop is shutting down.
+            for entry in self._queue.entries():
+                entry.future.cancel()
+            for entry in entries:
+                self._queue.remove(entry)
             raise
         except Exception as error:
-            fail(entries, error)
+            result = GroupResult(verdicts_after(error, group, self._queue, self._context.settings))
+        finally:
+            self._groups.remove(group)
+        answered = carry_out(result.verdicts, group, self._queue, self._context.settings)
+        if group.plan is not None and result.committed.namespaces:
+            self._on_commit(group.plan, result.committed)
+        return answered
 
-    def _landed(self, flight: asyncio.Task[None]) -> None:
-        if flight is self._due:  # It was cancelled before it began.
-            self._due = None
-        if group := self._flights.pop(flight, None):
-            group.is_settled.set()
-            self._writer.cache.trim()
-        self._advance_soon()
+    async def _attempt(self, group: Group) -> GroupResult:
+        if group.route is Route.OPTIMISTIC:
+            return await commit_optimistically(self._context, group)
+        # A blocked namespace keeps its place in the database's queue for the lock, unless others need the connection.
+        may_wait_long = group.route is Route.BLOCKED and not self._queue.ready[Route.BLOCKED]
+        long_wait = min(1, self._context.settings.database_timeout_seconds / 4)
+        return await commit_with_locks(self._context, group, long_wait if may_wait_long else BRIEF_LOCK_WAIT)
 
-    def _has_room_for_a_second(self) -> bool:
-        return len(self._flights) == 1 and not self._needs_quiet and len(self._backlog) >= _WORTH_A_SECOND
-
-    def _next_entries(self) -> list[Entry]:
-        """A crowd is halved, so that one half is decided while the database writes the other."""
-        if self._flights:
-            return self._backlog.take() if self._has_room_for_a_second() else []
-        is_crowd = self._writer.database.can_guess and len(self._backlog) >= 2 * _WORTH_A_SECOND
-        return self._backlog.take(len(self._backlog) // 2 if is_crowd and not self._needs_quiet else None)
-
-    async def _fly(self, flight: asyncio.Task[None], entries: list[Entry]) -> None:
-        group, ahead = self._group_of(entries), [*self._flights.values()]
-        may_guess = self._writer.database.can_guess and not entries[0].tries and not entries[0].goes_alone
-        self._needs_quiet = not (may_guess and group.guess())
-        if self._needs_quiet and ahead:
-            self._backlog.put_back(entries)
-            return
-        self._flights[flight] = group
-        if self._needs_quiet:
-            await self._commit_under_lock(group, entries)
-        else:
-            self._advance_soon()
-            await self._commit_by_guess(group, entries, ahead)
-
-    def _group_of(self, entries: Sequence[Entry]) -> Group:
-        promised = sum(len(group.ledger.leases) for group in self._flights.values())
-        return Group(self._writer, [entry.proposal for entry in entries], self._offers(promised))
-
-    # Committing it
-
-    async def _commit_by_guess(self, group: Group, entries: list[Entry], ahead: list[Group]) -> None:
-        if await self._attempt(group, entries, group.commit_by_guess(ahead)):
-            self._backlog.redo(entries)
-
-    async def _commit_under_lock(self, group: Group, entries: list[Entry]) -> None:
-        """If the database refuses a statement, halving finds the caller whose rows it refuses."""
-        fault = await self._attempt(group, entries, group.commit_under_lock(entries[0].also))
-        if fault and len(entries) == 1:
-            fail(entries, _refusal_of(fault))
-        elif fault:
-            for half in (entries[: len(entries) // 2], entries[len(entries) // 2 :]):
-                await self._commit_under_lock(self._group_of(half), half)
-
-    async def _attempt(self, group: Group, entries: list[Entry], commit: Awaitable[None]) -> Exception | None:
-        """Answers or queues again each entry; or else returns the fault of a statement, which wrote nothing."""
-        try:
-            try:
-                await commit
-            except CommitInDoubt as doubt:
-                if not await self._find_out(group):
-                    raise Unavailable(str(doubt)) from None
-        except Unavailable as error:
-            self._backlog.retry_or_fail(entries, error)
-        except StatementRefused as fault:
-            return fault
-        except StateLayerError as error:
-            fail(entries, error)
-        except Exception as fault:
-            return fault
-        else:
-            self._answer(group, entries)
-        return None
-
-    async def _find_out(self, group: Group) -> bool:
-        deadline, pause = time.monotonic() + self._writer.settings.database_timeout_seconds, 0.05
-        while True:
-            try:
-                return await group.find_out()
-            except Exception:
-                if time.monotonic() + pause > deadline:
-                    log.error("lost the database during a commit", namespaces=sorted(group.ledger.heads)[:20])
-                    raise OutcomeUnknown(
-                        "The database was lost during the commit, and has not come back. "
-                        "Repeat the request with the same idempotency key, or read the fact, to find out."
-                    ) from None
-            await asyncio.sleep(pause)
-            pause = min(pause * 2, 0.5)
-
-    def _answer(self, group: Group, entries: list[Entry]) -> None:
-        losers = []
-        for entry, outcome in zip(entries, group.outcomes, strict=True):
-            if not group.stands(outcome):
-                losers.append(entry)
-            elif outcome.error is not None:
-                fail([entry], outcome.error)
-            elif not entry.future.done():
-                entry.future.set_result(outcome.result)
-        self._backlog.redo(losers)
-        if group.committed:
-            self._publish(group)
-
-
-class _Nothing(Proposal[None]):
-    def decide(self, ledger: object) -> None:
-        return None
-
-
-def _refusal_of(fault: Exception) -> StateLayerError:
-    """The database's own message may quote a value, so it is left out."""
-    name = f"{type(fault).__name__} {getattr(fault, 'sqlstate', '')}".strip()
-    log.error("the database refused a commit", fault=name)
-    refusal = StateLayerError(f"The database refused this commit ({name}). Nothing was written; run verify.")
-    refusal.__cause__ = fault
-    return refusal
+    def _reserved_slots(self) -> int:
+        return sum(len(group.plan.leases) for group in self._groups if group.plan is not None)

@@ -1,4 +1,8 @@
-"""Cursors are sealed: a scan may stop at a path that its caller cannot read, and the cursor must not tell them."""
+"""Encrypts the cursors of paged lists.
+
+A page may end at a path that its caller may not read, and the cursor must not reveal it. The name of the list is
+authenticated with the position, so one list's cursor is refused by another.
+"""
 
 import base64
 from typing import Any
@@ -26,7 +30,7 @@ def unseal(key: bytes, listing: str, cursor: str) -> Any:
 
 
 class Cursors:
-    """The key is the database's, so a cursor from one process works in any other."""
+    """Uses a key that is stored in the database, so that a cursor from one process works in any other."""
 
     def __init__(self, database: Database) -> None:
         self._database = database

@@ -3,35 +3,38 @@
 from collections.abc import Callable, Collection, Sequence
 from typing import Protocol
 
-from statelayer.engine.cache import Cache
 from statelayer.engine.committer import Committer
 from statelayer.engine.cursors import Cursors
-from statelayer.engine.group import Group, Writer
 from statelayer.engine.keyring import Keyring
 from statelayer.engine.reads import LatestReads
 from statelayer.engine.rulebook import Rulebook
 from statelayer.engine.signals import Signals
 from statelayer.model.decisions.change_set import FreeSlots
+from statelayer.model.decisions.plan import Plan
 from statelayer.model.events import StoredEvent
+from statelayer.model.paths import SYSTEM
 from statelayer.model.rules import Rules
 from statelayer.model.runs import Lease, RunRecord
 from statelayer.settings import Settings
-from statelayer.store.database import Database
+from statelayer.store.database import Committed, Database
 
 Observer = Callable[[Sequence[StoredEvent], Sequence[RunRecord]], None]
-"""Told of the events and the changed runs of each commit by this process. It must not raise."""
+"""Is called with the new events and the changed runs of each commit by this process. It must not raise."""
 
 
 class LocalWorker(Protocol):
-    """What the engine knows of a worker in its own process."""
+    """What the engine needs of a worker in its own process."""
 
     id: str
 
-    def offer(self, promised: int) -> FreeSlots | None: ...
+    def offer(self, promised: int) -> FreeSlots | None:
+        """Describes its free slots, given how many are already reserved. Returns None if it takes no new runs."""
 
-    def take(self, lease: Lease) -> None: ...
+    def take(self, lease: Lease) -> None:
+        """Starts a run that has been leased to it."""
 
-    def leases(self) -> Collection[str]: ...
+    def leases(self) -> Collection[str]:
+        """Returns the token hash of each lease that it holds."""
 
     async def work_until_idle(self) -> bool:
         """Does whatever is due, and returns whether there was anything."""
@@ -47,32 +50,35 @@ class Engine:
         self.cursors = Cursors(database)
         self.workers: dict[str, LocalWorker] = {}
         self.observers: list[Observer] = []
-        writer = Writer(database, settings, self.rulebook, Cache(settings.cache_bytes))
-        self.committer = Committer(writer, self._offers, self._publish)
+        self.committer = Committer(database, settings, self.rulebook, self._free_slots, self._on_commit)
 
     async def close(self) -> None:
         await self.committer.close()
         await self.signals.close()
         await self.database.close()
 
-    def _offers(self, promised: int) -> list[FreeSlots]:
-        return [offer for worker in self.workers.values() if (offer := worker.offer(promised))]
+    def _free_slots(self, reserved: int) -> list[FreeSlots]:
+        return [slots for worker in self.workers.values() if (slots := worker.offer(reserved))]
 
-    def _publish(self, group: Group) -> None:
-        ledger, committed = group.ledger, group.committed
-        events = [event for event in ledger.events if event.namespace in committed]
-        runs = [run for run in ledger.runs.values() if run.namespace in committed]
-        for lease in ledger.leases:
-            if lease.run.namespace in committed and (worker := self.workers.get(lease.run.holder or "")):
+    def _on_commit(self, plan: Plan, committed: Committed) -> None:
+        """Starts the runs that the commit leased to local workers, and wakes whoever waits for its events or runs."""
+        rows = plan.rows.without(plan.units.keys() - committed.namespaces)
+        events, runs = rows.added(StoredEvent), rows.changed(RunRecord)
+        for lease in plan.leases:
+            if lease.run.namespace in committed.namespaces and (worker := self.workers.get(lease.run.holder or "")):
                 worker.take(lease)
-        concerns_workers = group.woke or ledger.changes_definitions or any(_is_news(ledger.rules, run) for run in runs)
+        # A change of definitions is committed alone, so its first event tells.
+        changed_definitions = bool(events) and events[0].namespace.startswith(SYSTEM)
+        concerns_workers = (
+            committed.woke_runs or changed_definitions or any(_needs_a_worker(plan.rules, it) for it in runs)
+        )
         self.signals.publish(events, concerns_workers)
         for observe in self.observers:
             observe(events, runs)
 
 
-def _is_news(rules: Rules, run: RunRecord) -> bool:
-    """Whether some worker should look: the run has a time, was stopped, or has left room under a concurrency limit."""
+def _needs_a_worker(rules: Rules, run: RunRecord) -> bool:
+    """Returns true if the run has a due time, has to be stopped, or has made room under a concurrency limit."""
     if run.status == "running":
         return False
     if run.due_at is not None or run.status == "cancelled" or (run.has_ended and run.recall_at is not None):

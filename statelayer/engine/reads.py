@@ -7,11 +7,11 @@ from statelayer.model.events import StoredEvent
 from statelayer.store import log
 from statelayer.store.database import Database
 
-_AT_ONCE = 128
+_READS_PER_QUERY = 128
 
 
 class LatestReads:
-    """A read is always served by a query sent after it was asked for, so it is never stale."""
+    """Batches reads of paths' latest events. Each is answered by a query sent after its call, so it is never stale."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -19,7 +19,7 @@ class LatestReads:
         self._serving: asyncio.Task[None] | None = None
 
     def latest(self, path: str) -> asyncio.Future[StoredEvent | None]:
-        """The path's latest event, a delete included."""
+        """Returns a future of the path's latest event, which may be a delete."""
         loop = asyncio.get_running_loop()
         self._asked.append((path, future := loop.create_future()))
         if self._serving is None:
@@ -29,7 +29,7 @@ class LatestReads:
     async def _serve(self) -> None:
         try:
             while self._asked:
-                asked, self._asked = self._asked[:_AT_ONCE], self._asked[_AT_ONCE:]
+                asked, self._asked = self._asked[:_READS_PER_QUERY], self._asked[_READS_PER_QUERY:]
                 await self._answer(asked)
         finally:
             self._serving = None
@@ -41,7 +41,7 @@ class LatestReads:
             for event in await log.latest(self._database, [path for path, _ in asked]):
                 found.setdefault(event.path, []).append(event)
         except Exception as error:
-            # Those behind would each wait as long, for the same failure.
+            # The reads that are still queued fail too, since each batch would wait as long for the same failure.
             for _, future in (*asked, *self._asked):
                 if not future.done():
                     future.set_exception(error)

@@ -1,8 +1,10 @@
-"""This process's copy of the definitions. Every commit checks that the copy it used is still the one in force."""
+"""Keeps this process's compiled copy of the definitions. Every commit checks that its copy is still the current one."""
 
 import asyncio
+from itertools import islice
 from typing import Any
 
+from statelayer.backoff import pauses
 from statelayer.errors import Unavailable
 from statelayer.model.events import StoredEvent
 from statelayer.model.paths import SYSTEM
@@ -20,27 +22,30 @@ class Rulebook:
         self._old_versions: dict[tuple[str, int], Defined[Any]] = {}
 
     async def refresh(self, reader: Reader | None = None) -> Rules:
-        """The rules in force, at the cost of one small query if they have not changed."""
+        """Returns the current rules. That costs one small query if they have not changed."""
         before, reader = self.rules, reader or self._database
         epoch = await meta.epoch(reader)
         if epoch == before.epoch:
             return before
-        # An epoch goes back only when the database does, from a backup.
+        # The epoch goes back only if the database was restored from a backup. Then everything is read again.
         rules = await _caught_up(reader, before if epoch > before.epoch else Rules(), epoch)
+        # Another task may have moved the rules on meanwhile. Then they are replaced only by newer ones.
         if self.rules is before:
             self.rules = rules
         self.advance(rules)
         return rules
 
     def advance(self, rules: Rules) -> None:
+        """Adopts these rules if they are newer."""
         if rules.epoch > self.rules.epoch:
             self.rules = rules
 
     async def at_epoch(self, epoch: int) -> Rules:
+        """Returns the rules as they were at that epoch."""
         return self.rules if self.rules.epoch == epoch else await _caught_up(self._database, Rules(), epoch)
 
     async def version(self, kind: str, id: str, version: int | None) -> Defined[Any] | None:
-        """That version of a definition, however it has changed since; the current one if `version` is None."""
+        """Returns that version of a definition, even an old one, or the current one if `version` is None."""
         current = self.rules.by_kind[kind].get(id)
         if version is None or (current is not None and current.version == version):
             return current
@@ -53,17 +58,20 @@ class Rulebook:
 
 
 async def _caught_up(reader: Reader, rules: Rules, epoch: int) -> Rules:
-    """On Citus the epoch can show before the definitions that it counts."""
-    for _ in range(50):
+    """Returns the rules brought up to the epoch.
+
+    On Citus a new epoch can be visible before the definitions that it counts, so this waits until they add up to it.
+    """
+    for pause in islice(pauses(0.005, 0.1), 15):
         read = await _read_up_to(reader, rules, epoch)
         if not reader.is_distributed or sum(read.seqs.values()) == epoch:
             return read
-        await asyncio.sleep(0.02)
+        await asyncio.sleep(pause)
     raise Unavailable("A change of definitions has not reached every node yet. Try again shortly.")
 
 
 async def _read_up_to(reader: Reader, rules: Rules, epoch: int) -> Rules:
-    """An event carries the epoch that it was written under, so the definitions of an epoch are those from before it."""
+    """Applies the changes that were written under an earlier epoch than this one. Those are what make up the epoch."""
     events: list[StoredEvent] = []
     for namespace in (f"{SYSTEM}/{kind}" for kind in KINDS):
         async for page in log.pages_of_namespace(reader, namespace, rules.seqs.get(namespace, 0)):

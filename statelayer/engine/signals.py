@@ -1,36 +1,43 @@
-"""Wake-ups. A signal only says "look again": whoever waits registers first, then reads the database itself."""
+"""Wakes the tasks that wait for a fact or for a run to become due, whichever process made the commit.
+
+A signal only means "look again". A waiter registers first and reads the database second, so it cannot miss a commit.
+Processes tell each other of commits by notifications, which may be lost, so they also poll.
+"""
 
 import asyncio
 import contextvars
+import time
 from collections.abc import Collection, Coroutine, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
+from statelayer.backoff import pause_after
 from statelayer.errors import Unavailable
 from statelayer.model.events import StoredEvent
 from statelayer.settings import Settings
 from statelayer.store import view
 from statelayer.store.database import Database, News
 
-# The first news goes out at once. What follows within this many seconds is sent together.
-_ANNOUNCE_EVERY = 0.02
+# The first notification goes out at once. While commits keep coming, the pause between notifications grows to the
+# longest, so that a busy writer sends few. It starts from the shortest again after a quiet spell.
+_SHORTEST_PAUSE, _LONGEST_PAUSE, _QUIET_SPELL = 0.0005, 0.02, 0.01
 
 
 class Signal:
-    """Rings are remembered until the next `wait` returns, so none is lost between a look and the wait after it."""
+    """Wakes one waiter. A `notify` is remembered until `wait` next returns, so none is lost before the wait begins."""
 
     def __init__(self) -> None:
-        self._is_rung = False
+        self._is_notified = False
         self._waiter: asyncio.Future[None] | None = None
 
     def notify(self) -> None:
-        self._is_rung = True
+        self._is_notified = True
         if self._waiter is not None and not self._waiter.done():
             self._waiter.set_result(None)
 
     async def wait(self, seconds: float | None = None) -> None:
-        """For one waiter at a time."""
-        if not self._is_rung:
+        """Returns once it is notified or the time is up. Only one task may wait at a time."""
+        if not self._is_notified:
             loop = asyncio.get_running_loop()
             self._waiter = loop.create_future()
             timer = None if seconds is None else loop.call_later(max(seconds, 0), self.notify)
@@ -39,31 +46,33 @@ class Signal:
             finally:
                 if timer:
                     timer.cancel()
-        self._is_rung = False
+        self._is_notified = False
 
 
 class FactSignal(Signal):
-    """For one path, or a whole namespace if that is None. This process's own commits bring their event along."""
+    """Signals writes to one path, or to a whole namespace if `path` is None."""
 
     def __init__(self, path: str | None) -> None:
         super().__init__()
         self.path = path
         self.event: StoredEvent | None = None
+        """The last such event that this process committed, which saves the waiter a read."""
 
 
 class Signals:
     def __init__(self, database: Database, settings: Settings) -> None:
         self._database, self._settings = database, settings
         self._watchers: dict[str, set[FactSignal]] = {}
-        self._run_seekers: set[Signal] = set()
-        self._facts_elsewhere = Signal()
+        self._run_waiters: set[Signal] = set()
+        self._facts_from_others = Signal()
         self._listening: list[asyncio.Task[None]] = []
         self._news: set[News] = set()
         self._announcing: asyncio.Task[None] | None = None
+        self._announced_in_a_row, self._quiet_since = 0, 0.0
 
     @contextmanager
     def on_events(self, namespace: str, path: str | None = None) -> Iterator[FactSignal]:
-        """Rings after any process has added to the namespace's log. It holds no connection of its own."""
+        """Gives a signal for events that any process adds to the namespace. Waiting on it holds no connection."""
         self._listen()
         self._watchers.setdefault(namespace, set()).add(signal := FactSignal(path))
         try:
@@ -75,16 +84,16 @@ class Signals:
 
     @contextmanager
     def on_runs(self) -> Iterator[Signal]:
-        """Rings when a run may have become due. News from elsewhere can be lost, so wait on it with a timeout."""
+        """Gives a signal for runs that may have become due. Notifications can be lost, so wait on it with a timeout."""
         self._listen()
-        self._run_seekers.add(signal := Signal())
+        self._run_waiters.add(signal := Signal())
         try:
             yield signal
         finally:
-            self._run_seekers.discard(signal)
+            self._run_waiters.discard(signal)
 
     def publish(self, events: Sequence[StoredEvent], runs: bool) -> None:
-        """Of a commit by this process."""
+        """Reports a commit by this process, here and to other processes. `runs` says whether workers should look."""
         if self._watchers:
             for event in events:
                 for signal in self._watchers.get(event.namespace, ()):
@@ -92,7 +101,7 @@ class Signals:
                         signal.event = event
                         signal.notify()
         if runs:
-            self._ring(self._run_seekers)
+            self._notify_all(self._run_waiters)
             self._news.add("runs")
         if events:
             self._news.add("facts")
@@ -100,51 +109,55 @@ class Signals:
             self._announcing = _start(self._announce())
 
     async def close(self) -> None:
-        """Sends the last news first, so that a script's write wakes a worker without waiting for its poll."""
+        """Sends the last notification first, so that a script's write wakes a worker without waiting for its poll."""
         for task in self._listening:
             task.cancel()
         await asyncio.gather(*self._listening, *filter(None, [self._announcing]), return_exceptions=True)
         for signals in self._watchers.values():
-            self._ring(signals)
-        self._ring(self._run_seekers)
+            self._notify_all(signals)
+        self._notify_all(self._run_waiters)
 
     async def _announce(self) -> None:
+        if time.monotonic() - self._quiet_since > _QUIET_SPELL:
+            self._announced_in_a_row = 0
         try:
             while self._news:
                 news, self._news = self._news, set()
                 with suppress(Unavailable):
                     await self._database.announce(news)
-                await asyncio.sleep(_ANNOUNCE_EVERY)
+                await asyncio.sleep(pause_after(self._announced_in_a_row, _SHORTEST_PAUSE, _LONGEST_PAUSE))
+                self._announced_in_a_row += 1
         finally:
-            self._announcing = None
+            self._announcing, self._quiet_since = None, time.monotonic()
 
     def _listen(self) -> None:
         if not self._listening:
-            self._listening = [_start(self._database.listen(self._hear)), _start(self._follow_heads())]
+            self._listening = [_start(self._database.listen(self._on_news)), _start(self._watch_heads())]
 
-    def _hear(self, news: Collection[News]) -> None:
+    def _on_news(self, news: Collection[News]) -> None:
         if "runs" in news:
-            self._ring(self._run_seekers)
+            self._notify_all(self._run_waiters)
         if "facts" in news and self._watchers:
-            self._facts_elsewhere.notify()
+            self._facts_from_others.notify()
 
-    async def _follow_heads(self) -> None:
-        """One query tells which of all the watched namespaces have moved, so only their watchers read."""
+    async def _watch_heads(self) -> None:
+        """Finds with one query which of the watched namespaces have changed, so that only their watchers read."""
         seen: dict[str, Any] = {}
         while True:
-            await self._facts_elsewhere.wait(self._settings.poll_seconds)
+            await self._facts_from_others.wait(self._settings.poll_seconds)
             with suppress(Unavailable):
                 heads = await view.heads_of(self._database, list(self._watchers))
                 for namespace, head in heads.items():
                     if seen.get(namespace) != head:
-                        self._ring(self._watchers.get(namespace, ()))
+                        self._notify_all(self._watchers.get(namespace, ()))
                 seen = heads
 
     @staticmethod
-    def _ring(signals: Collection[Signal]) -> None:
+    def _notify_all(signals: Collection[Signal]) -> None:
         for signal in signals:
             signal.notify()
 
 
 def _start(work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+    """Starts a task with an empty context, so that it does not keep the trace of whichever caller started it."""
     return asyncio.get_running_loop().create_task(work, context=contextvars.Context())

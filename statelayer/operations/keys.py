@@ -89,7 +89,7 @@ class Keys(Operations):
 
     async def _change_keys(self, work: Callable[[Transaction], Awaitable[T]]) -> T:
         try:
-            return await self._database.transact(work, alone=True, apart=True)
+            return await self._database.transact(work, definitions="exclusive")
         except CommitInDoubt:
             raise OutcomeUnknown("The database was lost during the commit. List the keys to find out.") from None
         finally:

@@ -2,14 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from statelayer.errors import InvalidRequest
-from statelayer.model.decisions.change_set import ChangeSet
-from statelayer.model.decisions.proposals import Proposal
-from statelayer.model.events import is_fact
+from statelayer.model.decisions.holds import HoldFact
 from statelayer.model.numbers import parse_count
-from statelayer.model.paths import namespace_of, parse_path
+from statelayer.model.paths import parse_path
 from statelayer.model.patterns import parse_pattern
 from statelayer.model.replies import Hit
 from statelayer.operations.base import MAX_LIMIT, Operations
@@ -26,9 +23,9 @@ class Searching(Operations):
         self.caller.require_read(path)
         if not isinstance(vectors, list | tuple) or len(vectors) > _MOST_VECTORS:
             raise InvalidRequest(f"vectors must be a list of {_MOST_VECTORS:,} at most.")
-        return await self._replace(_Standing(path, parse_count(version, "version")), [_unit(it) for it in vectors])
+        return await self._replace(HoldFact(path, parse_count(version, "version")), [_unit(it) for it in vectors])
 
-    async def _replace(self, fact: "_Standing", given: list[list[float]]) -> bool:
+    async def _replace(self, fact: HoldFact, given: list[list[float]]) -> bool:
         return await self.engine.committer.commit(
             fact, lambda transaction, _: vectors.replace(transaction, fact.path, fact.version, given)
         )
@@ -44,21 +41,6 @@ class Searching(Operations):
         )
         events = await log.versions(self._database, [hit[1:] for hit in ranked[offset:]])
         return [Hit(events[path, version], score) for score, path, version in ranked[offset:]]
-
-
-@dataclass(slots=True)
-class _Standing(Proposal[bool]):
-    """Holds the fact still, if it is at that version and not erased. Otherwise nothing is committed."""
-
-    path: str
-    version: int
-
-    def decide(self, ledger: ChangeSet) -> bool:
-        event = ledger.latest(namespace_of(self.path), self.path)
-        if event is None or not is_fact(event) or event.redacted or event.version != self.version:
-            return False
-        ledger.revise(event.namespace)
-        return True
 
 
 def _unit(vector: Sequence[float]) -> list[float]:

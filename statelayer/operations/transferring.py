@@ -51,7 +51,7 @@ class Transferring(Operations):
                 spool.write((line.encode(errors="replace") if isinstance(line, str) else line).rstrip(b"\r\n") + b"\n")
             spool.seek(0)
             try:
-                imported = await self._database.transact(lambda it: _import(it, spool), alone=True, apart=True)
+                imported = await self._database.transact(lambda it: _import(it, spool), definitions="exclusive")
             except CommitInDoubt:
                 raise OutcomeUnknown("The database was lost during the commit. See whether it is empty.") from None
         self.engine.keyring.forget()

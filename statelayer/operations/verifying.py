@@ -2,12 +2,9 @@
 
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import aclosing
-from dataclasses import dataclass
-from typing import Any
 
 from statelayer.model.chain_check import ChainCheck
-from statelayer.model.decisions.change_set import ChangeSet
-from statelayer.model.decisions.proposals import Proposal
+from statelayer.model.decisions.holds import HoldNamespace
 from statelayer.model.decisions.snapshot import Head
 from statelayer.model.paths import parse_namespace
 from statelayer.model.replies import Mismatch, Rebuild, Verification
@@ -78,11 +75,12 @@ class Verifying(Operations):
     async def _mend(self, namespace: str, paths: Sequence[str]) -> int:
         """A few rows at a time, each set from the log as it is under the lock, so that writers barely wait."""
         for start in range(0, len(paths), _MEND_AT_ONCE):
-            hold = _Hold(namespace, paths[start : start + _MEND_AT_ONCE])
-            await self.engine.committer.commit(
-                hold, lambda transaction, some: view.restate(transaction, namespace, some)
-            )
+            await self._restate(namespace, paths[start : start + _MEND_AT_ONCE])
         return len(paths)
+
+    async def _restate(self, namespace: str, paths: Sequence[str]) -> None:
+        hold = HoldNamespace(namespace)
+        await self.engine.committer.commit(hold, lambda transaction, _: view.restate(transaction, namespace, paths))
 
     async def _unlogged(self, namespace: str) -> AsyncIterator[list[str]]:
         after: str | None = ""
@@ -92,15 +90,3 @@ class Verifying(Operations):
 
     async def _head(self, namespace: str) -> Head:
         return (await view.heads_of(self._database, [namespace])).get(namespace, Head())
-
-
-@dataclass(slots=True)
-class _Hold(Proposal[Any]):
-    """Locks a namespace for statements that come with it, and hands them `result`."""
-
-    namespace: str
-    result: Any
-
-    def decide(self, ledger: ChangeSet) -> Any:
-        ledger.revise(self.namespace)
-        return self.result

@@ -1,4 +1,4 @@
-"""Whole tables, out and in, for export and import."""
+"""Reads and writes whole tables, for export and import."""
 
 from collections.abc import AsyncIterator, Sequence
 from functools import cache
@@ -6,14 +6,15 @@ from typing import Any
 
 from sqlalchemy import Boolean, Table, bindparam, select, tuple_
 
+from statelayer.model.decisions.rows import Rows
 from statelayer.model.events import StoredEvent
 from statelayer.model.names import camel
 from statelayer.store.database import Reader, Transaction
 from statelayer.store.query import Limit, Query, insert_into
-from statelayer.store.saving import DELETE_FACT, event_row, fact_row
-from statelayer.store.schema import current, events, heads, keys, outbox, receipts, roots, runs, steps
+from statelayer.store.saving import save_table_by_table
+from statelayer.store.schema import events, heads, keys, outbox, receipts, roots, runs, steps
 
-# Each type of line in an export, besides events; its table; and how many of its rows are surely a bounded page.
+# For each type of line in an export other than events: its table, and how many of its rows to read at a time.
 _TABLES: dict[str, tuple[Table, int]] = {
     "head": (heads, 2000),
     "receipt": (receipts, 2000),
@@ -56,14 +57,14 @@ def _fields(table: Table) -> list[tuple[str, bool]]:
 
 
 async def add_rows(transaction: Transaction, type: str, rows: Sequence[dict[str, Any]]) -> None:
-    """A database with no events may still have keys and hidden heads, so rows replace those that are there."""
+    """Adds rows or replaces them, because a database with no events may still have keys and empty heads."""
     table, _ = _TABLES[type]
-    await transaction.execute_each(insert_into(table, True), [[row[key] for key, _ in _fields(table)] for row in rows])
+    keys = {column.name: camel(column.name) for column in table.c}
+    by_column = [{column: row[key] for column, key in keys.items()} for row in rows]
+    await transaction.execute_each(insert_into(table, or_update=True), by_column)
 
 
 async def add_events(transaction: Transaction, added: Sequence[StoredEvent]) -> None:
-    """In order, with the view that follows from them."""
-    facts = {event.path: event for event in added}.values()
-    await transaction.execute_each(insert_into(events), [event_row(event) for event in added])
-    await transaction.execute_each(insert_into(current, True), [fact_row(it) for it in facts if it.op != "delete"])
-    await transaction.execute_each(DELETE_FACT, [(it.namespace, it.path) for it in facts if it.op == "delete"])
+    """Adds the events to the log, and brings the view up to date with them. They must be in order."""
+    latest = {event.path: event for event in added}
+    await save_table_by_table(transaction, Rows({StoredEvent: tuple(added)}, {StoredEvent: tuple(latest.values())}))

@@ -4,18 +4,18 @@ import time
 
 
 class Clock:
-    """The time in microseconds. On SQLite the database's clock is the machine's."""
+    """Gives the time in microseconds. On SQLite the database's clock is the machine's."""
 
     def __init__(self) -> None:
         self.shift = 0
-        """How far `statelayer.testing` has moved it."""
+        """The microseconds by which `statelayer.testing` has moved the clock."""
 
     def now(self) -> int:
         return time.time_ns() // 1000 + self.shift
 
 
 class RemoteClock(Clock):
-    """Follows a server's clock between replies, so a process whose own is wrong or jumps does no harm."""
+    """Estimates a server's clock from its replies, so that a local clock which is wrong or jumps does no harm."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -25,9 +25,10 @@ class RemoteClock(Clock):
         return ticks() + self._offset + self.shift
 
     def observe(self, asked_at: int, server_time: int) -> None:
-        """The server read its clock between `asked_at`, in `ticks`, and now: moves only as far as that demands."""
+        """Corrects the estimate as little as it can, given a time that the server read between `asked_at` and now."""
         self._offset = min(max(self._offset, server_time - ticks()), server_time - asked_at)
 
 
 def ticks() -> int:
+    """Returns the monotonic clock in microseconds."""
     return time.monotonic_ns() // 1000

@@ -1,21 +1,39 @@
-"""What the rest of statelayer needs of a database."""
+"""The interface that SQLite and PostgreSQL both implement. Nothing outside `store` knows which one it has."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence, Set
 from contextlib import AbstractAsyncContextManager
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from sqlalchemy import Connection
 
 from statelayer.errors import ConfigurationError, StateLayerError, Unavailable
-from statelayer.model.decisions.change_set import ChangeSet
-from statelayer.model.decisions.snapshot import Needs
+from statelayer.model.decisions.plan import Plan
+from statelayer.model.decisions.rows import Rows
 from statelayer.store.clock import Clock
-from statelayer.store.query import Query, Row
+from statelayer.store.query import Parameters, Query, Row
 
 T = TypeVar("T")
 News = Literal["facts", "runs"]
 ALL_NEWS: tuple[News, ...] = ("facts", "runs")
+BRIEF_LOCK_WAIT = 0.1
+"""The seconds that a commit which many callers share will wait for a lock. Past that, the namespace is blocked."""
+
+
+class KeyedQuery(NamedTuple):
+    """A query to run once for each key. A key holds the values of the parameters in `names`."""
+
+    query: Query
+    names: tuple[str, ...]
+    keys: Sequence[Row]
+
+
+class Committed(NamedTuple):
+    """Says what a commit of a plan achieved."""
+
+    namespaces: Set[str]
+    """The namespaces whose rows were written."""
+    woke_runs: bool
 
 
 class CommitInDoubt(Exception):
@@ -38,64 +56,86 @@ class Reader(ABC):
     """Each method raises `Unavailable` if the database cannot be reached."""
 
     is_distributed = False
-    """Whether it is Citus, where a commit may show on one node before it does on another."""
+    """True on Citus, where a commit may show on one node before it does on another."""
 
     @abstractmethod
     async def fetch(self, query: Query, **params: Any) -> Sequence[Row]: ...
 
     @abstractmethod
     async def fetch_each(self, query: Query, names: Sequence[str], keys: Collection[Row]) -> Sequence[Row]:
-        """The rows that the query gives for each key, in one round trip and no set order."""
+        """Returns the rows that the query gives for each key, in one round trip and in no set order."""
+
+    async def fetch_together(self, queries: Sequence[KeyedQuery]) -> list[Sequence[Row]]:
+        """Returns the rows of each query. Plain PostgreSQL reads them all in one statement, and so at one moment."""
+        return [await self.fetch_each(*query) for query in queries]
 
 
 class Transaction(Reader):
+    """A lock lasts until the transaction ends. A method that cannot get one in time raises `LockTimeout`."""
+
     @abstractmethod
-    async def execute_each(self, query: Query, rows: Sequence[Row]) -> None:
-        """Each row holds the query's parameters, in the order of their placeholders."""
+    async def execute_each(self, query: Query, rows: Sequence[Parameters]) -> None:
+        """Executes the statement once for each set of parameters."""
 
     def vector(self, numbers: Sequence[float]) -> Any:
-        """As this database takes it."""
+        """Returns the numbers in the form in which this database stores a vector."""
         return numbers
 
     @abstractmethod
     async def lock_heads(self, namespaces: Collection[str]) -> Sequence[Row]:
-        """Holds the namespaces still until the commit. One with no row in the result is at revision 0."""
+        """Keeps every other commit out of these namespaces, and returns the head rows of those that have one.
+
+        Every process locks in sorted order, so none waits for another that waits for it.
+        """
+
+    async def wait_for_head(self, namespace: str) -> None:
+        """Locks one head that others have held for long, in such a way that later readers cannot starve the waiter."""
+        await self.lock_heads([namespace])
+
+    async def lock_definitions(self, exclusive: bool) -> None:
+        """Takes the definitions lock, in a transaction that began without it."""
+        return
 
     @abstractmethod
-    async def save(self, ledger: ChangeSet) -> bool:
-        """Writes a ledger whose namespaces are locked. Returns whether that woke any waiting run."""
+    async def save(self, rows: Rows) -> bool:
+        """Writes rows whose namespaces are locked. Returns whether that woke any waiting run."""
+
+
+DefinitionsLock = Literal["shared", "exclusive"]
 
 
 class Database(Reader):
     clock: Clock
-    can_guess = False
-    """Whether `saving_if_true` works, and saves round trips."""
+    can_commit_optimistically = False
+    has_one_writer = False
+    """True if transactions that write can only go one at a time."""
 
     @abstractmethod
     async def transact(
-        self, work: Callable[[Transaction], Awaitable[T]], *, alone: bool = False, apart: bool = False
+        self,
+        work: Callable[[Transaction], Awaitable[T]],
+        *,
+        definitions: DefinitionsLock | None = "shared",
+        lock_wait: float | None = None,
     ) -> T:
         """Commits what `work` does, unless it raises. `work` may await nothing but the transaction.
 
-        No definition changes meanwhile; with `alone`, nothing else is committed at all. Without `apart` it takes one of
-        the committer's connections, so only the committer may leave that out. Raises `CommitInDoubt` if it cannot tell
-        whether it committed.
+        The definitions lock is taken first. Held shared, it keeps the definitions from changing; held exclusively, it
+        keeps out all other commits. Each later lock is awaited for `lock_wait` seconds, or else for most of the
+        database timeout. Raises `CommitInDoubt` if it cannot tell whether it committed.
         """
 
-    def saving_if_true(self, ledger: ChangeSet, assumed: Needs) -> Callable[[], Awaitable[tuple[set[str], bool]]]:
-        """Prepares one statement, which commits each namespace whose revision and assumed absences are as taken.
-
-        Calling the result sends it, and gives those namespaces and whether any waiting run was woken.
-        """
+    async def commit_optimistically(self, plan: Plan) -> Committed:
+        """Commits each unit of the plan whose checks pass, in one statement that waits for no locked head."""
         raise NotImplementedError
 
     @abstractmethod
-    async def execute(self, query: Query, *row: Any) -> None:
-        """Commits one statement on a table that belongs to no namespace. It must be safe to repeat."""
+    async def execute(self, query: Query, params: Parameters) -> None:
+        """Commits one statement that needs no namespace's lock. It must be safe to repeat."""
 
     @abstractmethod
     def frozen(self) -> AbstractAsyncContextManager[Reader]:
-        """A reader that sees the database as it stands now, however long it is used."""
+        """Gives a reader that sees the database as it stands now, however long it is used."""
 
     @abstractmethod
     async def announce(self, news: Collection[News]) -> None:
@@ -103,11 +143,11 @@ class Database(Reader):
 
     @abstractmethod
     async def listen(self, hear: Callable[[Collection[News]], None]) -> None:
-        """Passes on other processes' news until it is cancelled, and says everything after any break."""
+        """Passes on other processes' news until it is cancelled. After a break, it reports every kind of news."""
 
     @abstractmethod
     async def schema_revision(self) -> str | None:
-        """None if there is no schema."""
+        """Returns the last migration that was applied, or None if there is no schema."""
 
     @abstractmethod
     async def change_schema(self, change: Callable[[Connection], None]) -> None:
@@ -126,7 +166,7 @@ class Database(Reader):
 
     @abstractmethod
     def twin(self) -> "Database":
-        """The same database and clock, with connections of its own: for another thread's event loop."""
+        """Returns the same database and clock with connections of its own, for another thread's event loop."""
 
     @abstractmethod
     async def close(self) -> None: ...

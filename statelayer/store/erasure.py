@@ -1,4 +1,4 @@
-"""The only statements that change what has been written. The namespaces must be locked."""
+"""Erases redacted values. No other statement changes a stored event. The namespaces must be locked."""
 
 from collections.abc import Collection, Iterable
 
@@ -43,7 +43,7 @@ _ERASE_FINGERPRINT = Query(
     .values(fingerprint=null())
     .where(r.namespace == _space, r.actor == bindparam("who"), r.key == bindparam("which"))
 )
-# Reads and waits record where to look, not what was found, and a run still needs them.
+# Reads and waits are kept. They record only a path and a version, and a replay still needs them.
 _ERASE_STEPS = Query(
     update(steps)
     .values(value=null(), status=literal_column("'erased'"))
@@ -62,7 +62,9 @@ async def erase(transaction: Transaction, erasures: Iterable[Erasure], runs: Col
         erased.setdefault(namespace_of(erasure.path), set()).update(await _erase_values(transaction, erasure))
     for namespace, seqs in erased.items():
         await _erase_fingerprints(transaction, namespace, seqs)
-    await transaction.execute_each(_ERASE_STEPS, [(run.namespace, run.id) for run in runs if run.has_steps])
+    await transaction.execute_each(
+        _ERASE_STEPS, [{"space": run.namespace, "run": run.id} for run in runs if run.has_steps]
+    )
 
 
 async def _erase_values(transaction: Transaction, erasure: Erasure) -> list[int]:
@@ -71,14 +73,15 @@ async def _erase_values(transaction: Transaction, erasure: Erasure) -> list[int]
     while found := await log.keys_of_path(transaction, erasure.path, after, min(log.WINDOW, erasure.last - after)):
         keys = log.within_page_bytes(found)
         rows = [
-            (value_digest(event.salt or "", event.value_json), namespace, event.seq)
+            {"kept": value_digest(event.salt or "", event.value_json), "space": namespace, "number": event.seq}
             for event in await log.load(transaction, keys)
             if event.value_json is not None and event.version <= erasure.last
         ]
         await transaction.execute_each(_ERASE_EVENT, rows)
         seqs += [key.seq for key in keys]
         after = min(keys[-1].version, erasure.last)
-    await transaction.execute_each(_ERASE_FACT, [(namespace, *erasure)])
+    fact = {"space": namespace, "where": erasure.path, "first": erasure.first, "last": erasure.last}
+    await transaction.execute_each(_ERASE_FACT, [fact])
     await vectors.forget(transaction, *erasure)
     return seqs
 
@@ -86,6 +89,10 @@ async def _erase_values(transaction: Transaction, erasure: Erasure) -> list[int]
 async def _erase_fingerprints(transaction: Transaction, namespace: str, erased: set[int]) -> None:
     actor = key = ""
     while rows := await transaction.fetch(_RECEIPTS, namespace=namespace, actor=actor, key=key, limit=log.WINDOW):
-        tainted = [(namespace, *row[:2]) for row in rows if not erased.isdisjoint(loads(row[2]))]
+        tainted = [
+            {"space": namespace, "who": who, "which": which}
+            for who, which, seqs in rows
+            if not erased.isdisjoint(loads(seqs))
+        ]
         await transaction.execute_each(_ERASE_FINGERPRINT, tainted)
         actor, key, _ = rows[-1]

@@ -1,4 +1,4 @@
-"""API keys, outside the log. A revoked key keeps its row, so a server that has had one never opens again."""
+"""Stores API keys, outside the log. A revoked key keeps its row, so a server that has had a key always needs one."""
 
 from typing import NamedTuple
 
@@ -41,4 +41,4 @@ async def page(reader: Reader, after: str, limit: int) -> list[KeyRecord]:
 
 
 async def put(transaction: Transaction, key: KeyRecord) -> None:
-    await transaction.execute_each(insert_into(keys, True), [key._replace(admin=bool(key.admin))])
+    await transaction.execute_each(insert_into(keys, or_update=True), [key._replace(admin=bool(key.admin))._asdict()])

@@ -13,13 +13,15 @@ from statelayer.store.schema import Name, events
 
 PAGE_BYTES = 8 * 1024 * 1024
 WINDOW = 2000
-"""How many keys one page may look at."""
+"""The most event keys that are examined for one page."""
 LAST_ID = "ffffffff-ffff-ffff-ffff-ffffffffffff"
 LAST_NAME = "0"
-"""Sorts after every path, since each starts with a slash."""
+"""This sorts after every path, because each path starts with a slash."""
 
 
 class EventKey(NamedTuple):
+    """The small columns of an event, and the size of the large ones."""
+
     namespace: str
     seq: int
     path: str
@@ -40,11 +42,11 @@ def _from(statement: Select, column: str) -> Query:  # type: ignore[type-arg]
     return Query(statement.where(e[column] > bindparam("after")).order_by(e[column]).limit(Limit))
 
 
-_LATEST = Query(select(events).where(*_OF_PATH).order_by(e.version.desc()).limit(1))
+LATEST = Query(select(events).where(*_OF_PATH).order_by(e.version.desc()).limit(1))
 _LATEST_KEY = Query(_KEYS.where(*_OF_PATH).order_by(e.version.desc()).limit(1))
 _VERSION = Query(select(events).where(*same(events, "namespace", "path", "version")))
 _VERSION_KEY = Query(_KEYS.where(*same(events, "namespace", "path", "version")))
-_AT_SEQ = Query(select(events).where(*same(events, "namespace", "seq")))
+AT_SEQ = Query(select(events).where(*same(events, "namespace", "seq")))
 _TRIGGER_AT = Query(select(e.namespace, e.seq, e.run).where(*same(events, "namespace", "seq"), e.run.is_not(None)))
 _BY_ID = Query(select(events).where(*same(events, "id")))
 _KEY_BY_ID = Query(_KEYS.where(*same(events, "id")))
@@ -83,8 +85,8 @@ def _of_paths(paths: Iterable[str]) -> list[Row]:
 
 
 async def latest(reader: Reader, paths: Iterable[str]) -> list[StoredEvent]:
-    """Each path's latest event, a delete included. It comes from the log, so a damaged view cannot mislead."""
-    return _events(await reader.fetch_each(_LATEST, ["namespace", "path"], _of_paths(paths)))
+    """Returns each path's latest event, which may be a delete. It reads the log, so a damaged view cannot mislead."""
+    return _events(await reader.fetch_each(LATEST, ["namespace", "path"], _of_paths(paths)))
 
 
 async def latest_keys(reader: Reader, paths: Iterable[str]) -> list[EventKey]:
@@ -103,17 +105,17 @@ async def version_keys(reader: Reader, wanted: Iterable[tuple[str, int]]) -> lis
 
 
 async def at_seqs(reader: Reader, wanted: Iterable[tuple[str, int]]) -> dict[tuple[str, int], StoredEvent]:
-    found = _events(await reader.fetch_each(_AT_SEQ, ["namespace", "seq"], set(wanted)))
+    found = _events(await reader.fetch_each(AT_SEQ, ["namespace", "seq"], set(wanted)))
     return {(event.namespace, event.seq): event for event in found}
 
 
 async def triggers_at(reader: Reader, wanted: Collection[tuple[str, int]]) -> dict[tuple[str, int], str]:
-    """The JSON of the trigger of each of these events that a run wrote."""
+    """Returns the JSON that names the writing run, for each of these events that a run wrote."""
     return {(row[0], row[1]): row[2] for row in await reader.fetch_each(_TRIGGER_AT, ["namespace", "seq"], wanted)}
 
 
 async def load(reader: Reader, keys: Sequence[EventKey]) -> list[StoredEvent]:
-    """The events of these keys, in their order."""
+    """Returns the whole events of these keys, in the same order."""
     found = await at_seqs(reader, [key[:2] for key in keys])
     return [found[key[:2]] for key in keys if key[:2] in found]
 
@@ -140,12 +142,12 @@ async def keys_of_path(reader: Reader, path: str, after_version: int, limit: int
 
 
 async def keys_by_time(reader: Reader, low: str, high: str, limit: int, newest_first: bool) -> list[EventKey]:
-    """Of the events whose id is from `low` and below `high`."""
+    """Returns the keys of the events whose id is at least `low` and below `high`. Ids sort as their times do."""
     return _keys(await reader.fetch(_NEWEST_KEYS if newest_first else _OLDEST_KEYS, low=low, high=high, limit=limit))
 
 
 def within_page_bytes(keys: Sequence[EventKey]) -> Sequence[EventKey]:
-    """The first of the keys that fit in one page: always one at least."""
+    """Returns as many of the first keys as fit in one page, and always at least one."""
     total = 0
     for count, key in enumerate(keys):
         total += key.size
@@ -157,7 +159,7 @@ def within_page_bytes(keys: Sequence[EventKey]) -> Sequence[EventKey]:
 async def pages_of_namespace(
     reader: Reader, namespace: str, after_seq: int = 0
 ) -> AsyncGenerator[list[StoredEvent], None]:
-    """The namespace's events in order, a bounded page at a time, up to those that were last when it got to them."""
+    """Yields the namespace's events in order, one bounded page at a time, until it has caught up with the writers."""
     while found := await keys_of_namespace(reader, namespace, after_seq, WINDOW):
         keys = within_page_bytes(found)
         yield _events(await reader.fetch(_SEQ_RANGE, namespace=namespace, first=keys[0].seq, last=keys[-1].seq))
@@ -167,7 +169,7 @@ async def pages_of_namespace(
 
 
 async def pages_of_everything(reader: Reader) -> AsyncIterator[list[StoredEvent]]:
-    """Every event, by namespace and then `seq`."""
+    """Yields every event, by namespace and then `seq`."""
     namespace, seq = "", 0
     while keys := within_page_bytes(_keys(await reader.fetch(_ALL_KEYS, namespace=namespace, seq=seq, limit=WINDOW))):
         yield await load(reader, keys)
@@ -175,7 +177,7 @@ async def pages_of_everything(reader: Reader) -> AsyncIterator[list[StoredEvent]
 
 
 async def reads_after(reader: Reader, id: str) -> AsyncIterator[tuple[str, int, str]]:
-    """The namespace, seq and `reads` of every later event that has any."""
+    """Yields the namespace, seq and `reads` of every later event whose run had read any fact."""
     while rows := await reader.fetch(_READS_BETWEEN, after=id, limit=WINDOW):
         for _, namespace, seq, reads in rows:
             if reads:

@@ -1,6 +1,6 @@
 """A statement, built once with SQLAlchemy Core and compiled once for each database."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ from sqlalchemy import (
     Table,
     bindparam,
     cast,
+    delete,
     func,
     text,
 )
@@ -22,17 +23,19 @@ from sqlalchemy.sql.functions import FunctionElement
 from sqlalchemy.types import BigInteger
 
 Row = Sequence[Any]
+Parameters = Mapping[str, Any]
 Limit: BindParameter[int] = bindparam("limit", type_=BigInteger)
 
 
 class Compiled(NamedTuple):
     sql: str
     names: list[str]
-    """The parameter of each placeholder."""
+    """The name of the parameter that each placeholder stands for."""
     types: list[str]
     constants: dict[str, Any]
 
-    def arguments(self, params: dict[str, Any]) -> list[Any]:
+    def arguments(self, params: Parameters) -> list[Any]:
+        """Returns the value for each placeholder, in order."""
         return [params[name] if name in params else self.constants[name] for name in self.names]
 
 
@@ -58,7 +61,7 @@ def sql_type(column: ColumnElement[Any], dialect: Dialect) -> str:
 
 
 def same(table: Table, *names: str) -> list[ColumnElement[bool]]:
-    """Each column equals the parameter of its name."""
+    """Returns the conditions that each of these columns equals the parameter with the same name."""
     return [table.c[name] == bindparam(name) for name in names]
 
 
@@ -70,10 +73,17 @@ def on_conflict_update(table: Table) -> str:
 
 @cache
 def insert_into(table: Table, or_update: bool = False) -> Query:
-    """Takes whole rows, in the table's order."""
+    """Returns an insert or an upsert with a parameter for each column, named as the column is."""
+    names = ", ".join(f'"{column.name}"' for column in table.c)
     values = ", ".join(f":{column.name}" for column in table.c)
-    sql = f"INSERT INTO {table.name} VALUES ({values}) {on_conflict_update(table) if or_update else ''}"
+    sql = f"INSERT INTO {table.name} ({names}) VALUES ({values}) {on_conflict_update(table) if or_update else ''}"
     return Query(text(sql).bindparams(*(bindparam(column.name, type_=column.type) for column in table.c)))
+
+
+@cache
+def delete_from(table: Table) -> Query:
+    """Returns a delete with a parameter for each column of the primary key."""
+    return Query(delete(table).where(*same(table, *table.primary_key.columns.keys())))
 
 
 class ByteCount(FunctionElement[int]):

@@ -1,4 +1,7 @@
-"""Finding work in the outbox. It is found by its state, never by a cursor that a late commit could slip behind."""
+"""Finds due and expired runs in the outbox.
+
+It selects by state, never by a cursor that a late commit could be behind.
+"""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -27,7 +30,7 @@ class Expired(NamedTuple):
     lease: str
 
 
-# One step of the index for each queue, however long the queues are.
+# This skips through the index from one queue to the next, so its cost does not depend on how long they are.
 _QUEUES = Query(
     text("""
         WITH RECURSIVE queues (queue) AS (
@@ -50,7 +53,8 @@ _DUE = Query(
 _EXPIRED = Query(select(o.namespace, o.id, o.seq, o.lease).where(o.lease_until <= bindparam("now")))
 _RUNNING = Query(select(o.id).where(o.lease_until.is_not(None), *same(outbox, "subscription_id")))
 _LEASE = Query(select(o.lease).where(*same(outbox, "namespace", "id")))
-_LANE = Query(select(outbox).where(*same(outbox, "namespace", "lane")).order_by(o.status, o.seq).limit(Limit))
+# All but one run of a lane are pending, so the index on status and seq gives those in the order of their events.
+FRONT_OF_LANE = Query(select(outbox).where(*same(outbox, "namespace", "lane")).order_by(o.status, o.seq).limit(Limit))
 _TO_RECALL = Query(select(runs).where(runs.c.recall_at <= bindparam("now")).order_by(runs.c.recall_at).limit(Limit))
 _RECALL_AT = Query(
     update(runs)
@@ -60,7 +64,7 @@ _RECALL_AT = Query(
 
 
 async def next_due(reader: Reader) -> dict[Queue, int]:
-    """Each queue that has a run with a time, and the earliest of its times."""
+    """Returns each queue that has a run with a due time, and the earliest of its times."""
     rows = await reader.fetch(_SHARDED_QUEUES if reader.is_distributed else _QUEUES)
     return {Queue.parse(queue): due_at for queue, due_at in rows}
 
@@ -70,7 +74,7 @@ async def due(reader: Reader, queue: Queue, now: int, limit: int) -> list[Due]:
 
 
 async def expired(reader: Reader, now: int) -> list[Expired]:
-    """Running runs past their own lease. Their worker's heartbeat may still vouch for them."""
+    """Returns the running runs whose stored lease has ended. Their worker's heartbeat may have extended it."""
     return [Expired(*row) for row in await reader.fetch(_EXPIRED, now=now)]
 
 
@@ -82,14 +86,10 @@ async def leases_on(reader: Reader, keys: Collection[tuple[str, str]]) -> set[st
     return {lease for (lease,) in await reader.fetch_each(_LEASE, ["namespace", "id"], keys)}
 
 
-async def fronts_of_lanes(reader: Reader, lanes: Collection[tuple[str, str, int]]) -> list[RunRecord]:
-    """For each namespace, lane and count. All but one run of a lane are pending, so they come in `seq` order."""
-    return records(await reader.fetch_each(_LANE, ["namespace", "lane", "limit"], lanes))
-
-
 async def to_recall(reader: Reader, now: int, limit: int) -> list[RunRecord]:
+    """Returns ended runs that have left work running in another system, which it is now time to cancel."""
     return records(await reader.fetch(_TO_RECALL, now=now, limit=limit))
 
 
 async def recall_at(database: Database, run: RunRecord, time: int | None) -> None:
-    await database.execute(_RECALL_AT, time, run.namespace, run.id)
+    await database.execute(_RECALL_AT, {"next": time, "space": run.namespace, "run": run.id})

@@ -1,4 +1,4 @@
-"""Reading runs. A statement that looks in both tables sees a run that is just ending in exactly one."""
+"""Reads runs. They move between two tables as they end, so one statement reads both and finds each exactly once."""
 
 from collections.abc import Callable, Collection, Iterable
 from functools import cache
@@ -26,7 +26,7 @@ def _in_both(where: Callable[[Table], Iterable[ColumnElement[bool]]]) -> Query:
 
 
 _BY_ID = _in_both(lambda table: same(table, "id"))
-_BY_KEY = _in_both(lambda table: same(table, "namespace", "id"))
+BY_KEY = _in_both(lambda table: same(table, "namespace", "id"))
 _BY_ID_RANGE = _in_both(
     lambda table: [*same(table, "namespace"), table.c.id.between(bindparam("low"), bindparam("high"))]
 )
@@ -64,17 +64,17 @@ async def by_ids(reader: Reader, ids: Iterable[str]) -> list[RunRecord]:
 
 
 async def by_keys(reader: Reader, keys: Collection[tuple[str, str]]) -> dict[str, RunRecord]:
-    """The runs of these namespaces and ids, by id."""
-    return {run.id: run for run in records(await reader.fetch_each(_BY_KEY, ["namespace", "id"], keys))}
+    """Returns the runs with these namespaces and ids, by id."""
+    return {run.id: run for run in records(await reader.fetch_each(BY_KEY, ["namespace", "id"], keys))}
 
 
 async def causes(reader: Reader, keys: Collection[tuple[str, str]]) -> list[tuple[str, tuple[str, int]]]:
-    """Each run's subscription, and the namespace and seq of its event."""
+    """Returns each run's subscription, and the namespace and seq of its event."""
     return [(id, (namespace, seq)) for id, namespace, seq in await reader.fetch_each(_CAUSE, ["namespace", "id"], keys)]
 
 
 async def of_events(reader: Reader, events: Iterable[tuple[str, str]]) -> list[RunRecord]:
-    """The runs that the events of these namespaces and ids fired, in order."""
+    """Returns the runs that were triggered by the events with these namespaces and ids, in order."""
     events = set(events)
     ranges = {(namespace, *run_ids_of(id)) for namespace, id in events}
     found = records(await reader.fetch_each(_BY_ID_RANGE, ["namespace", "low", "high"], ranges))
@@ -84,7 +84,7 @@ async def of_events(reader: Reader, events: Iterable[tuple[str, str]]) -> list[R
 async def keys(
     reader: Reader, filters: dict[str, Any], low: str, high: str, limit: int, newest_first: bool
 ) -> list[RunKey]:
-    """Of the runs whose columns equal the filters, and whose id is from `low` to `high`."""
+    """Returns the keys of the runs whose columns equal the filters, and whose id is from `low` to `high`."""
     status = filters.get("status")
     where = "outbox" if status in UNFINISHED else {None: "both", "completed": "completed"}.get(status, "uncompleted")
     query = _keys_query(tuple(filters), where, newest_first)

@@ -1,75 +1,54 @@
-"""A ledger as rows, and the plain way to write them: a statement for each table."""
+"""Writes a plan's rows with one statement for each table change. SQLite and Citus commit this way."""
 
-from operator import attrgetter
-from typing import NamedTuple
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
 
-from sqlalchemy import bindparam, delete, select, update
+from sqlalchemy import bindparam, select, update
 
-from statelayer.model.decisions.change_set import ChangeSet
-from statelayer.model.events import StoredEvent
+from statelayer.model.decisions.rows import Rows
+from statelayer.store.changes import TABLE_CHANGES, Delete, Update, Upsert
 from statelayer.store.database import Transaction
-from statelayer.store.query import Query, Row, insert_into, same
-from statelayer.store.schema import current, events, heads, outbox, receipts, roots, runs, steps
-
-event_row = attrgetter(*(name for name in StoredEvent.__dataclass_fields__ if name != "_value"))
-_ENDED_COLUMNS = len(runs.c)
-
-DELETE_FACT = Query(delete(current).where(*same(current, "namespace", "path")))
-_DELETE_UNFINISHED = Query(delete(outbox).where(*same(outbox, "namespace", "id")))
-_DELETE_ENDED = Query(delete(runs).where(*same(runs, "namespace", "id")))
-_WAITING = Query(select(outbox.c.namespace, outbox.c.id).where(*same(outbox, "wait_path")))
-_WAKE = Query(
-    update(outbox)
-    .values(due_at=bindparam("now"))
-    .where(outbox.c.namespace == bindparam("space"), outbox.c.id == bindparam("run"), outbox.c.wait_path.is_not(None))
-)
+from statelayer.store.query import Query, delete_from, insert_into, same
 
 
-class Rows(NamedTuple):
-    """Everything but the heads, the events and the view. Each row starts with its namespace."""
-
-    receipts: list[Row]
-    roots: list[Row]
-    unfinished: list[Row]
-    ended: list[Row]
-    revived: list[Row]
-    steps: list[Row]
-
-    @staticmethod
-    def of(ledger: ChangeSet) -> "Rows":
-        return Rows(
-            [(key.namespace, key.actor, key.key, *receipt) for key, receipt in ledger.receipts.items()],
-            [*ledger.stored_tallies()],
-            [run for run in ledger.runs.values() if not run.has_ended],
-            [run[:_ENDED_COLUMNS] for run in ledger.runs.values() if run.has_ended],
-            [(namespace, id) for id, namespace in ledger.revived.items() if not ledger.runs[id].has_ended],
-            [*ledger.steps],
-        )
+async def save_table_by_table(transaction: Transaction, rows: Rows) -> bool:
+    """Returns whether any waiting run was woken. The rows' namespaces must be locked."""
+    updated = False
+    for change in TABLE_CHANGES:
+        if not (chosen := change.rows(rows)):
+            continue
+        columns = change.columns
+        by_name = [dict(zip(columns, values, strict=True)) for values in map(change.values_of, chosen)]
+        if isinstance(change, Update):
+            updated |= await _update(transaction, change, by_name)
+        elif isinstance(change, Delete):
+            await transaction.execute_each(delete_from(change.table), by_name)
+        else:
+            await transaction.execute_each(insert_into(change.table, or_update=isinstance(change, Upsert)), by_name)
+    return updated
 
 
-def fact_row(event: StoredEvent) -> Row:
-    return event.namespace, event.path, event.version, event.value_json
-
-
-async def save_plainly(transaction: Transaction, ledger: ChangeSet) -> bool:
-    rows, facts = Rows.of(ledger), ledger.facts.values()
-    statements: list[tuple[Query, list[Row]]] = [
-        (insert_into(heads, True), [(space, new, *ledger.heads[space]) for space, new in ledger.revisions.items()]),
-        (insert_into(events), [event_row(event) for event in ledger.events]),
-        (insert_into(current, True), [fact_row(event) for event in facts if event.op != "delete"]),
-        (DELETE_FACT, [(event.namespace, event.path) for event in facts if event.op == "delete"]),
-        (insert_into(receipts), rows.receipts),
-        (insert_into(roots, True), rows.roots),
-        (insert_into(outbox, True), rows.unfinished),
-        (_DELETE_UNFINISHED, [run[:2] for run in rows.ended]),
-        (insert_into(runs, True), rows.ended),
-        (_DELETE_ENDED, rows.revived),
-        (insert_into(steps), rows.steps),
+async def _update(transaction: Transaction, change: Update, rows: Sequence[dict[str, Any]]) -> bool:
+    """Finds the rows first and then updates each by its key, so that Citus touches only the shards that hold one."""
+    find, update_one = _update_queries(change)
+    found = await transaction.fetch_each(find, [change.where], [(row[change.where],) for row in rows])
+    key = change.table.primary_key.columns.keys()
+    new = {"new": rows[0][change.sets]}
+    updates = [
+        {f"old_{name}": it for name, it in zip(key, row, strict=True)} | new for row in sorted(map(tuple, found))
     ]
-    for query, batch in statements:
-        if batch:
-            await transaction.execute_each(query, batch)
-    waiting = await transaction.fetch_each(_WAITING, ["wait_path"], [(path,) for path in ledger.awaited_paths()])
-    if waiting:
-        await transaction.execute_each(_WAKE, [(ledger.now, *run) for run in sorted(map(tuple, waiting))])
-    return bool(waiting)
+    await transaction.execute_each(update_one, updates)
+    return bool(found)
+
+
+@cache
+def _update_queries(change: Update) -> tuple[Query, Query]:
+    table, key = change.table, change.table.primary_key.columns
+    is_the_row = [column == bindparam(f"old_{column.name}") for column in key]
+    # The row is not locked between the two statements, so it may have stopped matching anything.
+    still_matches = table.c[change.where].is_not(None)
+    return (
+        Query(select(*key).where(*same(table, change.where))),
+        Query(update(table).values({change.sets: bindparam("new")}).where(*is_the_row, still_matches)),
+    )

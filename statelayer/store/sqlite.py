@@ -8,64 +8,28 @@ import asyncio
 import os
 import sqlite3
 import threading
-from array import array
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterator, Sequence
 from contextlib import asynccontextmanager, closing, contextmanager, suppress
 from typing import Any, TypeVar
 
 import filelock
-from sqlalchemy import Connection, NullPool, create_engine, select
-from sqlalchemy.dialects import sqlite
+from sqlalchemy import Connection, NullPool, create_engine
 
 from statelayer.errors import ConfigurationError, Unavailable
-from statelayer.model.decisions.change_set import ChangeSet
 from statelayer.settings import Settings
 from statelayer.store.clock import Clock
-from statelayer.store.database import ALL_NEWS, CommitInDoubt, Database, News, Reader, Transaction
-from statelayer.store.query import Query, Row, same
-from statelayer.store.saving import save_plainly
-from statelayer.store.schema import heads
+from statelayer.store.database import ALL_NEWS, CommitInDoubt, Database, DefinitionsLock, News, Reader, Transaction
+from statelayer.store.query import Parameters, Query, Row
+from statelayer.store.sqlite_session import Session as _Session
 from statelayer.store.urls import SqliteUrl
 from statelayer.threads import DaemonPool
 
 T = TypeVar("T")
-DIALECT = sqlite.dialect(paramstyle="numeric_dollar")
-_HEAD = Query(select(heads).where(*same(heads, "namespace")))
 _LOOK_FOR_NEWS_EVERY = 0.02
 _UNAVAILABLE = {
     *(sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR),
     *(sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PROTOCOL, sqlite3.SQLITE_NOMEM),
 }
-
-
-class _Session(Transaction):
-    """Its methods never suspend, and must be called in a thread that may block."""
-
-    def __init__(self, connection: sqlite3.Connection) -> None:
-        self.connection = connection
-
-    async def fetch(self, query: Query, **params: Any) -> Sequence[Row]:
-        compiled = query.compiled(DIALECT)
-        return self.connection.execute(_numbered(compiled.sql), compiled.arguments(params)).fetchall()
-
-    async def fetch_each(self, query: Query, names: Sequence[str], keys: Collection[Row]) -> Sequence[Row]:
-        return [row for key in keys for row in await self.fetch(query, **dict(zip(names, key, strict=True)))]
-
-    async def execute_each(self, query: Query, rows: Sequence[Row]) -> None:
-        self.connection.executemany(_numbered(query.compiled(DIALECT).sql), rows)
-
-    def vector(self, numbers: Sequence[float]) -> bytes:
-        return array("f", numbers).tobytes()
-
-    async def lock_heads(self, namespaces: Collection[str]) -> Sequence[Row]:
-        return await self.fetch_each(_HEAD, ["namespace"], [(namespace,) for namespace in namespaces])
-
-    async def save(self, ledger: ChangeSet) -> bool:
-        return await save_plainly(self, ledger)
-
-
-def _numbered(sql: str) -> str:
-    return sql.replace("$", "?")
 
 
 def _to_its_end(work: Awaitable[T]) -> T:
@@ -144,6 +108,8 @@ def _translated(url: SqliteUrl) -> Iterator[None]:
 
 
 class Sqlite(Database):
+    has_one_writer = True
+
     def __init__(self, url: SqliteUrl, settings: Settings, clock: Clock | None = None) -> None:
         self.url, self._settings, self.clock = url, settings, clock or Clock()
         self._readers = _Threads(url, settings, min(settings.pool_size, os.cpu_count() or 1))
@@ -157,7 +123,11 @@ class Sqlite(Database):
         return await self._readers.fetch_each(query, names, keys)
 
     async def transact(
-        self, work: Callable[[Transaction], Awaitable[T]], *, alone: bool = False, apart: bool = False
+        self,
+        work: Callable[[Transaction], Awaitable[T]],
+        *,
+        definitions: DefinitionsLock | None = "shared",
+        lock_wait: float | None = None,
     ) -> T:
         return await self._writer.run(lambda session: self._transact(session, work))
 
@@ -179,9 +149,9 @@ class Sqlite(Database):
         """
         return self._lock.acquire(self._settings.database_timeout_seconds, poll_interval=0.001)
 
-    async def execute(self, query: Query, *row: Any) -> None:
+    async def execute(self, query: Query, params: Parameters) -> None:
         try:
-            await self.transact(lambda transaction: transaction.execute_each(query, [row]))
+            await self.transact(lambda transaction: transaction.execute_each(query, [params]))
         except CommitInDoubt as doubt:
             raise Unavailable(str(doubt)) from None
 

@@ -20,12 +20,12 @@ _LATEST_IDS = Query(select(e.id).where(e.id >= bindparam("low")).order_by(e.id.d
 
 
 async def unfinished(reader: Reader) -> list[tuple[str, str, int, int | None]]:
-    """For each subscription and status: how many, and when the first is due."""
+    """Returns, for each subscription and status, the number of unfinished runs and when the first is due."""
     return [(id, status, count, due_at) for id, status, count, due_at in await reader.fetch(_UNFINISHED)]
 
 
 async def ended_as(reader: Reader, status: str, since: int) -> dict[str, int]:
-    """By subscription, for any status but `completed`."""
+    """Counts by subscription the runs since that time which ended with this status. It must not be `completed`."""
     return {row[0]: row[1] for row in await reader.fetch(_UNCOMPLETED, status=status, low=first_id_at(since))}
 
 

@@ -1,4 +1,4 @@
-"""Facts as they stood at an earlier seq or time, from the log alone."""
+"""Reads facts as they stood at an earlier seq or time, from the log alone."""
 
 from collections.abc import Callable, Sequence
 
@@ -10,7 +10,7 @@ from statelayer.store.log import EventKey
 from statelayer.store.query import Limit, Query
 from statelayer.store.schema import Name
 
-# One step of the index for each path, however many versions it has.
+# This skips through the index from one path to the next, so its cost does not depend on how many versions each has.
 _PATHS = Query(
     text("""
         WITH RECURSIVE paths (path) AS (
@@ -28,7 +28,10 @@ async def paths_ever_written(reader: Reader, namespace: str, low: str, high: str
 
 
 async def keys_as_of(reader: Reader, paths: Sequence[str], had_happened: Callable[[EventKey], bool]) -> list[EventKey]:
-    """Each path's last event that had happened, in the paths' order. Bisects the versions of all paths together."""
+    """Returns the key of each path's last event that had happened, in order.
+
+    It bisects all paths' versions together.
+    """
     found: dict[str, EventKey] = {}
     too_late: dict[str, int] = {}
     probes = await log.latest_keys(reader, paths)

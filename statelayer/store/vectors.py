@@ -1,4 +1,4 @@
-"""Facts by meaning. A vector counts only while the view holds the version that it was made from.
+"""Stores and searches facts' embedding vectors. A vector counts only while its version of the fact is current.
 
 Vectors are stored at length one, so their product is the cosine. Both ways of ranking are exact.
 """
@@ -24,7 +24,7 @@ v, c = vectors.c, current.c
 _FORGET = Query(
     delete(vectors).where(*same(vectors, "namespace", "path"), v.version.between(bindparam("first"), bindparam("last")))
 )
-_STANDING = [
+_CURRENT_IN_SPAN = [
     *(c.namespace == v.namespace, c.path == v.path, c.version == v.version),
     *(
         v.namespace >= bindparam("first"),
@@ -36,7 +36,7 @@ _STANDING = [
 _AFTER = (bindparam("namespace", type_=Name), bindparam("path", type_=Name), bindparam("part", type_=v.part.type))
 _VECTORS = Query(
     select(vectors)
-    .where(*_STANDING, tuple_(v.namespace, v.path, v.part) > tuple_(*_AFTER))
+    .where(*_CURRENT_IN_SPAN, tuple_(v.namespace, v.path, v.part) > tuple_(*_AFTER))
     .order_by(v.namespace, v.path, v.part)
     .limit(Limit)
 )
@@ -48,7 +48,7 @@ _score = func.max(
 )
 _BY_PGVECTOR = Query(
     select(_score.label("score"), v.path, v.version)
-    .where(*_STANDING, func.cardinality(v.vector) == func.cardinality(_near))
+    .where(*_CURRENT_IN_SPAN, func.cardinality(v.vector) == func.cardinality(_near))
     .group_by(v.path, v.version)
     .order_by(text("score DESC"), v.path)
     .limit(Limit)
@@ -56,13 +56,16 @@ _BY_PGVECTOR = Query(
 
 
 async def forget(transaction: Transaction, path: str, first: int, last: int) -> None:
-    await transaction.execute_each(_FORGET, [(namespace_of(path), path, first, last)])
+    await transaction.execute_each(
+        _FORGET, [{"namespace": namespace_of(path), "path": path, "first": first, "last": last}]
+    )
 
 
 async def replace(transaction: Transaction, path: str, version: int, given: Sequence[Sequence[float]]) -> None:
-    """The namespace must be locked."""
+    """Replaces the path's vectors. Its namespace must be locked."""
     await forget(transaction, path, 0, version)
-    rows = [(namespace_of(path), path, part, version, transaction.vector(it)) for part, it in enumerate(given)]
+    fact = {"namespace": namespace_of(path), "path": path, "version": version}
+    rows = [{**fact, "part": part, "vector": transaction.vector(it)} for part, it in enumerate(given)]
     await transaction.execute_each(insert_into(vectors), rows)
 
 

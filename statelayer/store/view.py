@@ -1,17 +1,18 @@
-"""The current view and the heads: listing them, and holding the view to the log."""
+"""Reads the view (each fact's current value) and the heads, and checks the view against the log."""
 
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import and_, bindparam, case, select, tuple_, update
 
+from statelayer.model.decisions.rows import Rows
 from statelayer.model.decisions.snapshot import Head
 from statelayer.model.events import StoredEvent, is_fact
 from statelayer.model.patterns import Pattern
 from statelayer.store import log
 from statelayer.store.database import Reader, Transaction
-from statelayer.store.query import ByteCount, Limit, Query, insert_into, same
-from statelayer.store.saving import DELETE_FACT, fact_row
+from statelayer.store.query import ByteCount, Limit, Query, delete_from, same
+from statelayer.store.saving import save_table_by_table
 from statelayer.store.schema import Name, current, events, heads
 
 c, e = current.c, events.c
@@ -25,7 +26,7 @@ class FactKey(NamedTuple):
 
 
 class Span(NamedTuple):
-    """Bytes that hold every match of a pattern: paths within `namespace` if it is set, and otherwise namespaces."""
+    """An index range that holds every match of a pattern: of paths if `namespace` is set, or else of namespaces."""
 
     namespace: str | None
     low: str
@@ -40,7 +41,7 @@ class Span(NamedTuple):
 
 
 def successor(name: str) -> str:
-    """The first name after this one: none holds a control character."""
+    """Returns a bound just above the name. No name lies between the two, since none holds a control character."""
     return name + "\x01"
 
 
@@ -52,7 +53,7 @@ _ACROSS = Query(
         c.namespace < bindparam("high"),
     )
 )
-_HEAD = Query(select(heads).where(*same(heads, "namespace")))
+HEAD = Query(select(heads).where(*same(heads, "namespace")))
 _HEADS = Query(
     select(heads)
     .where(heads.c.namespace >= bindparam("low"), heads.c.namespace < bindparam("high"))
@@ -61,7 +62,7 @@ _HEADS = Query(
 )
 _REVISE = Query(update(heads).values(revision=bindparam("new")).where(heads.c.namespace == bindparam("space")))
 
-# Each of these compares the log with the view inside one statement, so a write between two looks raises no alarm.
+# Each of these compares the log with the view inside one statement, so a concurrent write is no mismatch.
 _later = events.alias("later")
 _row = [c.namespace == e.namespace, c.path == e.path]
 _is_latest = (
@@ -103,7 +104,7 @@ async def fact_keys(reader: Reader, span: Span, after: tuple[str, str] | None, l
 
 
 async def facts_matching(reader: Reader, pattern: Pattern, limit: int) -> list[StoredEvent]:
-    """The first `limit` current facts that match, by namespace and then path."""
+    """Returns the first `limit` current facts that match, by namespace and then path."""
     span, after = Span.of(pattern.literals), None
     matches: list[tuple[str, int]] = []
     while len(matches) < limit:
@@ -117,7 +118,7 @@ async def facts_matching(reader: Reader, pattern: Pattern, limit: int) -> list[S
 
 
 async def heads_of(reader: Reader, namespaces: Collection[str]) -> dict[str, Head]:
-    rows = await reader.fetch_each(_HEAD, ["namespace"], [(namespace,) for namespace in namespaces])
+    rows = await reader.fetch_each(HEAD, ["namespace"], [(namespace,) for namespace in namespaces])
     return {row[0]: Head(*row[2:]) for row in rows}
 
 
@@ -126,11 +127,12 @@ async def heads_between(reader: Reader, low: str, high: str, limit: int) -> list
 
 
 async def revise(transaction: Transaction, namespaces: Collection[str], revision: int) -> None:
-    await transaction.execute_each(_REVISE, [(revision + place, name) for place, name in enumerate(namespaces)])
+    """Gives the heads new revisions, counting up from this one, so that no earlier decision about them can commit."""
+    await transaction.execute_each(_REVISE, [{"new": revision + n, "space": name} for n, name in enumerate(namespaces)])
 
 
 async def wrong_rows(reader: Reader, namespace: str, first: int, last: int) -> list[tuple[str, int, str]]:
-    """The path, seq and fault of each of these events that is its path's latest, and that the view contradicts."""
+    """Returns the path, seq and a message for each of these events that is its path's latest but is not in the view."""
     rows = await reader.fetch(_WRONG_FOR_EVENTS, namespace=namespace, first=first, last=last)
     return [(path, seq, _fault(version, found, op)) for path, seq, version, found, op in rows]
 
@@ -146,13 +148,13 @@ def _fault(version: int, found: int | None, op: str) -> str:
 
 
 async def unlogged_paths(reader: Reader, namespace: str, after: str) -> tuple[list[str], str | None]:
-    """Of one page of the view: the paths that the log never wrote, and where the next page starts."""
+    """Returns the paths in one page of the view that the log never wrote, and where the next page starts."""
     rows = await reader.fetch(_ROWS_AND_WHETHER_LOGGED, namespace=namespace, after=after, limit=log.WINDOW)
     return [path for path, logged in rows if logged is None], rows[-1][0] if len(rows) == log.WINDOW else None
 
 
 async def restate(transaction: Transaction, namespace: str, paths: Sequence[str]) -> None:
     """Sets these rows of the view from the log. The namespace must be locked."""
-    await transaction.execute_each(DELETE_FACT, [(namespace, path) for path in paths])
+    await transaction.execute_each(delete_from(current), [{"namespace": namespace, "path": path} for path in paths])
     facts = [event for event in await log.latest(transaction, paths) if is_fact(event) and event.namespace == namespace]
-    await transaction.execute_each(insert_into(current), [fact_row(event) for event in facts])
+    await save_table_by_table(transaction, Rows({}, {StoredEvent: tuple(facts)}))

@@ -1,4 +1,4 @@
-"""Workers' heartbeats. One row vouches for all of a worker's leases, so renewing them waits for no run's lock."""
+"""Stores workers' heartbeats. One row extends all of a worker's leases, so renewing them waits for no run's lock."""
 
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ class Heartbeat(NamedTuple):
     started_at: int
     alive_until: int
     leases: str
-    """A JSON list."""
+    """A JSON list of the hashes of its lease tokens."""
 
 
 _ALIVE = Query(select(workers).where(workers.c.alive_until > bindparam("now")).order_by(workers.c.id))
@@ -24,12 +24,12 @@ _LEAVE = Query(delete(workers).where(or_(*same(workers, "id"), workers.c.alive_u
 
 
 async def beat(database: Database, heartbeat: Heartbeat) -> None:
-    await database.execute(insert_into(workers, True), *heartbeat)
+    await database.execute(insert_into(workers, or_update=True), heartbeat._asdict())
 
 
 async def leave(database: Database, id: str, now: int) -> None:
-    """Also clears away the rows of workers that were lost."""
-    await database.execute(_LEAVE, id, now)
+    """Deletes the worker's row, and those of workers whose heartbeat has expired."""
+    await database.execute(_LEAVE, {"id": id, "now": now})
 
 
 async def alive(reader: Reader, now: int) -> list[Heartbeat]:

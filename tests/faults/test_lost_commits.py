@@ -8,7 +8,11 @@ import statelayer
 from tests.rig.postgres import free_port
 from tests.rig.proxy import Proxy
 
-WAYS = {"by guess": [], "under lock": [{"path": "/tasks/U/a", "exists": False}]}
+WAYS = {
+    "optimistic": [],
+    "optimistic, reading another namespace": [{"path": "/tasks/U/a", "exists": False}],
+    "locked": [{"pattern": "/tasks/T/other", "unchangedSinceSeq": 0}],
+}
 
 
 @pytest.fixture
@@ -50,8 +54,12 @@ async def test_a_commit_that_arrives_after_it_was_given_up_writes_nothing(state,
 @pytest.mark.plain_postgres
 async def test_both_groups_in_flight_may_lose_their_replies(state, proxy):
     proxy.replies_to_drop = 2
-    await asyncio.gather(*(state.write("/tasks/T/a", n) for n in range(60)))
-    assert await values(state) == ["first", *range(60)]
+    paths = ["/tasks/T/a"] * 30 + [f"/tasks/U{n}/a" for n in range(30)]
+    events = await asyncio.gather(*(state.write(path, n) for n, path in enumerate(paths)))
+    assert (await values(state), proxy.replies_to_drop) == (["first", *range(30)], 0)
+    assert await state.facts("/tasks/*/a", where="$event.value gte 30") == sorted(
+        events[30:], key=lambda it: it.namespace
+    )
 
 
 async def test_a_database_that_does_not_come_back_leaves_the_outcome_unknown(state, proxy):

@@ -3,25 +3,24 @@
 import pytest
 
 import statelayer
+from statelayer.store.changes import TABLE_CHANGES
 from statelayer.store.postgres import commit
 from tests.rig.working import only_run, values, working
 
 pytestmark = pytest.mark.plain_postgres
 
 
-@pytest.mark.parametrize("is_lone", [True, False], ids=["lone", "packed"])
-async def test_every_part_of_the_statement_does_its_job(postgres_url, monkeypatch, is_lone):
+@pytest.mark.parametrize("is_packed", [False, True], ids=["lone", "packed"])
+async def test_every_part_of_the_statement_does_its_job(postgres_url, monkeypatch, is_packed):
     sent, statement_text, app = set(), commit.statement_text, statelayer.App()
 
-    def noting(present, form):
-        sent.update(
-            part.name for part, has_rows in zip(commit._PARTS, present, strict=True) if has_rows and form == is_lone
-        )
-        return statement_text(present, form)
+    def noting(parts, packed, is_one_namespace):
+        sent.update(parts)
+        return statement_text(parts, packed, is_one_namespace and not is_packed)
 
     monkeypatch.setattr(commit, "statement_text", noting)
-    if not is_lone:
-        monkeypatch.setattr(commit, "_is_lone", lambda _: False)
+    if is_packed:
+        monkeypatch.setattr(commit, "needs_packing", lambda _: True)
     app.subscribe("s", "/tasks/*/go", workflow="w")
 
     @app.workflow("w")
@@ -34,7 +33,10 @@ async def test_every_part_of_the_statement_does_its_job(postgres_url, monkeypatc
     async with statelayer.connect(postgres_url) as other:
         root = await other.write("/tasks/T/old", "kept")
     async with statelayer.connect(postgres_url) as state, working(state, app) as scratch:
-        await state.write("/tasks/T/spare", 1)
+        for n in range(20):
+            await state.write("/tasks/T/spare", n)
+        await state.write_many([statelayer.Write("/tasks/T/spare", 1), statelayer.Write("/tasks/U/a", 1)])
+        await state.write("/tasks/T/spare", 1, guards=[{"path": "/tasks/U/a", "exists": True}])
         first = await state.write("/tasks/T/go", 1, idempotency_key="k", caused_by=root.id)
         await scratch.run_until_idle()
         assert await state.write("/tasks/T/go", 1, idempotency_key="k", caused_by=root.id) == first
@@ -48,4 +50,4 @@ async def test_every_part_of_the_statement_does_its_job(postgres_url, monkeypatc
         facts = {"/tasks/T/old": "kept", "/tasks/T/go": 1, "/tasks/T/reply": "paid", "/tasks/T/settled": "paid"}
         assert await values(state, "/tasks/T/*") == facts
         assert (await state.verify("/tasks/T")).ok
-    assert sent == {part.name for part in commit._PARTS}
+    assert sent == {*commit.CHECKS, *TABLE_CHANGES}

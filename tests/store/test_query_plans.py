@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import re
 import sqlite3
 from contextlib import closing
 
@@ -11,9 +10,9 @@ import pytest
 
 import statelayer
 from statelayer.settings import Settings
-from statelayer.store import sqlite
 from statelayer.store.postgres import commit
 from statelayer.store.postgres.connections import connect
+from statelayer.store.query import Query
 from statelayer.store.urls import parse_database_url
 from tests.rig.working import nodes, working
 
@@ -28,12 +27,14 @@ async def a_working_day(url):
     writes = [{"path": "{$event.path}/done", "value": 1}]
     write = {"id": "write", "stateReads": {"all": "/tasks/{task}/go/*"}, "stateWrites": writes}
     nodes(app, "w", "/tasks/{task}/go", wait, write, order_by="namespace", concurrency=5)
+    batch = [statelayer.Write(f"/tasks/{task}/n", 1) for task in "UV"]
     async with statelayer.connect(url) as state, working(state, app) as scratch:
         event = await state.write("/tasks/T/go", 1, idempotency_key="k")
         await scratch.run_until_idle()
         await state.write("/tasks/T/go/reply", 1, caused_by=event.id)
         await scratch.run_until_idle()
         await asyncio.gather(state.delete("/tasks/T/go/reply"), state.write("/tasks/T/new", 1, idempotency_key="j"))
+        await state.write_many(batch, guards=[{"path": "/tasks/T/go", "exists": True}])
         await state.read("/tasks/T/go", as_of_seq=1)
         await state.history("/tasks/T/go")
         await state.facts("/tasks/*/go")
@@ -66,7 +67,7 @@ async def test_postgres_scans_no_table_that_grows(postgres_url, monkeypatch, ana
 
     monkeypatch.setattr(asyncpg.Connection, "fetch", noting)
     if always_packed:
-        monkeypatch.setattr(commit, "_is_lone", lambda _: False)
+        monkeypatch.setattr(commit, "needs_packing", lambda _: True)
     await a_working_day(postgres_url)
     monkeypatch.undo()
     assert sum("INSERT INTO state_events" in sql for sql in sent) >= 4 and len(sent) > 25
@@ -84,14 +85,19 @@ async def test_postgres_scans_no_table_that_grows(postgres_url, monkeypatch, ana
 
 
 async def test_sqlite_scans_no_table_that_grows(sqlite_url, monkeypatch):
-    sent, numbered = set(), sqlite._numbered
-    monkeypatch.setattr(sqlite, "_numbered", lambda sql: sent.add(numbered(sql)) or numbered(sql))
+    sent, compiled = {}, Query.compiled
+
+    def noting(query, dialect):
+        result = compiled(query, dialect)
+        sent[result.sql] = len(result.names)
+        return result
+
+    monkeypatch.setattr(Query, "compiled", noting)
     await a_working_day(sqlite_url)
     assert len(sent) > 25
 
     with closing(sqlite3.connect(sqlite_url.removeprefix("sqlite:///"))) as database:
-        for sql in sent:
-            count = max(map(int, re.findall(r"\?(\d+)", sql)), default=0)
+        for sql, count in sent.items():
             for *_, step in database.execute(f"EXPLAIN QUERY PLAN {sql}", [None] * count):
                 words = step.split()
                 assert not (words[0] == "SCAN" and words[1] in GROWING) or words[-1] in MAY_BE_WALKED, (sql, step)

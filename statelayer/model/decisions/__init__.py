@@ -1,5 +1,10 @@
-"""Deciding a group of proposals: a pure function from what was read to the rows to write.
+"""Decides what a commit writes. Nothing in this package reads or writes the database.
 
-`snapshot` is what was read and `ledger` is what is to be written. A decision reads through the ledger, which notes
-what was consulted. It holds only once the store has shown that the snapshot was right about all of that.
+`decide.decide` is the entry point. It takes a `Snapshot` (what is known of the database) and a list of `Proposal`s
+(what callers ask for), and returns a `Plan` (the rows to write, each caller's result, and what must still be true for
+the rows to be committed). Read those four files first, then `change_set.py`, through which a proposal reads and writes.
+
+The other files hold the rules. `appends.py` decides an ordinary write, with the help of `idempotency.py`, `guards.py`,
+`hash_chain.py`, `policies.py` and `triggers.py`. `leases.py`, `progress.py`, `run_endings.py` and `interventions.py`
+follow a run from its start to its end. The glossary in `docs/architecture.md` defines the terms.
 """

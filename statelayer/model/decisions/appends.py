@@ -1,82 +1,96 @@
-"""Decides writes, in the contract's order: idempotency, writers, guards, versions, policies, then subscriptions."""
+"""Decides ordinary writes.
 
-from collections.abc import Sequence
+The checks run in the documented order: idempotency keys, the policies' writers, guards, expected versions, and then
+the policies' schemas and conditions. Subscriptions are matched last.
+"""
+
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from statelayer.errors import InvalidState, NotFound, VersionConflict
 from statelayer.model.decisions.change_set import ChangeSet
-from statelayer.model.decisions.guards import check_guards
-from statelayer.model.decisions.hash_chain import Author, chain, time_of
-from statelayer.model.decisions.idempotency import earlier_events, keep_receipts
-from statelayer.model.decisions.policies import check_policies, check_writers
+from statelayer.model.decisions.guards import check_guards, guard_lookup
+from statelayer.model.decisions.hash_chain import Author, append_event, time_of
+from statelayer.model.decisions.idempotency import earlier_events, receipt_lookups, store_receipts
+from statelayer.model.decisions.lookups import LatestEvent, Lookup
+from statelayer.model.decisions.policies import check_policies, check_writers, policy_lookups
 from statelayer.model.decisions.proposals import Proposal
-from statelayer.model.decisions.triggers import fire
+from statelayer.model.decisions.snapshot import UNKNOWN, Snapshot
+from statelayer.model.decisions.triggers import create_runs, trigger_lookups
 from statelayer.model.events import StoredEvent, is_fact
 from statelayer.model.paths import quoted
+from statelayer.model.rules import Rules
 from statelayer.model.values import encode_value, loads, merge_patch
 from statelayer.model.writes import Change, Request
 
 Written = tuple[StoredEvent, StoredEvent | None]
-"""A new event, and the one before it on its path."""
+"""A new event, and the event before it on the same path."""
 
 
 @dataclass(slots=True)
 class Append(Proposal[list[StoredEvent]]):
+    """Proposes one write, merge or delete, or one batch of them."""
+
     author: Author
     request: Request
 
-    def decide(self, ledger: ChangeSet) -> list[StoredEvent]:
-        return append(ledger, self.author, (self.request,))
+    def decide(self, change_set: ChangeSet) -> list[StoredEvent]:
+        return append(change_set, self.author, (self.request,))
+
+    def namespaces(self) -> Sequence[str]:
+        return [change.namespace for change in self.request.changes]
+
+    def lookups(self, rules: Rules) -> Iterator[Lookup]:
+        return request_lookups(rules, self.author, self.request)
+
+    def needs_read(self, cached: Snapshot) -> bool:
+        return request_needs_read(cached, self.author, self.request)
 
     def size(self) -> tuple[int, int]:
         return size_of((self.request,))
 
 
-def size_of(requests: Sequence[Request]) -> tuple[int, int]:
-    rows = size = 0
-    for request in requests:
-        rows += len(request.changes)
-        for change in request.changes:
-            size += len(change.value_json)
-    return rows or 1, size
+def append(change_set: ChangeSet, author: Author, requests: Sequence[Request]) -> list[StoredEvent]:
+    """Applies the requests and returns one event for each change, in order.
 
-
-def append(ledger: ChangeSet, author: Author, requests: Sequence[Request]) -> list[StoredEvent]:
-    """The event that stands for each change, in order: a new one, or an old one for a repeat or an ifAbsent."""
-    # Everything is consulted before anything is refused, so that one read of the database fetches it all.
+    The event is an existing one if the request repeats an idempotency key, or if `ifAbsent` found a fact.
+    """
+    # Every path and key is looked up before anything is refused, so that one read fetches all that was unknown.
     namespaces = set()
     for request in requests:
         for change in request.changes:
             namespaces.add(change.namespace)
-            ledger.latest(change.namespace, change.path)
-    repeats = [request.key is not None and earlier_events(ledger, author, request) is not None for request in requests]
-    is_policed = bool(ledger.rules.by_kind["policies"])
-    for request, is_repeat in zip(requests, repeats, strict=True):
-        if is_policed and not is_repeat:
-            check_writers(ledger.rules, author.actor, request.changes)
-        if request.guards and not is_repeat:
-            check_guards(ledger, request.guards)
+            change_set.latest(change.namespace, change.path)
+    repeats = [earlier_events(change_set, author, request) for request in requests]
+    has_policies = bool(change_set.rules.by_kind["policies"])
+    for request, earlier in zip(requests, repeats, strict=True):
+        if has_policies and earlier is None:
+            check_writers(change_set.rules, author.actor, request.changes)
+        if request.guards and earlier is None:
+            check_guards(change_set, request.guards)
 
-    at = time_of(ledger, author, namespaces)
-    standing: list[StoredEvent] = []
+    at = time_of(change_set, author, namespaces)
+    replies: list[StoredEvent] = []
     written: list[Written] = []
-    for request in requests:
-        events = None if request.key is None else earlier_events(ledger, author, request)
+    for request, earlier in zip(requests, repeats, strict=True):
+        # A run commits several requests at once, and a later one may repeat the key of an earlier one.
+        events = earlier_events(change_set, author, request) if replies else earlier
         if events is None:
-            events = [_apply(ledger, author, change, at, written) for change in request.changes]
+            events = [_apply(change_set, author, change, at, written) for change in request.changes]
             if request.key is not None:
-                keep_receipts(ledger, author, request, events)
-        standing += events
+                store_receipts(change_set, author, request, events)
+        replies += events
 
-    if is_policed:
-        check_policies(ledger, written)
+    if has_policies:
+        check_policies(change_set, written)
     for event, previous in written:
-        fire(ledger, event, previous, author.traceparent)
-    return standing
+        create_runs(change_set, event, previous, author.traceparent)
+    return replies
 
 
-def _apply(ledger: ChangeSet, author: Author, change: Change, at: int, written: list[Written]) -> StoredEvent:
-    previous = ledger.latest(change.namespace, change.path)
+def _apply(change_set: ChangeSet, author: Author, change: Change, at: int, written: list[Written]) -> StoredEvent:
+    """Checks one change against its path's latest event, appends its event, and adds that to `written`."""
+    previous = change_set.latest(change.namespace, change.path)
     if change.if_absent and previous is not None and is_fact(previous):
         return previous
     version = 0 if previous is None else previous.version
@@ -87,13 +101,14 @@ def _apply(ledger: ChangeSet, author: Author, change: Change, at: int, written: 
             expectedVersion=change.expected_version,
             actualVersion=version,
         )
-    value_json = change.value_json if change.op == "set" else _value_after(ledger, change, previous)
-    event = chain(ledger, author, change, value_json, version + 1, at, len(written), is_error=False)
+    value_json = change.value_json if change.op == "set" else _value_after(change_set, change, previous)
+    event = append_event(change_set, author, change, value_json, version + 1, at, len(written), is_error=False)
     written.append((event, previous))
     return event
 
 
-def _value_after(ledger: ChangeSet, change: Change, previous: StoredEvent | None) -> str:
+def _value_after(change_set: ChangeSet, change: Change, previous: StoredEvent | None) -> str:
+    """Returns the JSON of the fact after a merge or a delete."""
     if change.op == "delete":
         if not is_fact(previous):
             raise NotFound(f"There is no fact at {quoted(change.path)} to delete.", path=change.path)
@@ -101,4 +116,47 @@ def _value_after(ledger: ChangeSet, change: Change, previous: StoredEvent | None
     target = previous.value_json if previous is not None and is_fact(previous) else "null"
     if target is None:
         raise InvalidState(f"The value of {quoted(change.path)} was redacted. Set a new value instead of merging.")
-    return encode_value(merge_patch(loads(target), loads(change.value_json)), ledger.settings)
+    return encode_value(merge_patch(loads(target), loads(change.value_json)), change_set.settings)
+
+
+# Forecasts, which `Progress` shares for the writes of a run
+
+
+def request_lookups(rules: Rules, author: Author, request: Request) -> Iterator[Lookup]:
+    """Yields what `append` is expected to look up for the request."""
+    for change in request.changes:
+        yield LatestEvent(change.namespace, change.path)
+        yield from policy_lookups(rules, author, change)
+        yield from trigger_lookups(rules, author, change)
+    yield from receipt_lookups(author, request)
+    yield from map(guard_lookup, request.guards)
+
+
+def request_needs_read(cached: Snapshot, author: Author, request: Request) -> bool:
+    """Returns true if the request relies on a fact that the cache lacks, or has at another version."""
+    for change in request.changes:
+        if change.expected_version is not None or change.op != "set":
+            latest = cached.answer(LatestEvent(change.namespace, change.path))
+            version = 0 if latest is None or latest is UNKNOWN else latest.version
+            if change.expected_version not in (None, version):
+                return True
+            if change.op != "set" and version == 0 and not _is_cached(cached, change.namespace, latest):
+                return True
+    if not request.guards and not cached.rules.by_kind["policies"]:
+        return False
+    lookups = [it for change in request.changes for it in policy_lookups(cached.rules, author, change)]
+    lookups += map(guard_lookup, request.guards)
+    return not all(_is_cached(cached, lookup.namespace, cached.answer(lookup)) for lookup in lookups)
+
+
+def _is_cached(cached: Snapshot, namespace: str, answer: object) -> bool:
+    return answer is not UNKNOWN and namespace in cached.namespaces
+
+
+def size_of(requests: Sequence[Request]) -> tuple[int, int]:
+    rows = size = 0
+    for request in requests:
+        rows += len(request.changes)
+        for change in request.changes:
+            size += len(change.value_json)
+    return rows or 1, size

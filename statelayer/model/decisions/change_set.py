@@ -1,218 +1,193 @@
-"""The rows that a group is going to write, laid over the snapshot that it read."""
+"""The working state of one call to `decide`: the rows written so far, laid over the snapshot."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, TypeVar
+from hashlib import shake_128
+from typing import Any, NamedTuple, TypeVar
 
-from statelayer.model.decisions.snapshot import (
-    EventAt,
-    FrontOfLane,
-    Head,
-    Needs,
-    Question,
-    Receipt,
-    ReceiptOf,
-    RunningOf,
-    RunOf,
-    Snapshot,
-    Space,
-    Tally,
-)
+from statelayer.model.decisions.lookups import EventAt, LatestEvent, Lookup, RunOf
+from statelayer.model.decisions.snapshot import UNKNOWN, Head, Snapshot
 from statelayer.model.events import StoredEvent
-from statelayer.model.rules import Defined, Rules
-from statelayer.model.runs import Lease, RunRecord, StepRecord
-from statelayer.settings import Settings
+from statelayer.model.rules import Defined
+from statelayer.model.runs import RunRecord
 
-K = TypeVar("K")
-V = TypeVar("V")
-_ABSENT: Any = object()
-CONCURRENCY = "/$concurrency/"
+R = TypeVar("R")
+# A small request can be costly: a merge parses, encodes and hashes the whole stored value. A group works through only
+# so many bytes of large stored values, so that the small writes in it are not held up.
+_LARGE_VALUE_BYTES, _LARGE_BYTES_PER_GROUP = 4096, 1024 * 1024
+
+
+class CommitSeed(NamedTuple):
+    """The timestamp and random bytes of one commit attempt. Deciding again with the same seed gives the same ids."""
+
+    now: int
+    stamp: int
+    """A random number that marks this attempt's rows: runs carry it, and new revisions count up from it."""
+    secret: bytes
+    """The source of event ids, salts and lease tokens. It is never stored."""
+
+    @staticmethod
+    def random(now: int) -> "CommitSeed":
+        random = os.urandom(8 + 32)
+        # The stamp is never 0, and leaves room to count up within a signed 64-bit column.
+        return CommitSeed(now, int.from_bytes(random[:8]) >> 2 | 1, random[8:])
 
 
 @dataclass(frozen=True, slots=True)
 class FreeSlots:
-    """A worker of this process that can start new runs at once, so that they are born leased to it."""
+    """Describes a worker of this process that has room. A new run can be leased to it in the commit that creates it."""
 
     holder: str
+    """The worker's id."""
     has_room: Callable[[str, int], bool]
-    """Given a subscription's id and how many leases are promised."""
+    """Takes a subscription's id and the number of slots that are already reserved."""
     can_run: Callable[[str, Defined[Any]], bool]
-    promised: int = 0
-    """By another group, which is still in flight."""
+    """Takes the kind and the definition of a workflow or an agent."""
+    reserved: int = 0
+    """The number of slots that other groups, which have not committed yet, have reserved."""
 
 
-class Draw:
-    """The time and the chance of one try at a commit. Deciding again with the same draw gives the same ids."""
-
-    def __init__(self, now: int) -> None:
-        self.now = now
-        chance = os.urandom(8 + 22)
-        self.stamp, self._digits = int.from_bytes(chance[:8]) >> 2 | 1, chance[8:].hex()
-
-    def digits(self, index: int) -> str:
-        """Forty-four random hex digits for the group's event of that index."""
-        end = 44 * (index + 1)
-        if end > len(self._digits):
-            self._digits += os.urandom(end).hex()
-        return self._digits[end - 44 : end]
+class GroupIsFull(Exception):
+    """The current proposal needs a large value, and the group has worked through enough of those."""
 
 
 class ChangeSet:
-    """Each proposal is judged alone: `undo` takes back all that it wrote, and leaves the others' rows as they are."""
+    """Proposals read and write through this, one after another, and each sees the rows of those before it.
 
-    def __init__(
-        self,
-        known: Mapping[str, Space],
-        answers: dict[Question, Any],
-        rules: Rules,
-        settings: Settings,
-        draw: Draw,
-        offers: Sequence[FreeSlots] = (),
-    ) -> None:
-        self._known = known
-        self.snapshot = Snapshot({}, answers)
-        self.rules, self.settings, self.draw, self.offers = rules, settings, draw, offers
-        self.now, self.stamp = draw.now, draw.stamp
-        self.consulted = Needs()
-        self.touched: set[str] = set()
-        """The namespaces that the current proposal has read or written."""
+    It notes what the current proposal has read, so that the commit can check it, and what it has written, so that a
+    refused proposal can be rolled back without harming the others.
+    """
+
+    def __init__(self, snapshot: Snapshot, seed: CommitSeed, free_slots: Sequence[FreeSlots]) -> None:
+        self.snapshot, self.rules, self.settings = snapshot, snapshot.rules, snapshot.settings
+        self.now, self.stamp, self.free_slots = seed.now, seed.stamp, free_slots
+        self._secret, self._random_count = seed.secret, 0
 
         self.heads: dict[str, Head] = {}
-        """Of every namespace in which something changes."""
-        self.events: list[StoredEvent] = []
-        self.facts: dict[str, StoredEvent] = {}
-        self.receipts: dict[ReceiptOf, Receipt] = {}
-        self.tallies: dict[tuple[str, str], Tally] = {}
-        self.runs: dict[str, RunRecord] = {}
-        self.revived: dict[str, str] = {}
-        """The namespace of each run that had ended and is to run again."""
-        self.steps: list[StepRecord] = []
-        self.leases: list[Lease] = []
-        self.changes_definitions = False
+        """The new head of every namespace in which any row changes."""
+        self.added: defaultdict[type, dict[int, Any]] = defaultdict(dict)
+        self.changed: defaultdict[type, dict[Lookup, Any]] = defaultdict(dict)
+        self._large_bytes = 0
 
-        self._replaced: list[tuple[dict[Any, Any], Any, Any]] = []
-        self._marks = (0, 0, 0)
+        # The rest describes the current proposal.
+        self.touched: set[str] = set()
+        self.unknown: set[Lookup] = set()
+        self._undo_log: list[tuple[dict[Any, Any], Any, Any]] = []
+        self._may_read_large = True
 
-    def begin(self) -> None:
-        """Starts the next proposal, a microsecond after the last so that a time tells them apart."""
+    def begin_proposal(self) -> None:
+        """Starts the next proposal, one microsecond after the last so that each has a time of its own."""
         self.now += 1
-        self.touched = set()
-        self._replaced.clear()
-        self._marks = (len(self.events), len(self.steps), len(self.leases))
+        self.touched, self.unknown, self._undo_log = set(), set(), []
+        self._may_read_large = self._large_bytes < _LARGE_BYTES_PER_GROUP
 
-    def undo(self) -> None:
-        while self._replaced:
-            rows, key, old = self._replaced.pop()
-            if old is _ABSENT:
+    def roll_back_proposal(self) -> None:
+        """Takes back everything that the current proposal has written."""
+        while self._undo_log:
+            rows, key, previous = self._undo_log.pop()
+            if previous is UNKNOWN:
                 del rows[key]
             else:
-                rows[key] = old
-        events, steps, leases = self._marks
-        del self.events[events:], self.steps[steps:], self.leases[leases:]
-        self.changes_definitions = False
+                rows[key] = previous
 
     @property
     def has_written(self) -> bool:
-        """Whether the current proposal has."""
-        return bool(self._replaced)
+        """True once the current proposal has changed a row."""
+        return bool(self._undo_log)
+
+    def random_hex(self, byte_count: int) -> str:
+        """Returns the next random bytes that follow from the seed, as hex digits."""
+        self._random_count += 1
+        return shake_128(b"%b%d" % (self._secret, self._random_count)).hexdigest(byte_count)
 
     # Reading
 
-    def space(self, namespace: str) -> Space:
+    def stored(self, lookup: Lookup) -> Any:
+        """Returns what the snapshot has for the lookup. An unknown answer is noted, and taken to be None."""
+        self.touched.add(lookup.namespace)
+        found = self.snapshot.answer(lookup)
+        if found is UNKNOWN:
+            self.unknown.add(lookup)
+            return None
+        return found
+
+    def get(self, kind: type[R], lookup: Lookup) -> R | None:
+        """Returns the row as this group has changed it, or else as it is stored."""
+        self.touched.add(lookup.namespace)
+        row: R | None = self.changed[kind].get(lookup) or self.stored(lookup)
+        return row
+
+    def get_changed(self, kind: type[R], lookup: Lookup) -> R | None:
+        """Returns the row only if this group has changed it."""
+        return self.changed[kind].get(lookup)
+
+    def added_rows(self, kind: type[R]) -> Collection[R]:
+        return self.added[kind].values()
+
+    def changed_rows(self, kind: type[R]) -> Collection[R]:
+        return self.changed[kind].values()
+
+    def stored_head(self, namespace: str) -> Head:
+        """Returns the head as it was before this group."""
         self.touched.add(namespace)
-        space = self.snapshot.spaces.get(namespace)
-        if space is None:
-            space = self.snapshot.spaces[namespace] = self._known.get(namespace) or Space()
-        return space
+        return self.snapshot.namespace(namespace).head
 
     def head(self, namespace: str) -> Head:
-        space = self.space(namespace)
-        return self.heads.get(namespace) or space.head
+        self.touched.add(namespace)
+        return self.heads.get(namespace) or self.snapshot.namespace(namespace).head
 
     def latest(self, namespace: str, path: str) -> StoredEvent | None:
-        space = self.space(namespace)
-        if event := self.facts.get(path):
-            return event
-        self.consulted.facts.add((namespace, path))
-        return space.facts.get(path)
-
-    def tally(self, namespace: str, root_id: str, is_new: bool) -> Tally | None:
-        space = self.space(namespace)
-        if tally := self.tallies.get((namespace, root_id)):
-            return tally
-        if not is_new:
-            self.consulted.tallies.add((namespace, root_id))
-        return space.tallies.get(root_id)
-
-    def ask(self, question: Question) -> Any:
-        self.space(question.namespace)
-        self.consulted.questions.add(question)
-        return self.snapshot.answers.get(question)
-
-    def receipt(self, question: ReceiptOf) -> Receipt | None:
-        stored: Receipt | None = self.ask(question)
-        return self.receipts.get(question) or stored
+        """Returns the newest event of the path, which may be a delete."""
+        event = self.get(StoredEvent, LatestEvent(namespace, path))
+        if event is not None and (size := len(event.value_json or "")) > _LARGE_VALUE_BYTES:
+            if not self._may_read_large:
+                raise GroupIsFull
+            self._large_bytes += size
+        return event
 
     def event_at(self, namespace: str, seq: int) -> StoredEvent | None:
-        if seq > self.space(namespace).head.seq:
-            return next((event for event in self.events if event.seq == seq and event.namespace == namespace), None)
-        event: StoredEvent | None = self.ask(EventAt(namespace, seq))
+        if seq > self.stored_head(namespace).seq:
+            return next(
+                (it for it in self.added_rows(StoredEvent) if it.seq == seq and it.namespace == namespace), None
+            )
+        event: StoredEvent | None = self.stored(EventAt(namespace, seq))
         return event
 
     def run(self, namespace: str, id: str) -> RunRecord | None:
-        space = self.space(namespace)
-        run: RunRecord | None = self.runs.get(id) or space.running.get(id) or self.ask(RunOf(namespace, id))
-        return run
-
-    def lane(self, namespace: str, lane: str) -> Iterator[RunRecord]:
-        """Enough of the lane's unfinished runs to tell whether there are any, and which is first."""
-        ended = 0
-        for run in self.runs.values():
-            if run.lane == lane and run.namespace == namespace:
-                if run.has_ended:
-                    ended += 1
-                else:
-                    yield run
-        yield from (run for run in self.ask(FrontOfLane(namespace, lane, ended + 2)) or () if run.id not in self.runs)
-
-    def count_running(self, subscription_id: str) -> int:
-        """Holds a lock that every claim for this subscription takes, so the count cannot grow before the commit."""
-        stored = self.ask(RunningOf(CONCURRENCY + subscription_id, subscription_id)) or set()
-        changed = [run for run in self.runs.values() if run.subscription_id == subscription_id]
-        return len(stored - self.runs.keys()) + sum(run.status == "running" for run in changed)
+        return self.get(RunRecord, RunOf(namespace, id))
 
     # Writing
 
-    def put(self, rows: dict[K, V], key: K, row: V) -> None:
-        self._replaced.append((rows, key, rows.get(key, _ABSENT)))
-        rows[key] = row
+    def add(self, row: Any) -> None:
+        """Adds a row that is never replaced. The proposal must also change something else in the row's namespace."""
+        rows = self.added[type(row)]
+        self._set(rows, len(rows), row)
 
-    def revise(self, namespace: str) -> None:
-        """Notes that something in the namespace changes, if not its log."""
-        self.put(self.heads, namespace, self.head(namespace))
+    def put(self, lookup: Lookup, row: Any) -> None:
+        """Makes the row the one that the lookup finds from now on."""
+        self._set(self.changed[type(row)], lookup, row)
+        self.revise(lookup.namespace)
 
-    def put_event(self, event: StoredEvent, head: Head) -> None:
-        self.events.append(event)
-        self.put(self.facts, event.path, event)
-        self.put(self.heads, event.namespace, Head(event.seq, event.hash, event.at_micros, head.awaited))
+    def put_event(self, event: StoredEvent, previous_head: Head) -> None:
+        self.add(event)
+        self._set(self.changed[StoredEvent], LatestEvent(event.namespace, event.path), event)
+        self._set(self.heads, event.namespace, Head(event.seq, event.hash, event.at_micros, previous_head.awaited))
 
-    def put_run(self, run: RunRecord, **changes: Any) -> RunRecord:
-        run = run.changed(stamp=self.stamp, **changes)
-        self.put(self.runs, run.id, run)
-        self.revise(run.namespace)
+    def put_run(self, run: RunRecord, **fields: Any) -> RunRecord:
+        """Stores the run with these fields changed, and returns it."""
+        run = run.changed(stamp=self.stamp, **fields)
+        self.put(RunOf(run.namespace, run.id), run)
         return run
 
-    # What the store writes, besides the rows above
+    def put_head(self, namespace: str, head: Head) -> None:
+        self._set(self.heads, namespace, head)
 
-    @cached_property
-    def revisions(self) -> dict[str, int]:
-        """The new revision of each changed head, in the order in which heads are locked."""
-        return {namespace: self.stamp + place for place, namespace in enumerate(sorted(self.heads))}
+    def revise(self, namespace: str) -> None:
+        """Gives the namespace a new revision, which every change to any of its rows must."""
+        self._set(self.heads, namespace, self.head(namespace))
 
-    def awaited_paths(self) -> list[str]:
-        return [path for path, event in self.facts.items() if self.heads[event.namespace].awaited]
-
-    def stored_tallies(self) -> list[tuple[str, str, int, bool]]:
-        return [(*key, *tally) for key, tally in self.tallies.items() if tally.runs > 1 or tally.reported]
+    def _set(self, rows: dict[Any, Any], key: Hashable, row: Any) -> None:
+        self._undo_log.append((rows, key, rows.get(key, UNKNOWN)))
+        rows[key] = row

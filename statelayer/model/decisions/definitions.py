@@ -1,4 +1,4 @@
-"""Definitions are facts under `/$system`, and a commit that changes any starts a new epoch."""
+"""Decides changes to definitions. They are facts under `/$system`, and each change advances the epoch by one."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,21 +8,24 @@ from statelayer.errors import NotFound
 from statelayer.model.decisions.appends import append
 from statelayer.model.decisions.change_set import ChangeSet
 from statelayer.model.decisions.hash_chain import Author
+from statelayer.model.decisions.lookups import LatestEvent, Lookup
 from statelayer.model.decisions.proposals import Proposal
 from statelayer.model.events import StoredEvent, is_fact
-from statelayer.model.paths import namespace_of, quoted
+from statelayer.model.paths import SYSTEM, namespace_of, quoted
 from statelayer.model.rules import Rules, definition_path
 from statelayer.model.values import dumps, loads
 from statelayer.model.writes import Change, Request
 
 
 class Draft(NamedTuple):
-    """A definition that passed its checks; `body` None removes it. `keeps_status` if its author gave none."""
+    """A definition that has passed its checks and is ready to be stored."""
 
     kind: str
     id: str
     body: dict[str, Any] | None
+    """None deletes the definition."""
     keeps_status: bool = False
+    """True if its author gave no status, so that a paused subscription stays paused when it is edited."""
 
     @property
     def path(self) -> str:
@@ -30,7 +33,7 @@ class Draft(NamedTuple):
 
 
 class DefinitionChanges(NamedTuple):
-    """For each draft, the event before and the event that now stands; and the rules as they were."""
+    """Holds each draft's latest event before and after the commit, and the rules as they were before it."""
 
     before: list[StoredEvent | None]
     after: list[StoredEvent]
@@ -39,24 +42,32 @@ class DefinitionChanges(NamedTuple):
 
 @dataclass(slots=True)
 class Define(Proposal[DefinitionChanges]):
+    """Proposes to store the drafts that differ from what is stored. A dry run gives the result and writes nothing."""
+
     changes_definitions = True
 
     author: Author
     drafts: Sequence[Draft]
     dry_run: bool = False
 
-    def decide(self, ledger: ChangeSet) -> DefinitionChanges:
-        before = [ledger.latest(namespace_of(draft.path), draft.path) for draft in self.drafts]
+    def decide(self, change_set: ChangeSet) -> DefinitionChanges:
+        before = [change_set.latest(namespace_of(draft.path), draft.path) for draft in self.drafts]
         changes = [change for draft, old in zip(self.drafts, before, strict=True) if (change := _change(draft, old))]
-        events = append(ledger, self.author, [Request(changes)])
-        after = [ledger.facts.get(draft.path) or old for draft, old in zip(self.drafts, before, strict=True)]
-        ledger.changes_definitions = bool(events)
+        written = {event.path: event for event in append(change_set, self.author, [Request(changes)])}
+        after = [written.get(draft.path) or old for draft, old in zip(self.drafts, before, strict=True)]
         if self.dry_run:
-            ledger.undo()
-        return DefinitionChanges(before, [event for event in after if event], ledger.rules)
+            change_set.roll_back_proposal()
+        return DefinitionChanges(before, [event for event in after if event], change_set.rules)
+
+    def namespaces(self) -> Sequence[str]:
+        return [namespace_of(draft.path) for draft in self.drafts] or [SYSTEM]
+
+    def lookups(self, rules: Rules) -> list[Lookup]:
+        return [LatestEvent(namespace_of(draft.path), draft.path) for draft in self.drafts]
 
 
 def _change(draft: Draft, old: StoredEvent | None) -> Change | None:
+    """Returns the write that stores the draft, or None if it is stored already."""
     current = old.value_json if old is not None and is_fact(old) else None
     if draft.body is None:
         if current is None:

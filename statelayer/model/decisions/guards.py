@@ -1,18 +1,19 @@
-"""Guards: what a write needs of other facts, as they stand just before it commits."""
+"""Guards are conditions on other facts that a write carries. They must hold at the moment that it commits."""
 
 from collections.abc import Sequence
 
 from statelayer.errors import GuardFailed
 from statelayer.model.decisions.change_set import ChangeSet
-from statelayer.model.decisions.snapshot import WrittenSince
-from statelayer.model.events import is_fact
+from statelayer.model.decisions.lookups import LatestEvent, Lookup, WrittenSince
+from statelayer.model.events import StoredEvent, is_fact
 from statelayer.model.paths import quoted
 from statelayer.model.writes import FactGuard, Guard, QuietGuard
 
 
-def check_guards(ledger: ChangeSet, guards: Sequence[Guard]) -> None:
+def check_guards(change_set: ChangeSet, guards: Sequence[Guard]) -> None:
+    """Raises the first failure, but looks at every guard so that one read fetches all that was unknown."""
     failures = [
-        _fact_failure(ledger, guard) if isinstance(guard, FactGuard) else _quiet_failure(ledger, guard)
+        _fact_failure(change_set, guard) if isinstance(guard, FactGuard) else _pattern_failure(change_set, guard)
         for guard in guards
     ]
     for failure in failures:
@@ -20,8 +21,14 @@ def check_guards(ledger: ChangeSet, guards: Sequence[Guard]) -> None:
             raise failure
 
 
-def _fact_failure(ledger: ChangeSet, guard: FactGuard) -> GuardFailed | None:
-    event = ledger.latest(guard.namespace, guard.path)
+def guard_lookup(guard: Guard) -> Lookup:
+    if isinstance(guard, FactGuard):
+        return LatestEvent(guard.namespace, guard.path)
+    return WrittenSince(guard.namespace, guard.pattern, guard.since)
+
+
+def _fact_failure(change_set: ChangeSet, guard: FactGuard) -> GuardFailed | None:
+    event = change_set.latest(guard.namespace, guard.path)
     version = event.version if event else 0
     if guard.version is not None and guard.version != version:
         found = f"is at version {version}, not {guard.version}"
@@ -33,10 +40,12 @@ def _fact_failure(ledger: ChangeSet, guard: FactGuard) -> GuardFailed | None:
     return GuardFailed(detail, path=guard.path, actualVersion=version)
 
 
-def _quiet_failure(ledger: ChangeSet, guard: QuietGuard) -> GuardFailed | None:
+def _pattern_failure(change_set: ChangeSet, guard: QuietGuard) -> GuardFailed | None:
     namespace, pattern, since = guard
-    stored = since < ledger.space(namespace).head.seq and ledger.ask(WrittenSince(namespace, pattern, since))
-    in_this_group = (event for event in ledger.events if event.namespace == namespace and event.seq > since)
+    stored = since < change_set.stored_head(namespace).seq and change_set.stored(guard_lookup(guard))
+    in_this_group = (
+        event for event in change_set.added_rows(StoredEvent) if event.namespace == namespace and event.seq > since
+    )
     if not stored and not any(pattern.matches(event.path) for event in in_this_group):
         return None
     detail = f"A guard failed: {quoted(pattern.text)} was written after seq {since}. Read it and decide again."

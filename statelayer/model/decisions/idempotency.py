@@ -1,54 +1,64 @@
-"""Idempotency keys. A key belongs to an actor in each namespace that its request writes."""
+"""Idempotency keys: a request that repeats a key writes nothing, and gets the events of the first request.
+
+A key belongs to one actor. A receipt is stored for it in each namespace that its request writes.
+"""
 
 from collections.abc import Sequence
 
 from statelayer.errors import IdempotencyMismatch
 from statelayer.model.decisions.change_set import ChangeSet
 from statelayer.model.decisions.hash_chain import Author
-from statelayer.model.decisions.snapshot import Receipt, ReceiptOf
+from statelayer.model.decisions.lookups import ReceiptOf
+from statelayer.model.decisions.rows import Receipt
 from statelayer.model.events import StoredEvent
 from statelayer.model.paths import quoted
 from statelayer.model.values import dumps, loads
 from statelayer.model.writes import Request
 
 
-def earlier_events(ledger: ChangeSet, author: Author, request: Request) -> list[StoredEvent] | None:
-    """The events that this request got the first time; None if this is the first time."""
-    receipts = {question.namespace: ledger.receipt(question) for question in _questions(author, request)}
-    if not any(receipts.values()):
+def earlier_events(change_set: ChangeSet, author: Author, request: Request) -> list[StoredEvent] | None:
+    """Returns the events that this request got the first time, or None if its key is new or it has none."""
+    if request.key is None:
+        return None
+    receipts = [it for lookup in receipt_lookups(author, request) if (it := change_set.get(Receipt, lookup))]
+    if not receipts:
         return None
     events: dict[str, StoredEvent] = {}
-    fingerprints = request.fingerprints(_context(author))
-    for namespace, receipt in receipts.items():
-        if receipt is not None and receipt.fingerprint in (None, fingerprints[namespace]):
-            found = [ledger.event_at(namespace, seq) for seq in loads(receipt.seqs)]
+    fingerprints = request.fingerprints(_fingerprint_context(author))
+    for receipt in receipts:
+        if receipt.fingerprint in (None, fingerprints[receipt.namespace]):
+            found = [change_set.event_at(receipt.namespace, seq) for seq in loads(receipt.seqs)]
             events.update((event.path, event) for event in found if event)
     # A redaction erases the fingerprint, and then the paths and the ops are all that can be compared.
     if events.keys() != {change.path for change in request.changes} or any(
         change.op != events[change.path].op and not change.if_absent for change in request.changes
     ):
         raise IdempotencyMismatch(
-            f"The idempotency key {quoted(str(request.key))} was used for a different request. Use a new key."
+            f"The idempotency key {quoted(request.key)} was used for a different request. Use a new key."
         )
     return [events[change.path] for change in request.changes]
 
 
-def keep_receipts(ledger: ChangeSet, author: Author, request: Request, events: Sequence[StoredEvent]) -> None:
+def store_receipts(change_set: ChangeSet, author: Author, request: Request, events: Sequence[StoredEvent]) -> None:
     seqs: dict[str, list[int]] = {}
     for event in events:
         seqs.setdefault(event.namespace, []).append(event.seq)
-    fingerprints = request.fingerprints(_context(author))
-    for question in _questions(author, request):
-        namespace = question.namespace
-        ledger.put(ledger.receipts, question, Receipt(fingerprints[namespace], dumps(seqs[namespace])))
-        ledger.revise(namespace)
+    key = request.key or ""
+    for namespace, fingerprint in request.fingerprints(_fingerprint_context(author)).items():
+        receipt = Receipt(namespace, author.actor, key, fingerprint, dumps(seqs[namespace]))
+        change_set.put(ReceiptOf(namespace, author.actor, key), receipt)
 
 
-def _questions(author: Author, request: Request) -> list[ReceiptOf]:
+def receipt_lookups(author: Author, request: Request) -> list[ReceiptOf]:
+    if request.key is None:
+        return []
     namespaces = {change.namespace for change in request.changes}
-    return [ReceiptOf(namespace, author.actor, request.key or "") for namespace in namespaces]
+    return [ReceiptOf(namespace, author.actor, request.key) for namespace in namespaces]
 
 
-def _context(author: Author) -> tuple[str | None, ...]:
-    """A run does not choose its cause, so two runs that make the same keyed write make the same request."""
+def _fingerprint_context(author: Author) -> tuple[str | None, ...]:
+    """Returns what besides the request must be equal for a repeat: the source, and the cause if the caller chose it.
+
+    A run does not choose its cause, so two runs that make the same write with the same key count as one request.
+    """
     return (author.source, author.cause.id if author.cause and not author.trigger_json else None)

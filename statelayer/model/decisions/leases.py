@@ -1,52 +1,62 @@
-"""How a run joins its queue and is handed out. Only the attempt that holds the lease may write."""
+"""Puts runs in their queues and leases them to workers and remote agents.
 
-import os
+A lease is the right to commit a run's progress. Its holder proves it with a token, of which the run stores only a hash.
+"""
+
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from statelayer.model.decisions.change_set import ChangeSet
+from statelayer.model.decisions.lanes import front_of_lane
+from statelayer.model.decisions.lookups import EventAt, Lookup, RunningRuns, RunOf
 from statelayer.model.decisions.proposals import Proposal
 from statelayer.model.definitions.subscriptions import Subscription
 from statelayer.model.events import StoredEvent
-from statelayer.model.rules import Defined
+from statelayer.model.rules import Defined, Rules
 from statelayer.model.runs import Lease, Queue, RunRecord, token_hash
 from statelayer.model.times import SECOND
 from statelayer.model.values import dumps
 
-
-def enqueue(ledger: ChangeSet, run: RunRecord) -> RunRecord:
-    """For a run that is new, or had ended: it is due now, unless another is ahead of it in its lane."""
-    is_blocked = run.lane is not None and any(ledger.lane(run.namespace, run.lane))
-    return ledger.put_run(run, status="pending", queue=str(run.next_queue), due_at=None if is_blocked else ledger.now)
+CONCURRENCY_LOCKS = "/$concurrency/"
+"""A subscription's id after this prefix names a namespace with no events, whose head its claims lock."""
 
 
-def release(ledger: ChangeSet, run: RunRecord, **changes: Any) -> RunRecord:
-    """Takes a run off its worker, to be due again now unless `changes` say otherwise."""
-    used = 0 if run.leased_at is None else ledger.now - run.leased_at
-    fields = {"status": "pending", "due_at": ledger.now, "time_left": max(run.time_left - used, 0), **changes}
+def enqueue(change_set: ChangeSet, run: RunRecord) -> RunRecord:
+    """Queues a new or retried run. It is due now, unless another run is ahead of it in its lane."""
+    is_blocked = run.lane is not None and any(front_of_lane(change_set, run.namespace, run.lane))
+    return change_set.put_run(
+        run, status="pending", queue=str(run.next_queue), due_at=None if is_blocked else change_set.now
+    )
+
+
+def release(change_set: ChangeSet, run: RunRecord, **fields: Any) -> RunRecord:
+    """Ends the run's lease and queues it again. It is pending and due now, unless `fields` say otherwise."""
+    used = 0 if run.leased_at is None else change_set.now - run.leased_at
+    fields = {"status": "pending", "due_at": change_set.now, "time_left": max(run.time_left - used, 0), **fields}
     run = run.changed(lease=None, leased_at=None, lease_until=None, holder=None, **fields)
-    return ledger.put_run(run, queue=str(run.next_queue))
+    return change_set.put_run(run, queue=str(run.next_queue))
 
 
 def lease_to_a_local_worker(
-    ledger: ChangeSet, run: RunRecord, subscription: Subscription, event: StoredEvent, action: Defined[Any]
+    change_set: ChangeSet, run: RunRecord, subscription: Subscription, event: StoredEvent, action: Defined[Any]
 ) -> bool:
-    """Saves a new run the claim, where nothing but a free slot stands between it and its start."""
+    """Leases a new run to a worker of this process if it can start at once, which saves the commit of a claim."""
     if subscription.status == "paused" or subscription.concurrency or subscription.order_by:
         return False
-    for offer in ledger.offers:
-        promised = offer.promised + len(ledger.leases)
-        if offer.can_run(run.action_kind, action) and offer.has_room(run.subscription_id, promised):
-            ledger.leases.append(_lease(ledger, run, event, action, offer.holder))
+    for slots in change_set.free_slots:
+        reserved = slots.reserved + len(change_set.added_rows(Lease))
+        if slots.can_run(run.action_kind, action) and slots.has_room(run.subscription_id, reserved):
+            change_set.add(_lease(change_set, run, event, action, slots.holder))
             return True
     return False
 
 
 @dataclass(slots=True)
 class ClaimRun(Proposal[Lease | None]):
-    """Leases a run that was seen to be due; None if it no longer is, or may not start yet.
+    """Proposes to lease a run that was seen to be due. The result is None if it no longer is, or may not start yet.
 
-    Its event is read under the lock, so that a value which has just been redacted is not handed out.
+    The run's event is read as part of the commit, so that a value which has just been redacted is not handed out.
     """
 
     queue: Queue
@@ -55,49 +65,78 @@ class ClaimRun(Proposal[Lease | None]):
     run_id: str
     action: Defined[Any]
     holder: str | None
+    """The id of the worker that claims it, or None for a remote agent."""
 
-    def decide(self, ledger: ChangeSet) -> Lease | None:
-        subscription = ledger.rules.subscription(self.queue.subscription_id)
+    def decide(self, change_set: ChangeSet) -> Lease | None:
+        subscription = change_set.rules.subscription(self.queue.subscription_id)
         limit = subscription and subscription.spec.concurrency
-        is_full = limit and ledger.count_running(self.queue.subscription_id) >= limit
-        run, event = ledger.run(self.namespace, self.run_id), ledger.event_at(self.namespace, self.seq)
+        is_full = limit and _count_running(change_set, self.queue.subscription_id) >= limit
+        run, event = change_set.run(self.namespace, self.run_id), change_set.event_at(self.namespace, self.seq)
         if (
             run is None
             or event is None
             or run.due_at is None
-            or run.due_at > ledger.now
+            or run.due_at > change_set.now
             or run.next_queue != self.queue
         ):
             return None
-        if is_full or self.queue.subscription_id in ledger.rules.paused:
+        if is_full or self.queue.subscription_id in change_set.rules.paused:
             return None
-        current = ledger.rules.by_kind[self.queue.kind].get(self.queue.id)
+        # A run that has not started takes the newest version of its action, so the claimant must have that one.
+        current = change_set.rules.by_kind[self.queue.kind].get(self.queue.id)
         if self.queue.version is None and (current is None or current.version != self.action.version):
             return None
-        return _lease(ledger, run, event, self.action, self.holder)
+        return _lease(change_set, run, event, self.action, self.holder)
+
+    def namespaces(self) -> Sequence[str]:
+        return [self.namespace]
+
+    def lookups(self, rules: Rules) -> Iterator[Lookup]:
+        yield RunOf(self.namespace, self.run_id)
+        yield EventAt(self.namespace, self.seq)
+        subscription = rules.subscription(self.queue.subscription_id)
+        if subscription and subscription.spec.concurrency:
+            yield _running_runs(subscription.id)
 
 
-def lease_end(ledger: ChangeSet, holder: str | None, deadline: int) -> int:
-    """A worker times its own runs out. Nobody does that for a remote agent, so its lease ends with its timeout."""
-    end = ledger.now + int(ledger.settings.lease_seconds * SECOND)
+def _running_runs(subscription_id: str) -> RunningRuns:
+    return RunningRuns(CONCURRENCY_LOCKS + subscription_id, subscription_id)
+
+
+def _count_running(change_set: ChangeSet, subscription_id: str) -> int:
+    """Counts under a lock that every claim for this subscription takes, so the count cannot grow before the commit."""
+    stored = change_set.stored(_running_runs(subscription_id)) or set()
+    changed = {run.id: run for run in change_set.changed_rows(RunRecord) if run.subscription_id == subscription_id}
+    return len(stored - changed.keys()) + sum(run.status == "running" for run in changed.values())
+
+
+def lease_end(change_set: ChangeSet, holder: str | None, deadline: int) -> int:
+    """Returns when a lease that starts now expires.
+
+    A worker enforces the timeout of its own runs. Nothing does that for a remote agent, so its lease ends at
+    `deadline`.
+    """
+    end = change_set.now + int(change_set.settings.lease_seconds * SECOND)
     return end if holder else min(end, deadline)
 
 
-def _lease(ledger: ChangeSet, run: RunRecord, event: StoredEvent, action: Defined[Any], holder: str | None) -> Lease:
-    token, call = os.urandom(24).hex(), run.agent_call
-    run = ledger.put_run(
+def _lease(
+    change_set: ChangeSet, run: RunRecord, event: StoredEvent, action: Defined[Any], holder: str | None
+) -> Lease:
+    token, call = change_set.random_hex(24), run.agent_call
+    run = change_set.put_run(
         run,
         status="running",
         action_version=run.action_version if call else action.version,
         call=dumps(call._replace(version=action.version)) if call else None,
-        started_at=run.started_at or max(ledger.now, run.created_at),
+        started_at=run.started_at or max(change_set.now, run.created_at),
         prompt=None,
         awaits=None,
         lease=token_hash(token),
-        recall_at=ledger.now if action.spec.works_outside else None,
+        recall_at=change_set.now if action.spec.works_outside else None,
         due_at=None,
-        leased_at=ledger.now,
-        lease_until=lease_end(ledger, holder, ledger.now + run.time_left),
+        leased_at=change_set.now,
+        lease_until=lease_end(change_set, holder, change_set.now + run.time_left),
         holder=holder,
         wait_path=None,
     )

@@ -1,56 +1,43 @@
-"""A proposal is one caller's all-or-nothing part of a group."""
+"""A proposal is one caller's all-or-nothing request for a change, such as a write or the claim of a run."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import Any, Generic, NamedTuple, TypeVar
+from collections.abc import Iterable, Sequence
+from typing import Generic, TypeVar
 
-from statelayer.errors import StateLayerError
 from statelayer.model.decisions.change_set import ChangeSet
+from statelayer.model.decisions.lookups import Lookup
+from statelayer.model.decisions.snapshot import Snapshot
+from statelayer.model.rules import Rules
 
 T_co = TypeVar("T_co", covariant=True)
 
 
 class Proposal(ABC, Generic[T_co]):
-    """`decide` may be called many times, on ledgers that know more and more. Only the last call counts."""
+    """Only `decide` determines what is written. The other methods are forecasts, which affect only order and speed."""
 
     __slots__ = ()
     changes_definitions = False
-    """Then it is committed alone, while no other commit is under way anywhere."""
+    """If true, it is committed by itself, while no other commit is under way in any process."""
 
     @abstractmethod
-    def decide(self, ledger: ChangeSet) -> T_co:
-        """Writes to the ledger and returns the caller's result, or raises the caller's refusal."""
+    def decide(self, change_set: ChangeSet) -> T_co:
+        """Adds this proposal's rows to the change set and returns the caller's result, or raises the caller's refusal.
+
+        It is called again if the snapshot turns out to be wrong, so it must have no other effect.
+        """
+
+    @abstractmethod
+    def namespaces(self) -> Sequence[str]:
+        """Returns the namespaces that it expects to write, at least one. It waits for earlier proposals of these."""
+
+    def lookups(self, rules: Rules) -> Iterable[Lookup]:
+        """Returns what `decide` is expected to look up, so that a whole group's rows can be read in one statement."""
+        return ()
+
+    def needs_read(self, cached: Snapshot) -> bool:
+        """Returns true if deciding from the cache alone would plainly be wasted."""
+        return True
 
     def size(self) -> tuple[int, int]:
-        """About how many rows and bytes it writes."""
+        """Returns roughly how many rows and how many bytes it writes."""
         return 1, 0
-
-
-class Outcome(NamedTuple):
-    result: Any
-    error: Exception | None
-    namespaces: set[str]
-    wrote: bool
-
-
-def decide_group(ledger: ChangeSet, proposals: Sequence[Proposal[Any]]) -> list[Outcome]:
-    outcomes = []
-    for proposal in proposals:
-        ledger.begin()
-        try:
-            result = proposal.decide(ledger)
-        except Exception as error:
-            # Also a fault of our own: it must not take the other callers with it.
-            ledger.undo()
-            refusal = error.with_traceback(None) if isinstance(error, StateLayerError) else error
-            outcomes.append(Outcome(None, refusal, ledger.touched, False))
-        else:
-            outcomes.append(Outcome(result, None, ledger.touched, ledger.has_written))
-    _wake_runs_parked_in_this_group(ledger)
-    return outcomes
-
-
-def _wake_runs_parked_in_this_group(ledger: ChangeSet) -> None:
-    """The store wakes the runs that were parked before it. Waking too often is harmless: the run looks, and parks."""
-    for run in [run for run in ledger.runs.values() if run.wait_path in ledger.facts]:
-        ledger.runs[run.id] = run.changed(due_at=ledger.now)

@@ -1,4 +1,7 @@
-"""Decides a redaction: the events that record it, and what is left of the runs that held the value."""
+"""Decides a redaction: the events that record it, and what is removed from the runs that held the value.
+
+The values themselves are erased by `store/erasure.py`, in the same transaction.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,45 +13,48 @@ from statelayer.model.decisions.change_set import ChangeSet
 from statelayer.model.decisions.hash_chain import Author
 from statelayer.model.decisions.interventions import interventions_path
 from statelayer.model.decisions.leases import release
+from statelayer.model.decisions.lookups import Lookup, RunOf
 from statelayer.model.decisions.proposals import Proposal
 from statelayer.model.events import is_fact
 from statelayer.model.paths import namespace_of
+from statelayer.model.rules import Rules
 from statelayer.model.runs import RunRecord, from_json
 from statelayer.model.values import dumps, loads
 from statelayer.model.writes import Change, Request, own_change
 
 
 class Erasure(NamedTuple):
-    """A path's versions from `first` to `last`."""
+    """Names the versions of a path to erase, from `first` to `last` inclusive."""
 
     path: str
     first: int
     last: int
 
 
-class Erasing(NamedTuple):
+class ToErase(NamedTuple):
+    """Lists the values that the store must erase, and the runs whose recorded steps it must erase."""
+
     erasures: list[Erasure]
     runs: list[RunRecord]
 
 
 @dataclass(slots=True)
-class Redact(Proposal[Erasing]):
-    """`runs` are the namespaces and ids of those that the events fired, or that wrote them.
-
-    With `deletes`, each fact that is at the last version erased is deleted too.
-    """
+class Redact(Proposal[ToErase]):
+    """Proposes to erase values for good."""
 
     actor: str
     reason: str
     erasures: Sequence[Erasure]
     runs: Sequence[tuple[str, str]]
+    """The namespace and id of each run that the erased events triggered, or that wrote them."""
     deletes: bool = False
+    """If true, a fact whose latest version is erased is deleted too."""
 
-    def decide(self, ledger: ChangeSet) -> Erasing:
-        runs = [run for key in self.runs if (run := ledger.run(*key))]
-        # An answer given to one of those runs is in the log too.
+    def decide(self, change_set: ChangeSet) -> ToErase:
+        runs = [run for key in self.runs if (run := change_set.run(*key))]
+        # An answer that a person gave to one of those runs may quote the value, and is in the log too.
         answered = [run for run in runs if any(act["value"] is not None for act in from_json(run.interventions) or ())]
-        answers = [event for run in answered if (event := ledger.latest(run.namespace, interventions_path(run)))]
+        answers = [event for run in answered if (event := change_set.latest(run.namespace, interventions_path(run)))]
         erasures = [*self.erasures, *(Erasure(event.path, 1, event.version) for event in answers)]
         acts = [
             own_change(
@@ -58,14 +64,23 @@ class Redact(Proposal[Erasing]):
             for path, first, last in erasures
         ]
         for path, _, last in self.erasures if self.deletes else ():
-            if (latest := ledger.latest(namespace_of(path), path)) and is_fact(latest) and latest.version == last:
+            if (latest := change_set.latest(namespace_of(path), path)) and is_fact(latest) and latest.version == last:
                 acts.append(Change(latest.namespace, path, "delete", "null"))
-        append(ledger, Author(self.actor, "api"), [Request(acts)])
-        return Erasing(erasures, [_erase(ledger, run) for run in runs])
+        append(change_set, Author(self.actor, "api"), [Request(acts)])
+        return ToErase(erasures, [_erase(change_set, run) for run in runs])
+
+    def namespaces(self) -> Sequence[str]:
+        return [namespace_of(erasure.path) for erasure in self.erasures]
+
+    def lookups(self, rules: Rules) -> list[Lookup]:
+        return [RunOf(namespace, id) for namespace, id in self.runs]
 
 
-def _erase(ledger: ChangeSet, run: RunRecord) -> RunRecord:
-    """An attempt that is running still holds the value, so it loses its lease before it can write a copy."""
+def _erase(change_set: ChangeSet, run: RunRecord) -> RunRecord:
+    """Removes from the run whatever may hold a copy of the value.
+
+    A running attempt still has the value in memory, so it loses its lease before it can write a copy.
+    """
     erased = run.changed(
         prompt=None,
         result=None,
@@ -78,8 +93,8 @@ def _erase(ledger: ChangeSet, run: RunRecord) -> RunRecord:
     if calls_again := run.input is not None and not is_recalled:
         erased = erased.changed(call=None, awaits=None)
     if run.status == "running":
-        return release(ledger, erased, attempt=run.attempt + 1)
+        return release(change_set, erased, attempt=run.attempt + 1)
     if calls_again and not run.has_ended:
-        return release(ledger, erased, due_at=None if run.is_blocked else ledger.now)
+        return release(change_set, erased, due_at=None if run.is_blocked else change_set.now)
     # A write elsewhere may be waking it at this moment. Waking it here too keeps that from being overwritten.
-    return ledger.put_run(erased, due_at=ledger.now if run.wait_path else run.due_at)
+    return change_set.put_run(erased, due_at=change_set.now if run.wait_path else run.due_at)

@@ -1,126 +1,74 @@
-"""What is known of the database. Whatever is not known is taken to be absent, and the store must then prove it."""
+"""What a decision knows of the database. It may be incomplete or out of date; the commit finds that out."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from statelayer.model.events import StoredEvent
+from statelayer.model.decisions.lookups import CACHED_LOOKUPS, Lookup, RunningRuns
 from statelayer.model.hashing import GENESIS
-from statelayer.model.patterns import Pattern
-from statelayer.model.runs import RunRecord
+from statelayer.model.rules import Rules
+from statelayer.settings import Settings
+
+UNKNOWN: Any = object()
+"""Stands for the answer to a lookup that has not been read. None is the answer of one that found nothing."""
 
 
 class Head(NamedTuple):
+    """The end of a namespace's log: the sequence number, hash and time of its last event."""
+
     seq: int = 0
     hash: str = GENESIS
     at: int = 0
     awaited: bool = False
-    """Whether a run has ever waited for a fact here, so that writes must look for runs to wake."""
+    """True once any run has waited for a fact in this namespace. Only then does a write look for runs to wake."""
 
 
-class Tally(NamedTuple):
-    """How many runs one root event has led to. Most lead to one at most, and those have no row."""
-
-    runs: int
-    reported: bool = False
-
-
-class Receipt(NamedTuple):
-    """What an idempotency key wrote in one namespace. The fingerprint is None after a redaction."""
-
-    fingerprint: str | None
-    seqs: str
+EMPTY_HEAD = Head()
 
 
 @dataclass(slots=True)
-class Space:
-    """One namespace at one revision.
+class NamespaceState:
+    """What is known of one namespace at one revision.
 
-    Every commit that changes anything in a namespace gives its head a new random revision. So all that is held here
-    is true for as long as the head has this one. Revision 0 is a namespace that nothing has changed.
+    Every commit that changes any row of a namespace gives its head a new random revision. Everything here is therefore
+    true for as long as the stored head has this revision, and one comparison checks all of it.
     """
 
-    revision: int = 0
-    head: Head = Head()  # noqa: RUF009 - a tuple
-    whole: bool = True
-    """Whether `facts` and `tallies` are all that there are."""
-    facts: dict[str, StoredEvent | None] = field(default_factory=dict)
-    tallies: dict[str, Tally | None] = field(default_factory=dict)
-    running: dict[str, RunRecord] = field(default_factory=dict)
-    weight: int = 0
+    revision: int | None = None
+    """None if the namespace has no head row yet."""
+    head: Head = EMPTY_HEAD
+    is_complete: bool = True
+    """True if the namespace has been followed since it was empty, so that a fact which is not here does not exist."""
+    answers: dict[Lookup, Any] = field(default_factory=dict)
+    size: int = 0
+    """The cache's estimate of the bytes that `answers` takes."""
+
+    def answer(self, lookup: Lookup) -> Any:
+        """Returns what the lookup finds at this revision, or `UNKNOWN`."""
+        found = self.answers.get(lookup, UNKNOWN)
+        if found is not UNKNOWN or type(lookup) is RunningRuns:
+            return found
+        is_absent = self.head.seq == 0 or (self.is_complete and type(lookup) in CACHED_LOOKUPS)
+        return None if is_absent else UNKNOWN
 
 
-@dataclass(frozen=True, slots=True)
-class Question:
-    """Something that is looked up afresh in each transaction. The first field is always where."""
-
-    namespace: str
+ABSENT_NAMESPACE = NamespaceState()
 
 
-@dataclass(frozen=True, slots=True)
-class ReceiptOf(Question):
-    actor: str
-    key: str
+class Snapshot(NamedTuple):
+    """The definitions, limits and rows that a group of proposals is decided against."""
 
+    rules: Rules
+    settings: Settings
+    namespaces: Mapping[str, NamespaceState]
+    """A namespace that is not here is assumed not to exist."""
+    answers: Mapping[Lookup, Any]
+    """The answers that were read for this attempt, at the revisions in `namespaces`."""
 
-@dataclass(frozen=True, slots=True)
-class EventAt(Question):
-    seq: int
+    def namespace(self, name: str) -> NamespaceState:
+        return self.namespaces.get(name, ABSENT_NAMESPACE)
 
-
-@dataclass(frozen=True, slots=True)
-class RunOf(Question):
-    id: str
-
-
-@dataclass(frozen=True, slots=True)
-class FrontOfLane(Question):
-    """The lane's active run, then those behind it in `seq` order: `count` in all."""
-
-    lane: str
-    count: int
-
-
-@dataclass(frozen=True, slots=True)
-class RunningOf(Question):
-    """The ids of a subscription's running runs. The namespace is only a lock."""
-
-    subscription_id: str
-
-
-@dataclass(frozen=True, slots=True)
-class WrittenSince(Question):
-    pattern: Pattern
-    seq: int
-
-
-@dataclass(frozen=True, slots=True)
-class FactsMatching(Question):
-    pattern: Pattern
-    limit: int
-
-
-@dataclass(slots=True)
-class Needs:
-    """Facts and tallies are named by their namespace, then their path or root id."""
-
-    facts: set[tuple[str, str]] = field(default_factory=set)
-    tallies: set[tuple[str, str]] = field(default_factory=set)
-    questions: set[Question] = field(default_factory=set)
-
-    def __bool__(self) -> bool:
-        return bool(self.facts or self.tallies or self.questions)
-
-
-@dataclass(slots=True)
-class Snapshot:
-    spaces: dict[str, Space]
-    answers: dict[Question, Any] = field(default_factory=dict)
-
-    def lacks(self, needs: Needs) -> Needs:
-        """Those of the needs that were assumed, not known."""
-        spaces = self.spaces
-        return Needs(
-            {key for key in needs.facts if not (space := spaces[key[0]]).whole and key[1] not in space.facts},
-            {key for key in needs.tallies if not (space := spaces[key[0]]).whole and key[1] not in space.tallies},
-            needs.questions - self.answers.keys(),
-        )
+    def answer(self, lookup: Lookup) -> Any:
+        """Returns what the lookup finds, or `UNKNOWN`."""
+        found = self.answers.get(lookup, UNKNOWN)
+        return self.namespace(lookup.namespace).answer(lookup) if found is UNKNOWN else found

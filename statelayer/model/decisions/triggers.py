@@ -1,29 +1,34 @@
-"""Matches new events against subscriptions. Each match is a run, committed with its event."""
+"""Matches new events against subscriptions. Each match creates a run, which is committed together with its event."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
 
 from statelayer.model.conditions import event_scope
 from statelayer.model.decisions.change_set import ChangeSet
-from statelayer.model.decisions.hash_chain import BELOW_ERROR, FIRST_ERROR, Author, chain, time_of
+from statelayer.model.decisions.hash_chain import BELOW_ERROR, FIRST_ERROR, Author, append_event, time_of
+from statelayer.model.decisions.lanes import lane_lookup, lane_of
 from statelayer.model.decisions.leases import enqueue, lease_to_a_local_worker
+from statelayer.model.decisions.lookups import EventAt, Lookup, RootRunCountOf, RunOf
 from statelayer.model.decisions.proposals import Proposal
-from statelayer.model.decisions.snapshot import Tally
+from statelayer.model.decisions.rows import RootRunCount
 from statelayer.model.definitions.subscriptions import Subscription
 from statelayer.model.events import StoredEvent
 from statelayer.model.ids import run_id
 from statelayer.model.replies import RunError
-from statelayer.model.rules import Defined
+from statelayer.model.rules import Defined, Rules
 from statelayer.model.runs import RunRecord
 from statelayer.model.times import SECOND
 from statelayer.model.values import dumps
-from statelayer.model.writes import own_change
+from statelayer.model.writes import Change, own_change
 
 
-def fire(ledger: ChangeSet, event: StoredEvent, previous: StoredEvent | None, traceparent: str | None) -> None:
-    matched = ledger.rules.subscriptions.matching(event.path)
+def create_runs(
+    change_set: ChangeSet, event: StoredEvent, previous: StoredEvent | None, traceparent: str | None
+) -> None:
+    """Creates a run for each subscription whose pattern and condition the event matches."""
+    matched = change_set.rules.subscriptions.matching(event.path)
     if not matched:
         return
     scope = None
@@ -37,31 +42,56 @@ def fire(ledger: ChangeSet, event: StoredEvent, previous: StoredEvent | None, tr
             scope["params"] = params
             if not spec.compiled_condition.holds(scope):
                 continue
-        _create_run(ledger, subscription, event, params, traceparent)
+        _create_run(change_set, subscription, event, params, traceparent)
+
+
+def trigger_lookups(rules: Rules, author: Author, change: Change) -> Iterator[Lookup]:
+    """Yields what `create_runs` will look up for the change's event, if the subscriptions' conditions hold."""
+    for subscription in rules.subscriptions.matching(change.path):
+        if lane := lane_of(subscription, change.path):
+            yield lane_lookup(change.namespace, lane)
+        if author.cause is not None:
+            yield _root_lookup(author.cause)
 
 
 @dataclass(slots=True)
 class BackfillRuns(Proposal[int]):
-    """Backfill: gives each of these past events a run, unless it has one. Returns how many it made."""
+    """Proposes a run of the subscription for each of these past events that has none.
+
+    Its result is how many it made.
+    """
 
     subscription: Defined[Subscription]
     events: Sequence[StoredEvent]
 
-    def decide(self, ledger: ChangeSet) -> int:
+    def decide(self, change_set: ChangeSet) -> int:
         subscription = self.subscription
-        unrun = [event for event in self.events if not ledger.run(event.namespace, run_id(event.id, subscription.id))]
-        # One may have been redacted since it was matched.
-        fresh = [event for it in unrun if (event := ledger.event_at(it.namespace, it.seq)) and not event.redacted]
+        without_run = [
+            event for event in self.events if not change_set.run(event.namespace, run_id(event.id, subscription.id))
+        ]
+        # Each event is read again, because it may have been redacted since it was matched.
+        fresh = [
+            event for it in without_run if (event := change_set.event_at(it.namespace, it.seq)) and not event.redacted
+        ]
         for event in fresh:
-            _create_run(ledger, subscription, event, subscription.spec.compiled_pattern.captures(event.path), None)
+            _create_run(change_set, subscription, event, subscription.spec.compiled_pattern.captures(event.path), None)
         return len(fresh)
+
+    def namespaces(self) -> Sequence[str]:
+        return [event.namespace for event in self.events]
+
+    def lookups(self, rules: Rules) -> Iterator[Lookup]:
+        for event in self.events:
+            yield RunOf(event.namespace, run_id(event.id, self.subscription.id))
+            yield EventAt(event.namespace, event.seq)
+            yield _root_lookup(event)
 
     def size(self) -> tuple[int, int]:
         return len(self.events), 0
 
 
-def terms_of(subscription: Subscription) -> dict[str, Any]:
-    """What a run keeps of its subscription."""
+def retry_settings(subscription: Subscription) -> dict[str, Any]:
+    """Returns the fields that a run copies from its subscription, so that later edits do not affect it."""
     retry, timeout = subscription.retry, int(subscription.timeout_seconds * SECOND)
     return {
         "timeout": timeout,
@@ -72,7 +102,7 @@ def terms_of(subscription: Subscription) -> dict[str, Any]:
 
 
 def _create_run(
-    ledger: ChangeSet,
+    change_set: ChangeSet,
     subscription: Defined[Subscription],
     event: StoredEvent,
     params: dict[str, str],
@@ -80,64 +110,86 @@ def _create_run(
 ) -> None:
     spec = subscription.spec
     kind, action_id = spec.target
-    action = ledger.rules.by_kind[kind].get(action_id)
+    action = change_set.rules.by_kind[kind].get(action_id)
     run = RunRecord(
-        event.namespace, run_id(event.id, subscription.id), event.id, event.seq, event.path,
-        dumps(params) if params else None, subscription.id, subscription.version,
-        kind, action_id, action.version if action else None, max(ledger.now, event.at_micros),
-        lane=spec.order_by and subscription.id + (event.path if spec.order_by == "path" else ""),
+        namespace=event.namespace,
+        id=run_id(event.id, subscription.id),
+        event_id=event.id,
+        seq=event.seq,
+        path=event.path,
+        params=dumps(params) if params else None,
+        subscription_id=subscription.id,
+        subscription_version=subscription.version,
+        action_kind=kind,
+        action_id=action_id,
+        action_version=action.version if action else None,
+        created_at=max(change_set.now, event.at_micros),
+        lane=lane_of(subscription, event.path),
         traceparent=trace,
-        **terms_of(spec),
-    )  # fmt: skip
-    root = (event.root_namespace or event.namespace, event.root_id)
-    is_new_root = event.depth == 0 and event.seq > ledger.space(event.namespace).head.seq
-    tally = ledger.tally(*root, is_new_root) or Tally(runs=min(event.depth, 1))
-    is_limited = event.errors != FIRST_ERROR
+        **retry_settings(spec),
+    )
+    root, count = _root_lookup(event), _root_run_count(change_set, event)
+    # Two limits stop subscriptions that trigger each other. The first error fact is exempt from both, so that a failure
+    # can always be handled. Reaching a limit below an error fact is not reported, since the report would start a loop.
+    is_limited, may_report = event.errors != FIRST_ERROR, event.errors != BELOW_ERROR
     if is_limited and event.depth >= spec.max_trigger_depth:
         message = f"The event's depth of {event.depth} reached the subscription's maxTriggerDepth."
-        _suppress(ledger, run, event, "max_trigger_depth", message, report=event.errors != BELOW_ERROR)
-    elif is_limited and tally.runs >= ledger.settings.max_runs_per_root:
-        report = event.errors != BELOW_ERROR and not tally.reported
+        _suppress(change_set, run, event, "max_trigger_depth", message, may_report)
+    elif is_limited and count.runs >= change_set.settings.max_runs_per_root:
+        report = may_report and not count.reported
         if report:
-            _count(ledger, root, tally._replace(reported=True))
-        message = f"One root event has led to {tally.runs:,} runs, which reaches STATELAYER_MAX_RUNS_PER_ROOT."
-        _suppress(ledger, run, event, "max_runs_per_root", message, report)
+            change_set.put(root, count._replace(reported=True))
+        message = f"One root event has led to {count.runs:,} runs, which reaches STATELAYER_MAX_RUNS_PER_ROOT."
+        _suppress(change_set, run, event, "max_runs_per_root", message, report)
     else:
-        _count(ledger, root, Tally(tally.runs + 1, tally.reported))
-        if not (action and lease_to_a_local_worker(ledger, run, spec, event, action)):
-            enqueue(ledger, run)
+        change_set.put(root, RootRunCount(root.namespace, root.root_id, count.runs + 1, count.reported))
+        if not (action and lease_to_a_local_worker(change_set, run, spec, event, action)):
+            enqueue(change_set, run)
 
 
-def _count(ledger: ChangeSet, root: tuple[str, str], tally: Tally) -> None:
-    ledger.put(ledger.tallies, root, tally)
-    if root[0] not in ledger.heads:
-        ledger.revise(root[0])
+def _root_lookup(event: StoredEvent) -> RootRunCountOf:
+    return RootRunCountOf(event.root_namespace or event.namespace, event.root_id)
 
 
-def _suppress(ledger: ChangeSet, run: RunRecord, event: StoredEvent, reason: str, message: str, report: bool) -> None:
+def _root_run_count(change_set: ChangeSet, event: StoredEvent) -> RootRunCount:
+    """Returns how many runs the event's root has led to so far."""
+    root = _root_lookup(event)
+    if event.depth == 0 and event.seq > change_set.stored_head(event.namespace).seq:
+        # The root is being written by this group, so nothing can be stored for it.
+        count = change_set.get_changed(RootRunCount, root)
+    else:
+        count = change_set.get(RootRunCount, root)
+    # A count of one is not stored. An event that has a cause is taken to come from one run.
+    return count or RootRunCount(root.namespace, root.root_id, runs=min(event.depth, 1))
+
+
+def _suppress(
+    change_set: ChangeSet, run: RunRecord, event: StoredEvent, reason: str, message: str, report: bool
+) -> None:
+    """Stores the run as ended without starting it, and writes an error fact if `report` is true."""
     error = RunError("business", reason, message)
-    run = ledger.put_run(
+    run = change_set.put_run(
         run, status="suppressed", attempt=0, reason=reason, error=dumps(error.to_dict()), ended_at=run.created_at
     )
     if report:
-        write_error_fact(ledger, run, event, error)
+        write_error_fact(change_set, run, event, error)
 
 
 def author_of(run: RunRecord, event: StoredEvent, source: str | None = None, traceparent: str | None = None) -> Author:
-    """Whom a run's writes are by: its workflow or its agent."""
+    """Returns the author of a run's writes: its workflow, or the agent that is working on it."""
     kind, id = run.next_action
     actor, usual = (f"agent:{id}", "agent") if kind == "agents" else (f"workflow:{id}", "workflow_node")
     return Author(actor, source or usual, event, run.trigger_json, run.reads, traceparent or run.traceparent)
 
 
 def write_error_fact(
-    ledger: ChangeSet, run: RunRecord, event: StoredEvent, error: RunError, source: str | None = None
+    change_set: ChangeSet, run: RunRecord, event: StoredEvent, error: RunError, source: str | None = None
 ) -> None:
-    """No policy or limit applies, so that a failure can always be stored."""
+    """Writes the fact that reports a run's failure. No policy or limit applies, so that it can always be stored."""
     value = {"error": error.to_dict(), "runId": run.id, "subscriptionId": run.subscription_id, "attempts": run.attempt}
     change = own_change(f"{run.namespace}/{run.action_kind}/{run.action_id}/errors/{event.id}", value)
     author = author_of(run.changed(call=None), event, None if run.call else source)
-    previous = ledger.latest(change.namespace, change.path)
-    version, at = previous.version + 1 if previous else 1, time_of(ledger, author, {change.namespace})
-    fact = chain(ledger, author, change, change.value_json, version, at, place=0, is_error=True)
-    fire(ledger, fact, previous, run.traceparent)
+    previous = change_set.latest(change.namespace, change.path)
+    version, at = previous.version + 1 if previous else 1, time_of(change_set, author, {change.namespace})
+    fact = append_event(change_set, author, change, change.value_json, version, at, index=0, is_error=True)
+    create_runs(change_set, fact, previous, run.traceparent)

@@ -1,56 +1,65 @@
 """Citus: each namespace's rows, in every table, live together on one shard.
 
 Citus cannot join a list of keys with a sharded table, so here a statement goes once for each key, pipelined, and is
-routed straight to its shard. Every commit goes under lock.
+routed straight to its shard. Every commit takes locks before it decides.
 """
 
-import re
 from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 from typing import Any
 
 import asyncpg
+from sqlalchemy import ARRAY, BinaryExpression, BindParameter, any_, bindparam
+from sqlalchemy.sql.visitors import replacement_traverse
 
 from statelayer.errors import ConfigurationError
-from statelayer.model.decisions.change_set import CONCURRENCY, ChangeSet
-from statelayer.store.postgres.commit import DIALECT
+from statelayer.model.decisions.leases import CONCURRENCY_LOCKS
+from statelayer.model.decisions.rows import HeadRow, Rows
+from statelayer.store.database import KeyedQuery, Reader
+from statelayer.store.postgres import locks
 from statelayer.store.postgres.connections import Connection
-from statelayer.store.postgres.session import HIDDEN_HEAD, Session, locking_heads
+from statelayer.store.postgres.dialect import DIALECT
+from statelayer.store.postgres.session import Session
 from statelayer.store.query import Query, Row
-from statelayer.store.saving import save_plainly
+from statelayer.store.saving import save_table_by_table
 from statelayer.store.schema import heads, metadata
 
-_LOCK_HEAD = locking_heads(f"VALUES ($1::text, {HIDDEN_HEAD})")
-_OUTLAST = f"SELECT pg_advisory_xact_lock({0x5374}, hashtext(name)) FROM unnest($1::text[]) name"
+SEND_SETTINGS_TO_WORKERS = "SET LOCAL citus.propagate_set_commands = 'local'"
+"""Without this a later `SET LOCAL lock_timeout` would not apply on the worker nodes, where the heads are locked."""
+_LOCK_HEAD = locks.lock_heads(f"VALUES ($1::text, {locks.EMPTY_HEAD})")
+_LOCK_ON_COORDINATOR = f"SELECT pg_advisory_xact_lock({0x5374}, hashtext(name)) FROM unnest($1::text[]) name"
 
 
 class ShardedSession(Session):
     is_distributed = True
 
     async def fetch_each(self, query: Query, names: Sequence[str], keys: Collection[Row]) -> Sequence[Row]:
-        compiled = query.compiled(DIALECT)
         if len(names) == 1 and keys:
-            return await self._fetch(_for_any(query), [[key[0] for key in keys]])
+            return await self.fetch(_for_any_key(query, names[0]), **{names[0]: [key[0] for key in keys]})
+        compiled = query.compiled(DIALECT)
         return await self._fetch_many(
             compiled.sql, [compiled.arguments(dict(zip(names, key, strict=True))) for key in keys]
         )
 
+    async def fetch_together(self, queries: Sequence[KeyedQuery]) -> list[Sequence[Row]]:
+        return await Reader.fetch_together(self, queries)
+
     async def lock_heads(self, namespaces: Collection[str]) -> Sequence[Row]:
         rows = await self._fetch_many(_LOCK_HEAD, [(namespace,) for namespace in sorted(namespaces)])
-        await self._outlast(namespace for namespace in namespaces if namespace.startswith(CONCURRENCY))
+        await self._lock_on_coordinator(name for name in namespaces if name.startswith(CONCURRENCY_LOCKS))
         return rows
 
-    async def save(self, ledger: ChangeSet) -> bool:
-        await self._outlast(namespace for namespace, head in ledger.heads.items() if head.awaited)
-        return await save_plainly(self, ledger)
+    async def save(self, rows: Rows) -> bool:
+        await self._lock_on_coordinator(head.namespace for head in rows.changed(HeadRow) if head.awaited)
+        return await save_table_by_table(self, rows)
 
-    async def _outlast(self, namespaces: Iterable[str]) -> None:
-        """Waits until the last holder of these heads has committed on every node, and not only on theirs.
+    async def _lock_on_coordinator(self, namespaces: Iterable[str]) -> None:
+        """Waits until the last holder of these heads has committed on every node, and not only on the heads' own.
 
-        A count of running runs, and a search for runs to wake, read rows that it wrote on other nodes.
+        Counting running runs and looking for runs to wake both read rows that it may have written on other nodes.
         """
         if names := sorted(namespaces):
-            await self._fetch(_OUTLAST, [names])
+            await self.fetch_sql(_LOCK_ON_COORDINATOR, [names])
 
     async def _fetch_many(self, sql: str, arguments: Sequence[Sequence[Any]]) -> Sequence[Row]:
         rows: Any = await self._connection.fetchmany(sql, arguments) if arguments else []
@@ -58,13 +67,20 @@ class ShardedSession(Session):
 
 
 @cache
-def _for_any(query: Query) -> str:
-    """For a query whose one parameter is its key."""
-    return re.sub(
-        r'= \$1(::\w+)?( COLLATE "C")?',
-        f"= ANY ($1::{query.compiled(DIALECT).types[0]}[])",
-        query.compiled(DIALECT).sql,
-    )
+def _for_any_key(query: Query, name: str) -> Query:
+    """Returns the query with `column = ANY (array)` wherever it compares a column with the named parameter."""
+
+    def with_any(element: Any, **_: Any) -> Any:
+        if (
+            isinstance(element, BinaryExpression)
+            and isinstance(element.right, BindParameter)
+            and element.right.key == name
+        ):
+            return element.left == any_(bindparam(name, type_=ARRAY(element.left.type)))
+        return None
+
+    statement: Any = replacement_traverse(query.statement, {}, with_any)
+    return Query(statement)
 
 
 async def is_distributed(connection: Connection) -> bool:

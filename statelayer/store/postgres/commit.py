@@ -1,153 +1,209 @@
-"""The one statement that commits a group.
+"""Builds the one statement that commits a plan on PostgreSQL.
 
-It first takes the lock that keeps definitions still, and checks the epoch. It then moves each head, in sorted order,
-if that head still has the revision that the decision saw and nothing that the decision took to be absent is there.
-Every other row is written only if its own namespace's head moved. So a stale namespace writes nothing, raises
-nothing, and costs the rest of the group nothing.
+An optimistic commit has this shape, with only those parts that have rows:
 
-The rows of each part travel as one parameter, and the text holds only the parts that have rows. Where no part has more
-than one row, as for a lone write, the fields are parameters themselves, which PostgreSQL starts on sooner.
+    WITH epoch AS (take the definitions lock, and compare the epoch),
+         check_1 AS (the heads to check), check_2 AS (the facts assumed absent), ...
+         failed AS (the units for which any check fails),
+         rejected AS (the namespaces of those units),
+         rows_1 AS (the new events), change_1 AS (INSERT ... FROM rows_1, except for rejected namespaces), ...
+    SELECT the failed units
+
+A head that another transaction has locked is skipped and fails its check. So a stale or blocked unit writes nothing,
+raises nothing, and does not delay the others. A commit that already holds its locks has no checks, and only changes.
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache
 from itertools import chain, count
+from operator import attrgetter
 from typing import Any, NamedTuple
 
-from sqlalchemy import Column, Table
-from sqlalchemy.dialects.postgresql import asyncpg
+from sqlalchemy import Table
 
-from statelayer.model.decisions.change_set import ChangeSet
-from statelayer.model.decisions.snapshot import Needs, ReceiptOf
-from statelayer.store.postgres.packing import pack, unpacking
+from statelayer.model.decisions.lookups import LatestEvent, ReceiptOf, RootRunCountOf
+from statelayer.model.decisions.plan import Plan
+from statelayer.model.decisions.rows import Rows
+from statelayer.store.changes import TABLE_CHANGES, Delete, TableChange, Update, Upsert
+from statelayer.store.database import BRIEF_LOCK_WAIT
+from statelayer.store.postgres import locks
+from statelayer.store.postgres.dialect import DIALECT
+from statelayer.store.postgres.packing import pack, unpack
 from statelayer.store.query import Row, on_conflict_update, sql_type
-from statelayer.store.saving import Rows, event_row
-from statelayer.store.schema import current, events, heads, outbox, receipts, roots, runs, steps
+from statelayer.store.schema import events, receipts, roots
 
-DIALECT = asyncpg.dialect()  # type: ignore[no-untyped-call]
-# `IS TRUE` makes PostgreSQL hash the moved heads once, whatever it guesses about the number of rows.
-_MOVED = "(namespace IN (SELECT namespace FROM moved)) IS TRUE"
-_THE_ONE_MOVED = "EXISTS (SELECT FROM moved)"
+TypedColumns = Sequence[tuple[str, str]]
 
 
-class _Part(NamedTuple):
-    """Rows that the statement knows by `name`, and what it does with them."""
+class Statement(NamedTuple):
+    """Its one row holds the failed units, whether any waiting run was woken, and the server's time."""
 
-    name: str
-    columns: Sequence[tuple[str, str]]
-    statements: Sequence[str] = ()
-    disproves: Table | None = None
+    sql: str
+    arguments: list[Any]
 
 
-def _columns(*columns: Column[Any]) -> list[tuple[str, str]]:
-    return [(column.name, sql_type(column, DIALECT)) for column in columns]
+@dataclass(frozen=True, eq=False)
+class Check:
+    """A kind of row that names a unit, and an SQL condition on such a row (`c`) under which that unit fails."""
+
+    columns: TypedColumns
+    fails: str
 
 
-def _insert(table: Table, rows: str, or_update: bool = False, where: str = "true") -> str:
-    names = ", ".join(f'"{column.name}"' for column in table.c)
-    conflict = on_conflict_update(table) if or_update else ""
-    return f"INSERT INTO {table.name} SELECT {names} FROM {rows} WHERE {where} AND {_MOVED} {conflict}"
+def _typed(table: Table, names: Sequence[str]) -> TypedColumns:
+    return [(name, sql_type(table.c[name], DIALECT)) for name in names]
 
 
-def _delete_runs(table: Table, rows: str) -> str:
-    return f"DELETE FROM {table.name} WHERE id = ANY (ARRAY(SELECT id FROM {rows} WHERE {_MOVED}))"
+def _absent_from(table: Table, *key: str) -> Check:
+    """A scalar subquery keeps this an index lookup for each row. With EXISTS, PostgreSQL might hash the whole table."""
+    same_key = " AND ".join(f't."{name}" = c."{name}"' for name in key)
+    return Check([("unit", "TEXT"), *_typed(table, key)], f"(SELECT true FROM {table.name} t WHERE {same_key} LIMIT 1)")
 
 
-def _absent(name: str, table: Table, *columns: str) -> _Part:
-    return _Part(name, _columns(*(table.c[column] for column in columns)), disproves=table)
-
-
-_DELETE_FACTS = f"""DELETE FROM state_current WHERE ctid = ANY (ARRAY(
-    SELECT (SELECT ctid FROM state_current c WHERE (c.namespace, c.path) = (d.namespace, d.path))
-    FROM deleted d WHERE {_MOVED}))"""
-
-_PARTS = (
-    _Part("wanted", [*_columns(*heads.c), ("expected", "BIGINT")]),
-    _absent("no_facts", events, "namespace", "path"),
-    _absent("no_receipts", receipts, "namespace", "actor", "key"),
-    _absent("no_roots", roots, "namespace", "root_id"),
-    _Part(
-        "written",
-        [*_columns(*events.c), ("stands", "BOOLEAN")],
-        [_insert(events, "written"), _insert(current, "written", or_update=True, where="stands")],
-    ),
-    _Part("deleted", _columns(current.c.namespace, current.c.path), [_DELETE_FACTS]),
-    _Part("keyed", _columns(*receipts.c), [_insert(receipts, "keyed")]),
-    _Part("tallied", _columns(*roots.c), [_insert(roots, "tallied", or_update=True)]),
-    _Part("unfinished", _columns(*outbox.c), [_insert(outbox, "unfinished", or_update=True)]),
-    _Part("ended", _columns(*runs.c), [_insert(runs, "ended", or_update=True), _delete_runs(outbox, "ended")]),
-    _Part("revived", _columns(runs.c.namespace, runs.c.id), [_delete_runs(runs, "revived")]),
-    _Part("recorded", _columns(*steps.c), [_insert(steps, "recorded")]),
-    _Part("awaited", _columns(events.c.namespace, events.c.path, events.c.at)),
+_HEAD = [("unit", "TEXT"), ("namespace", "TEXT"), ("revision", "BIGINT")]
+_REVISION = "SELECT revision FROM state_heads h WHERE h.namespace = c.namespace"
+_WRITTEN_HEAD = Check(_HEAD, f"({_REVISION} FOR NO KEY UPDATE SKIP LOCKED) IS DISTINCT FROM c.revision")
+_READ_HEAD = Check(
+    _HEAD,
+    f"NOT {locks.no_writer_waits('c.namespace')} OR ({_REVISION} FOR SHARE SKIP LOCKED) IS DISTINCT FROM c.revision",
 )
+_ABSENT_HEAD = Check(_HEAD[:2], f"({_REVISION}) IS NOT NULL")
+# Reading these without a lock is enough: any commit that adds such a row also changes a head that is checked.
+_ABSENT_ROW = {
+    LatestEvent: _absent_from(events, "namespace", "path"),
+    ReceiptOf: _absent_from(receipts, "namespace", "actor", "key"),
+    RootRunCountOf: _absent_from(roots, "namespace", "root_id"),
+}
+_KEY_OF = {kind: attrgetter(*(name for name, _ in check.columns[1:])) for kind, check in _ABSENT_ROW.items()}
+# This never fails. It tells the statement which further namespaces belong to a unit.
+_MEMBER = Check(_HEAD[:2], "false")
+CHECKS = (_WRITTEN_HEAD, _READ_HEAD, _ABSENT_HEAD, *_ABSENT_ROW.values(), _MEMBER)
+
+Part = Check | TableChange
 
 
-def commit_statement(ledger: ChangeSet, assumed: Needs) -> tuple[str, list[Any]]:
-    """Its one row is the namespaces that were committed, whether any run was woken, and the server's time."""
-    spaces, facts = ledger.snapshot.spaces, ledger.facts
-    keys = [key for key in assumed.questions if isinstance(key, ReceiptOf) and spaces[key.namespace].revision]
-    batches: list[Sequence[Row]] = [
-        [(space, new, *ledger.heads[space], spaces[space].revision) for space, new in ledger.revisions.items()],
-        list(assumed.facts),
-        [(key.namespace, key.actor, key.key) for key in keys],
-        list(assumed.tallies),
-        [(*event_row(event), facts[event.path] is event and event.op != "delete") for event in ledger.events],
-        [(event.namespace, event.path) for event in facts.values() if event.op == "delete"],
-        *Rows.of(ledger),
-        [(facts[path].namespace, path, ledger.now) for path in ledger.awaited_paths()],
-    ]
-    present, expected = tuple(map(bool, batches)), {spaces[space].revision for space in ledger.heads}
-    if _is_lone(batches):
-        return statement_text(present, True), [ledger.rules.epoch, *expected, *chain.from_iterable(chain(*batches))]
-    return statement_text(present, False), [ledger.rules.epoch, [*expected], *(pack(rows) for rows in batches if rows)]
+def optimistic_commit(plan: Plan) -> Statement:
+    """Returns the statement that commits each unit of the plan whose checks pass."""
+    checks: dict[Part, list[Row]] = {check: [] for check in CHECKS}
+    for unit, namespace, revision, is_written in plan.head_checks:
+        if revision is None:
+            checks[_ABSENT_HEAD].append((unit, namespace))
+        else:
+            checks[_WRITTEN_HEAD if is_written else _READ_HEAD].append((unit, namespace, revision))
+        if is_written and namespace != unit:
+            checks[_MEMBER].append((unit, namespace))
+    for unit, lookup in plan.assumed_absent:
+        checks[_ABSENT_ROW[type(lookup)]].append((unit, *_KEY_OF[type(lookup)](lookup)))
+    return _statement(
+        {check: rows for check, rows in checks.items() if rows} | _changes(plan.rows),
+        [plan.rules.epoch],
+        len(plan.units) == 1,
+    )
 
 
-def _is_lone(batches: Sequence[Sequence[Row]]) -> bool:
-    return max(map(len, batches)) == 1
+def locked_commit(rows: Rows) -> Statement:
+    """Returns the statement that writes rows whose namespaces the transaction has locked."""
+    return _statement(_changes(rows), [], False)
+
+
+def _changes(rows: Rows) -> dict[Part, list[Row]]:
+    return {change: list(map(change.values_of, chosen)) for change in TABLE_CHANGES if (chosen := change.rows(rows))}
+
+
+def _statement(parts: dict[Part, list[Row]], first_arguments: list[Any], is_one_namespace: bool) -> Statement:
+    """Each part's rows travel as one packed parameter. Single rows travel as plain parameters, which starts sooner."""
+    is_packed = needs_packing(parts)
+    arguments = map(pack, parts.values()) if is_packed else chain.from_iterable(rows[0] for rows in parts.values())
+    return Statement(statement_text(tuple(parts), is_packed, is_one_namespace), [*first_arguments, *arguments])
+
+
+def needs_packing(parts: dict[Part, list[Row]]) -> bool:
+    return max(map(len, parts.values())) > 1
 
 
 @cache
-def statement_text(present: tuple[bool, ...], is_lone: bool) -> str:
-    parts, numbers = [part for part, has_rows in zip(_PARTS, present, strict=True) if has_rows], count(3)
-    clauses = [f"{part.name} AS {_rows_of(part, numbers, is_lone)}" for part in parts]
-    absences = [part for part in parts if part.disproves is not None]
-    clauses.append(f"moved AS ({_move_heads(absences, '$2' if is_lone else 'ANY ($2::bigint[])')})")
-    clauses += [f"{part.name}_{i} AS ({sql})" for part in parts for i, sql in enumerate(part.statements)]
-    names = {part.name for part in parts}
-    woke = "false"
-    if "awaited" in names:
-        clauses.append(f"woken AS ({_wake([name for name in ('unfinished', 'ended') if name in names])})")
-        woke = "EXISTS (SELECT FROM woken)"
-    text = f"WITH {', '.join(clauses)} SELECT ARRAY(SELECT namespace FROM moved), {woke}, clock_timestamp()"
-    return text.replace(_MOVED, _THE_ONE_MOVED) if is_lone else text
+def statement_text(parts: tuple[Part, ...], is_packed: bool, is_one_namespace: bool) -> str:
+    checks = [part for part in parts if isinstance(part, Check)]
+    changes = [part for part in parts if isinstance(part, TableChange)]
+    names = {part: f"rows_{index}" for index, part in enumerate(parts)}
+    placeholders = count(2 if checks else 1)
+    clauses = [f"{names[part]} AS {_rows(_columns_of(part), placeholders, is_packed)}" for part in parts]
+
+    accepted, failed = "true", "ARRAY[]::text[]"
+    if checks:
+        clauses += _checking(checks, names)
+        failed = "ARRAY(SELECT unit FROM failed)"
+        # `IS NOT TRUE` makes PostgreSQL hash the rejected namespaces once, whatever it guesses about their number.
+        accepted = "(namespace IN (SELECT namespace FROM rejected)) IS NOT TRUE"
+        if is_one_namespace:
+            accepted = "NOT EXISTS (SELECT FROM failed)"
+
+    sources = {change: f"{names[change]} WHERE {accepted}" for change in changes}
+    clauses += [f"change_{index} AS ({_changing(change, sources)})" for index, change in enumerate(changes)]
+    updated = [f"EXISTS (SELECT FROM change_{index})" for index, it in enumerate(changes) if isinstance(it, Update)]
+    return f"WITH {', '.join(clauses)} SELECT {failed}, {' OR '.join(updated) or 'false'}, clock_timestamp()"
 
 
-def _rows_of(part: _Part, numbers: Iterator[int], is_lone: bool) -> str:
-    if not is_lone:
-        return f"({unpacking(f'${next(numbers)}', part.columns)})"
-    fields = ", ".join(f'${next(numbers)}::{type_} AS "{name}"' for name, type_ in part.columns)
+def _columns_of(part: Part) -> TypedColumns:
+    return part.columns if isinstance(part, Check) else _typed(part.table, part.columns)
+
+
+def _rows(columns: TypedColumns, placeholders: Iterator[int], is_packed: bool) -> str:
+    if is_packed:
+        return f"({unpack(f'${next(placeholders)}', columns)})"
+    fields = ", ".join(f'${next(placeholders)}::{type_} AS "{name}"' for name, type_ in columns)
     return f"NOT MATERIALIZED (SELECT {fields})"
 
 
-def _move_heads(absences: Sequence[_Part], expected: str) -> str:
-    """The first test of the revision sees the statement's snapshot; the second, the row as it is once locked."""
-    disproved = "".join(f" AND (namespace IN ({_found(part)})) IS NOT TRUE" for part in absences)
-    return f"""INSERT INTO state_heads AS head SELECT {", ".join(heads.c.keys())} FROM wanted w
-        WHERE (SELECT state_epoch()) = $1
-          AND coalesce((SELECT revision FROM state_heads h WHERE h.namespace = w.namespace), 0) = expected {disproved}
-        {on_conflict_update(heads)} WHERE head.revision = {expected}
-        RETURNING namespace"""
+def _checking(checks: Sequence[Check], names: dict[Part, str]) -> list[str]:
+    """Returns the clauses `epoch`, `failed` and `rejected`. CASE makes sure that the definitions lock comes first.
+
+    The statement can still meet a lock that it cannot skip, such as that of another transaction's uncommitted new head.
+    It then waits only briefly, and fails as a whole.
+    """
+    wait_briefly = f"set_config('lock_timeout', '{BRIEF_LOCK_WAIT * 1000:.0f}', true) IS NOT NULL"
+    failures = [
+        f"SELECT unit FROM {names[check]} c "
+        f"WHERE CASE WHEN (SELECT is_current FROM epoch) THEN {check.fails} ELSE true END"
+        for check in checks
+        if check is not _MEMBER
+    ]
+    rejected = "SELECT unit AS namespace FROM failed"
+    if _MEMBER in checks:
+        rejected += (
+            f" UNION ALL SELECT namespace FROM {names[_MEMBER]} WHERE (unit IN (SELECT unit FROM failed)) IS TRUE"
+        )
+    return [
+        f"epoch AS MATERIALIZED (SELECT CASE WHEN state_epoch() = $1 THEN {wait_briefly} END AS is_current)",
+        f"failed AS MATERIALIZED ({' UNION ALL '.join(failures)})",
+        f"rejected AS ({rejected})",
+    ]
 
 
-def _found(part: _Part) -> str:
-    assert part.disproves is not None
-    key = " AND ".join(f't."{name}" = a."{name}"' for name, _ in part.columns)
-    return f"SELECT namespace FROM {part.name} a WHERE (SELECT true FROM {part.disproves.name} t WHERE {key} LIMIT 1)"
+def _changing(change: TableChange, sources: dict[TableChange, str]) -> str:
+    """Returns the SQL of one change. `sources` gives the FROM and WHERE that yield each change's accepted rows."""
+    table, source = change.table, sources[change]
 
+    def values(column: str, source: str = source) -> str:
+        return f'ARRAY(SELECT "{column}" FROM {source})'
 
-def _wake(changed: Sequence[str]) -> str:
-    """One statement may not change a row twice, and the decision has seen to the runs that it changed."""
-    others = "".join(f" AND id <> ALL (ARRAY(SELECT id FROM {rows}))" for rows in changed)
-    return f"""UPDATE state_outbox SET due_at = (SELECT min(at) FROM awaited)
-        WHERE wait_path = ANY (ARRAY(SELECT path FROM awaited WHERE {_MOVED})) AND wait_path IS NOT NULL {others}
-        RETURNING id"""
+    if isinstance(change, Update):
+        # One statement may not change a row twice. The decision has updated the rows that it writes itself, so they are
+        # left out here, but only if they are accepted: the row of a rejected namespace still needs this update.
+        others = [it for it in sources if it.table is table and it is not change]
+        unchanged = "".join(f" AND id <> ALL ({values('id', sources[it])})" for it in others)
+        matches = f"{change.where} = ANY ({values(change.where)}) AND {change.where} IS NOT NULL"
+        return (
+            f"UPDATE {table.name} SET {change.sets} = ({values(change.sets)})[1] WHERE {matches}{unchanged} RETURNING 1"
+        )
+    if isinstance(change, Delete) and change.unique_column:
+        return f"DELETE FROM {table.name} WHERE {change.unique_column} = ANY ({values(change.unique_column)})"
+    if isinstance(change, Delete):
+        # A join could be planned as a scan of the table. Finding each row's address cannot.
+        same_key = " AND ".join(f't."{name}" = d."{name}"' for name in change.columns)
+        address = f"SELECT (SELECT ctid FROM {table.name} t WHERE {same_key}) FROM (SELECT * FROM {source}) d"
+        return f"DELETE FROM {table.name} WHERE ctid = ANY (ARRAY({address}))"
+    columns = ", ".join(f'"{name}"' for name in change.columns)
+    conflict = on_conflict_update(table) if isinstance(change, Upsert) else ""
+    return f"INSERT INTO {table.name} ({columns}) SELECT {columns} FROM {source} {conflict}"

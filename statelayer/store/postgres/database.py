@@ -1,19 +1,17 @@
-"""PostgreSQL: a connection or two for the committer, and a small pool for everything else."""
+"""The `Database` on PostgreSQL, whether it is reached directly, through a pooler, or as a Citus cluster."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
 from contextlib import asynccontextmanager, suppress
-from functools import partial
 from typing import Any, TypeVar
 
 import sqlalchemy
 
-from statelayer.model.decisions.change_set import ChangeSet
-from statelayer.model.decisions.snapshot import Needs
+from statelayer.model.decisions.plan import Plan
 from statelayer.settings import Settings
 from statelayer.store.clock import RemoteClock, ticks
-from statelayer.store.database import Database, News, Reader, Transaction
-from statelayer.store.postgres import catalog, citus
-from statelayer.store.postgres.commit import commit_statement
+from statelayer.store.database import Committed, Database, DefinitionsLock, KeyedQuery, News, Reader, Transaction
+from statelayer.store.postgres import catalog, citus, locks
+from statelayer.store.postgres.commit import optimistic_commit
 from statelayer.store.postgres.connections import (
     FAILURES,
     LOST,
@@ -26,13 +24,10 @@ from statelayer.store.postgres.connections import (
 from statelayer.store.postgres.notifications import ANNOUNCE, Notifications
 from statelayer.store.postgres.pool import Pool
 from statelayer.store.postgres.session import Session
-from statelayer.store.query import Query, Row
+from statelayer.store.query import Parameters, Query, Row
 from statelayer.store.urls import PostgresUrl
 
 T = TypeVar("T")
-# Advisory locks. `state_epoch()` takes the first, shared. Unlike a row's lock it is fair: busy writers cannot starve
-# a change of definitions.
-_DEFINITIONS_LOCK = 0x5374_6174_6501
 _CHECK_CLOCK_EVERY = 5_000_000
 
 
@@ -41,7 +36,7 @@ class Postgres(Database):
 
     def __init__(self, url: PostgresUrl, settings: Settings, clock: RemoteClock | None = None) -> None:
         self.url, self._settings, self.clock = url, settings, clock or RemoteClock()
-        self.can_guess = not url.pooled
+        self.can_commit_optimistically = True
         self._notifications = Notifications(url, settings)
         self._pool = Pool(url, settings)
         self._clock_checked_at = -_CHECK_CLOCK_EVERY
@@ -58,6 +53,20 @@ class Postgres(Database):
         if not keys:
             return []
         return await self._pooled(lambda connection: self._session(connection).fetch_each(query, names, keys))
+
+    async def fetch_together(self, queries: Sequence[KeyedQuery]) -> list[Sequence[Row]]:
+        """Commits wait for this read, so it uses one of their connections and does not queue behind other reads."""
+        if self.url.pooled:
+            return await self._pooled(lambda connection: self._session(connection).fetch_together(queries))
+        connection = await self._pool.take_for_commit()
+        try:
+            return await self._session(connection).fetch_together(queries)
+        except FAILURES as error:
+            if isinstance(error, LOST):
+                connection.terminate()
+            raise translated(self.url, error) from None
+        finally:
+            self._pool.give_back(connection)
 
     @asynccontextmanager
     async def frozen(self) -> AsyncIterator[Reader]:
@@ -84,32 +93,45 @@ class Postgres(Database):
 
     # Writing
 
-    def saving_if_true(self, ledger: ChangeSet, assumed: Needs) -> Callable[[], Awaitable[tuple[set[str], bool]]]:
-        return partial(self._save, *commit_statement(ledger, assumed))
-
-    async def _save(self, sql: str, arguments: Sequence[Any]) -> tuple[set[str], bool]:
-        connection = await self._pool.take_for_commit()
+    async def commit_optimistically(self, plan: Plan) -> Committed:
+        sql, arguments = optimistic_commit(plan)
         asked_at = ticks()
+        if self.url.pooled:
+            # A pooler keeps no session settings, so the statement needs a transaction in which to make them.
+            rows = await self._in_transaction(self._begin(None, None), lambda it: it.fetch_sql(sql, arguments))
+        else:
+            rows = await self._in_autocommit(sql, arguments)
+        [(failed_units, woke_runs, server_time)] = rows
+        self.clock.observe(asked_at, server_time)
+        return Committed(plan.namespaces_except(set(failed_units)), woke_runs)
+
+    async def _in_autocommit(self, sql: str, arguments: Sequence[Any]) -> Sequence[Any]:
+        connection = await self._pool.take_for_commit()
         try:
-            [(moved, woke, server_time)] = await connection.fetch(sql, *arguments)
+            return await connection.fetch(sql, *arguments)
         except FAILURES as error:
             raise failed_commit(self.url, connection, error) from None
         finally:
             self._pool.give_back(connection)
-        self.clock.observe(asked_at, server_time)
-        return set(moved), woke
 
     async def transact(
-        self, work: Callable[[Transaction], Awaitable[T]], *, alone: bool = False, apart: bool = False
+        self,
+        work: Callable[[Transaction], Awaitable[T]],
+        *,
+        definitions: DefinitionsLock | None = "shared",
+        lock_wait: float | None = None,
     ) -> T:
-        connection = await (connect(self.url, self._settings) if apart else self._pool.take_for_commit())
+        return await self._in_transaction(self._begin(definitions, lock_wait), work)
+
+    async def _in_transaction(self, begin: str, work: Callable[[Session], Awaitable[T]]) -> T:
+        connection = await self._pool.take_for_commit()
         try:
             try:
                 await self._check_clock(connection)
-                await connection.execute(self._begin(alone))
+                await connection.execute(begin)
                 result = await work(self._session(connection))
             except BaseException as error:
-                await _abandon(connection, error)
+                await _roll_back(connection, error)
                 if isinstance(error, FAILURES):
                     raise translated(self.url, error) from None
                 raise
@@ -119,22 +141,30 @@ class Postgres(Database):
                 raise failed_commit(self.url, connection, error) from None
             return result
         finally:
-            if apart:
-                connection.terminate()
-            else:
-                self._pool.give_back(connection)
+            self._pool.give_back(connection)
 
-    def _begin(self, alone: bool) -> str:
-        """A process that stops in a transaction loses its locks before those who wait for them give up."""
-        timeout = self._settings.database_timeout_seconds
-        return f"""BEGIN ISOLATION LEVEL READ COMMITTED;
-            SET LOCAL idle_in_transaction_session_timeout = {timeout * 500:.0f};
-            SET LOCAL lock_timeout = {timeout * 800:.0f};
-            {durable_commits(local=True) + ";" if self.url.pooled else ""}
-            SELECT pg_advisory_xact_lock{"" if alone else "_shared"}({_DEFINITIONS_LOCK})"""
+    def _begin(self, definitions: DefinitionsLock | None, lock_wait: float | None) -> str:
+        """Returns the statements that open a transaction, to be sent in one round trip."""
+        timeout_ms = self._settings.database_timeout_seconds * 1000
+        statements = [
+            "BEGIN ISOLATION LEVEL READ COMMITTED",
+            # A process that hangs in a transaction loses its locks before those who wait for them give up.
+            f"SET LOCAL idle_in_transaction_session_timeout = {timeout_ms * 0.5:.0f}",
+            # The server gives up on a lock before the client gives up on the server, so that the outcome is known.
+            f"SET LOCAL lock_timeout = {timeout_ms * 0.8:.0f}",
+        ]
+        if self.url.pooled:
+            statements.append(durable_commits(local=True))
+        if definitions is not None:
+            statements.append(locks.lock_definitions(exclusive=definitions == "exclusive"))
+        if lock_wait is not None:
+            if self.is_distributed:
+                statements.append(citus.SEND_SETTINGS_TO_WORKERS)
+            statements.append(f"SET LOCAL lock_timeout = {lock_wait * 1000:.0f}")
+        return "; ".join(statements)
 
-    async def execute(self, query: Query, *row: Any) -> None:
-        await self._pooled(lambda connection: self._session(connection).execute_each(query, [row]))
+    async def execute(self, query: Query, params: Parameters) -> None:
+        await self._pooled(lambda connection: self._session(connection).execute_each(query, [params]))
 
     # News
 
@@ -148,7 +178,7 @@ class Postgres(Database):
 
     async def schema_revision(self) -> str | None:
         self.is_distributed = await self._pooled(citus.is_distributed)
-        self.can_guess = not self.url.pooled and not self.is_distributed
+        self.can_commit_optimistically = not self.is_distributed
         return await self._pooled(lambda connection: catalog.schema_revision(self.url, connection))
 
     async def change_schema(self, change: Callable[[sqlalchemy.Connection], None]) -> None:
@@ -162,7 +192,7 @@ class Postgres(Database):
 
     async def distribute(self) -> None:
         await catalog.distribute(self.url, self._settings)
-        self.is_distributed, self.can_guess = True, False
+        self.is_distributed, self.can_commit_optimistically = True, False
 
     def twin(self) -> "Postgres":
         return Postgres(self.url, self._settings, self.clock)
@@ -171,7 +201,8 @@ class Postgres(Database):
         await self._pool.close()
 
 
-async def _abandon(connection: Connection, cause: BaseException) -> None:
+async def _roll_back(connection: Connection, cause: BaseException) -> None:
+    """Closes the connection if it is lost or the task was cancelled, which rolls back too."""
     if isinstance(cause, Exception) and not isinstance(cause, LOST):
         with suppress(*FAILURES):
             await connection.execute("ROLLBACK")

@@ -1,7 +1,7 @@
-"""Many rows as one text parameter, which costs a third of what an array for each column does.
+"""Sends many rows as one text parameter, which costs a third of what an array for each column does.
 
-ASCII's separators part the rows and the fields. Nothing stored holds one: paths and names have no control character,
-and JSON text escapes them.
+ASCII's separator characters divide the rows and the fields. No stored text contains one: paths and names may have no
+control character, and JSON text escapes them.
 """
 
 from collections.abc import Sequence
@@ -12,14 +12,18 @@ _ROW, _FIELD, _NULL = "\x1e", "\x1f", "\x1d"
 
 
 def pack(rows: Sequence[Row]) -> str:
-    """A field that held a separator after all would shift the others, so then the text is one that is refused."""
+    """Returns the rows as text. A field that held a separator after all would shift the others, so that is an error."""
     text = _ROW.join([_FIELD.join([_NULL if field is None else f"{field}" for field in row]) for row in rows])
-    is_sound = text.count(_ROW) == len(rows) - 1 and text.count(_FIELD) == len(rows) * (len(rows[0]) - 1)
-    return text if is_sound else "\0"
+    if text.count(_ROW) != len(rows) - 1 or text.count(_FIELD) != len(rows) * (len(rows[0]) - 1):
+        raise ValueError("A field to be stored contains one of ASCII's separator characters.")
+    return text
 
 
-def unpacking(parameter: str, columns: Sequence[tuple[str, str]]) -> str:
-    """A query for those rows, given each column's name and type. `OFFSET 0` has each row split only once."""
+def unpack(parameter: str, columns: Sequence[tuple[str, str]]) -> str:
+    """Returns a query for the packed rows, given each column's name and type.
+
+    `OFFSET 0` has each row split only once.
+    """
     fields = ", ".join(f'{_typed(f"f[{i}]", type_)} AS "{name}"' for i, (name, type_) in enumerate(columns, 1))
     rows = f"unnest(string_to_array({parameter}, chr({ord(_ROW)})))"
     split = f"string_to_array({rows}, chr({ord(_FIELD)}), chr({ord(_NULL)}))"
@@ -27,6 +31,6 @@ def unpacking(parameter: str, columns: Sequence[tuple[str, str]]) -> str:
 
 
 def _typed(text: str, type_: str) -> str:
-    """A time travels as microseconds. The product is exact until the year 2255."""
+    """Casts a field. A time travels as microseconds since 1970, and this product is exact until the year 2255."""
     is_time = type_.startswith("TIMESTAMP")
     return f"to_timestamp(0) + {text}::float8 * interval '1 microsecond'" if is_time else f"{text}::{type_}"

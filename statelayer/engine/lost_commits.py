@@ -1,0 +1,62 @@
+"""Finds out what became of a commit whose reply was lost, so that it is neither repeated nor wrongly called failed."""
+
+import asyncio
+import time
+
+from statelayer.backoff import pauses
+from statelayer.engine.group import CommitContext
+from statelayer.errors import OutcomeUnknown, StateLayerError, Unavailable
+from statelayer.logs import logger
+from statelayer.model.decisions.change_set import CommitSeed
+from statelayer.model.decisions.plan import Plan
+from statelayer.model.events import StoredEvent
+from statelayer.model.runs import RunRecord
+from statelayer.store import log, runs, view
+from statelayer.store.database import CommitInDoubt, Committed, Transaction
+
+_log = logger(__name__)
+
+
+async def find_lost_commit(context: CommitContext, plan: Plan, doubt: CommitInDoubt) -> Committed:
+    """Returns what was committed. Raises `Unavailable` if nothing was, and `OutcomeUnknown` if it cannot find out."""
+    deadline, backoff = time.monotonic() + context.settings.database_timeout_seconds, pauses(0.05, 0.5)
+    while True:
+        try:
+            units = await context.database.transact(lambda transaction: _committed_units(transaction, plan))
+            break
+        except (StateLayerError, CommitInDoubt):
+            pause = next(backoff)
+        except Exception as bug:
+            _log.error("could not look for a lost commit", exc_info=True)
+            raise _outcome_unknown() from bug
+        if time.monotonic() + pause > deadline:
+            _log.error("lost the database during a commit", namespaces=sorted(plan.units)[:20])
+            raise _outcome_unknown()
+        await asyncio.sleep(pause)
+    if not units:
+        raise Unavailable(str(doubt))
+    # Whether it woke a run is not known, and telling the workers to look does no harm.
+    return Committed(plan.namespaces_except(set(plan.units.values()) - units), woke_runs=True)
+
+
+async def _committed_units(transaction: Transaction, plan: Plan) -> set[str]:
+    """Returns the units of which an event or a changed run is stored. A unit with neither is safe to repeat.
+
+    Locking the heads waits for the lost commit if it is still running. Giving them new revisions makes it fail its
+    checks if it has not even arrived yet. Only after both can its absence be trusted.
+    """
+    await transaction.lock_heads(plan.units.keys())
+    await view.revise(transaction, plan.units.keys(), CommitSeed.random(now=0).stamp)
+    one_event_each = {event.namespace: event.id for event in plan.rows.added(StoredEvent)}
+    found = {key.namespace for key in await log.keys_by_id(transaction, one_event_each.values())}
+    planned = plan.rows.changed(RunRecord)
+    stored = await runs.by_keys(transaction, [(run.namespace, run.id) for run in planned])
+    found.update(run.namespace for run in planned if run.id in stored and stored[run.id].stamp == run.stamp)
+    return {plan.units[namespace] for namespace in found}
+
+
+def _outcome_unknown() -> OutcomeUnknown:
+    return OutcomeUnknown(
+        "The database was lost during the commit, and has not come back. "
+        "Repeat the request with the same idempotency key, or read the fact, to find out."
+    )

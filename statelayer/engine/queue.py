@@ -1,0 +1,172 @@
+"""Holds the proposals that have not been answered yet, and forms groups from them.
+
+Each namespace has a first-in, first-out line of entries. An entry is *ready* once it is first in the line of each of
+its namespaces. A group is made of ready entries and of those right behind them. So one namespace's proposals are
+decided in the order of the calls, a namespace is in one group at a time, and a namespace that is held up delays only
+its own line.
+"""
+
+import asyncio
+from collections import deque
+from collections.abc import Awaitable, Callable, Iterable, Sequence, Set
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
+
+from statelayer.model.decisions.lookups import Lookup
+from statelayer.model.decisions.proposals import Proposal
+from statelayer.store.database import Transaction
+
+ExtraStatements = Callable[[Transaction, Any], Awaitable[None]]
+"""Runs further statements in a proposal's transaction, given its result. It is not called if nothing is written."""
+
+_GROUP_BYTES = 1024 * 1024
+
+
+class Route(IntEnum):
+    """The ways in which a proposal can be committed. Each has connections of its own, so none waits for another."""
+
+    OPTIMISTIC = 0
+    """In one statement that checks what the decision assumed. Every other route locks the heads before it decides."""
+    LOCKED = 1
+    """For a proposal that meets contention or needs a scan, and for all on SQLite and Citus."""
+    LARGE = 2
+    """For large values, in small groups."""
+    ALONE = 3
+    """In a transaction that no other proposal shares."""
+    BLOCKED = 4
+    """Waiting for one namespace that another transaction has locked for a long time."""
+
+
+@dataclass(slots=True, eq=False)
+class Entry:
+    """One proposal, from the call until its caller is answered."""
+
+    proposal: Proposal[Any]
+    extra_statements: ExtraStatements | None
+    future: asyncio.Future[Any]
+    queued_at: float
+    rows: int
+    size: int
+    namespaces: tuple[str, ...]
+    """The namespaces in whose lines it stands."""
+    route: Route
+    is_alone: bool
+    """True if it may not share a transaction, even while its route is `BLOCKED`."""
+    blocked_on: str | None = None
+    lookups: Set[Lookup] = frozenset()
+    """The lookups that earlier attempts lacked, beyond the proposal's own forecast."""
+    touched: Set[str] = frozenset()
+    """The namespaces that the last attempt read or wrote."""
+    attempts: int = 0
+    """The number of times that it has been sent back to the queue."""
+    outages: int = 0
+    """The number of attempts that found the database unavailable."""
+    is_ready: bool = False
+    is_in_group: bool = False
+
+
+class CommitQueue:
+    def __init__(self, default_route: Route) -> None:
+        self.default_route = default_route
+        self._lines: dict[str, list[Entry]] = {}
+        self.ready: dict[Route, deque[Entry]] = {route: deque() for route in Route}
+        self.count = self.rows = self.size = 0
+        """The number of entries, and the rows and bytes that they write."""
+
+    def entries(self) -> set[Entry]:
+        return {entry for line in self._lines.values() for entry in line}
+
+    def blocked_among(self, namespaces: Iterable[str]) -> str | None:
+        """Returns one of these namespaces that is known to be blocked, if there is any."""
+        return next((it for it in namespaces if (line := self._lines.get(it)) and line[0].blocked_on == it), None)
+
+    def add(self, entry: Entry) -> None:
+        if len(entry.namespaces) > 1 and (blocked := self.blocked_among(entry.namespaces)):
+            entry.namespaces = (blocked,)
+        for namespace in entry.namespaces:
+            self._lines.setdefault(namespace, []).append(entry)
+        self.count, self.rows, self.size = self.count + 1, self.rows + entry.rows, self.size + entry.size
+        self._mark_if_ready(entry)
+
+    def take(self, route: Route, max_rows: int) -> list[Entry]:
+        """Returns the next group of the route. Its entries keep their places in line until `remove` or `put_back`."""
+        ready, followers = self.ready[route], deque[Entry]()
+        group: list[Entry] = []
+        taken: dict[str, int] = {}
+        rows = size = 0
+        while rows < max_rows and size < _GROUP_BYTES:
+            # Ready entries go before followers, so that one busy namespace cannot fill every group.
+            if ready and (not group or route is not Route.BLOCKED):
+                entry = ready.popleft()
+            elif not followers:
+                break
+            elif not self._can_follow(entry := followers.popleft(), route, taken):
+                continue
+            entry.is_ready, entry.is_in_group = False, True
+            group.append(entry)
+            if entry.is_alone:
+                break
+            rows, size = rows + entry.rows, size + entry.size
+            for namespace in entry.namespaces:
+                line = self._lines[namespace]
+                taken[namespace] = position = taken.get(namespace, 0) + 1
+                if position < len(line):
+                    followers.append(line[position])
+        return group
+
+    def remove(self, entry: Entry) -> None:
+        """Removes an entry of a group for good."""
+        self.count, self.rows, self.size = self.count - 1, self.rows - entry.rows, self.size - entry.size
+        for namespace in entry.namespaces:
+            self._leave_line(entry, namespace)
+
+    def put_back(self, entry: Entry, route: Route) -> None:
+        """Lets an entry of a group be taken again, by this route."""
+        entry.is_in_group, entry.route, entry.blocked_on = False, route, None
+        self._mark_if_ready(entry)
+
+    def put_back_blocked(self, entry: Entry, namespace: str) -> None:
+        """Makes an entry of a group wait for a blocked namespace, which it may only have read.
+
+        It leaves the lines of its other namespaces, and so does everything that waits in the blocked one's line. That
+        gives up the order of the calls there, but otherwise one batch would pass the delay on to all of its namespaces.
+        """
+        if namespace not in entry.namespaces:
+            self._lines.setdefault(namespace, []).append(entry)
+        entry.is_in_group, entry.route, entry.blocked_on = False, Route.BLOCKED, namespace
+        line = self._lines[namespace]
+        for waiting in [it for it in line if not it.is_in_group] if line[0] is entry else [entry]:
+            others, waiting.namespaces = waiting.namespaces, (namespace,)
+            for other in others:
+                if other != namespace:
+                    self._leave_line(waiting, other)
+        self._mark_if_ready(entry)
+
+    def _can_follow(self, entry: Entry, route: Route, taken: dict[str, int]) -> bool:
+        """Returns true if the entry may go by this route, and everything ahead of it is already in the group."""
+        if entry.is_in_group or entry.is_alone:
+            return False
+        fits = entry.route in (route, self.default_route) or route is Route.BLOCKED
+        return fits and all(self._lines[it][taken.get(it, 0)] is entry for it in entry.namespaces)
+
+    def _leave_line(self, entry: Entry, namespace: str) -> None:
+        line = self._lines[namespace]
+        line.remove(entry)
+        if line:
+            self._mark_if_ready(line[0])
+        else:
+            del self._lines[namespace]
+
+    def _mark_if_ready(self, entry: Entry) -> None:
+        if entry.is_ready or entry.is_in_group:
+            return
+        for namespace in entry.namespaces:
+            if self._lines[namespace][0] is not entry:
+                return
+        entry.is_ready = True
+        self.ready[entry.route].append(entry)
+
+
+def distinct(namespaces: Sequence[str]) -> tuple[str, ...]:
+    return (namespaces[0],) if len(namespaces) == 1 else tuple(dict.fromkeys(namespaces))

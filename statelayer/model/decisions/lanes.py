@@ -1,0 +1,35 @@
+"""Lanes implement a subscription's `orderBy`: the runs of one lane go one at a time, in the order of their events.
+
+A lane lies within one namespace. Only its first unfinished run has a due time; the others are pending without one.
+"""
+
+from collections.abc import Iterator
+
+from statelayer.model.decisions.change_set import ChangeSet
+from statelayer.model.decisions.lookups import FrontOfLane
+from statelayer.model.definitions.subscriptions import Subscription
+from statelayer.model.rules import Defined
+from statelayer.model.runs import RunRecord
+
+
+def lane_of(subscription: Defined[Subscription], path: str) -> str | None:
+    """Returns the lane of the run that an event at this path triggers, or None if the subscription keeps no order."""
+    order_by = subscription.spec.order_by
+    return order_by and subscription.id + (path if order_by == "path" else "")
+
+
+def lane_lookup(namespace: str, lane: str, ended_in_group: int = 0) -> FrontOfLane:
+    """Asks for enough runs to find the first unfinished one, although some of them have ended in this group.
+
+    One run's end is always allowed for, so that starting a run and ending one share a lookup.
+    """
+    return FrontOfLane(namespace, lane, max(ended_in_group, 1) + 2)
+
+
+def front_of_lane(change_set: ChangeSet, namespace: str, lane: str) -> Iterator[RunRecord]:
+    """Yields unfinished runs of the lane, in no set order. If the lane has any, its first is among them."""
+    changed = [run for run in change_set.changed_rows(RunRecord) if run.lane == lane and run.namespace == namespace]
+    yield from (run for run in changed if not run.has_ended)
+    stored = change_set.stored(lane_lookup(namespace, lane, sum(run.has_ended for run in changed))) or ()
+    changed_ids = {run.id for run in changed}
+    yield from (run for run in stored if run.id not in changed_ids)

@@ -1,0 +1,108 @@
+"""The questions that a decision can ask of the database. Each is about one namespace, and most name a single row.
+
+A lookup is a dictionary key: its answer is stored under it in the snapshot, the cache and the change set. They are
+named tuples because those hash quickly. Tuples with equal fields are equal whatever their class, so `kind` tells them
+apart.
+"""
+
+from typing import NamedTuple
+
+from statelayer.model.patterns import Pattern
+
+
+class LatestEvent(NamedTuple):
+    """Finds the newest event of a path, which may be a delete."""
+
+    namespace: str
+    path: str
+    kind: str = "latest event"
+
+
+class EventAt(NamedTuple):
+    """Finds the event with this sequence number."""
+
+    namespace: str
+    seq: int
+    kind: str = "event at"
+
+
+class ReceiptOf(NamedTuple):
+    """Finds the `Receipt` of an actor's idempotency key."""
+
+    namespace: str
+    actor: str
+    key: str
+    kind: str = "receipt"
+
+
+class RootRunCountOf(NamedTuple):
+    """Finds the `RootRunCount` of a root event."""
+
+    namespace: str
+    root_id: str
+    kind: str = "root run count"
+
+
+class RunOf(NamedTuple):
+    """Finds a run, whether or not it has ended."""
+
+    namespace: str
+    id: str
+    kind: str = "run"
+
+
+class FrontOfLane(NamedTuple):
+    """Finds the first `limit` unfinished runs of a lane: the active one, then those behind it in `seq` order."""
+
+    namespace: str
+    lane: str
+    limit: int
+    kind: str = "front of lane"
+
+
+class RunningRuns(NamedTuple):
+    """Finds the ids of a subscription's running runs, in any namespace. `namespace` only names the lock to hold."""
+
+    namespace: str
+    subscription_id: str
+    kind: str = "running runs"
+
+
+class WrittenSince(NamedTuple):
+    """Finds out whether any event after `seq` has a path that matches the pattern."""
+
+    namespace: str
+    pattern: Pattern
+    seq: int
+    kind: str = "written since"
+
+
+class FactsMatching(NamedTuple):
+    """Finds the latest events of the first `limit` facts that match the pattern."""
+
+    namespace: str
+    pattern: Pattern
+    limit: int
+    kind: str = "facts matching"
+
+
+Lookup = (
+    LatestEvent
+    | EventAt
+    | ReceiptOf
+    | RootRunCountOf
+    | RunOf
+    | FrontOfLane
+    | RunningRuns
+    | WrittenSince
+    | FactsMatching
+)
+
+CACHED_LOOKUPS = frozenset({LatestEvent, RootRunCountOf})
+"""The cache keeps the answers to these. It also keeps runs, but only while they are running."""
+
+ASSUMABLE_LOOKUPS = frozenset({LatestEvent, RootRunCountOf, ReceiptOf})
+"""These usually find nothing, so a decision may assume that without reading. The commit then checks the assumption."""
+
+LOCKED_LOOKUPS = frozenset({RunningRuns, WrittenSince, FactsMatching})
+"""These take several statements or span namespaces, so their answers can be trusted only while a lock is held."""

@@ -1,0 +1,64 @@
+"""The result of deciding a group of proposals. It never changes once it is made."""
+
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from statelayer.model.decisions.lookups import Lookup
+from statelayer.model.decisions.rows import Rows
+from statelayer.model.rules import Rules
+from statelayer.model.runs import Lease
+
+
+class Outcome(NamedTuple):
+    """What one proposal came to, if the snapshot was right."""
+
+    result: Any
+    error: Exception | None
+    """The refusal to raise to the caller, in which case the proposal wrote nothing."""
+    namespaces: Set[str]
+    """The namespaces that it read or wrote."""
+    unknown: Set[Lookup]
+    """The lookups that the snapshot could not answer. The proposal was decided as if they had found nothing."""
+    is_postponed: bool = False
+    """True if it was not decided at all, because the group had already worked through too many bytes."""
+
+
+class HeadCheck(NamedTuple):
+    """A unit may commit only if this namespace's head still has this revision, or still has no row if that is None."""
+
+    unit: str
+    namespace: str
+    revision: int | None
+    is_written: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """The rows to write, each proposal's outcome, and what must still be true when the rows are committed.
+
+    The namespaces that the plan writes are divided into *units*. A unit commits or fails as a whole, and independently
+    of the other units. Usually each namespace is a unit of its own; a proposal that touches several joins them into
+    one. A unit is named after one of its namespaces.
+    """
+
+    rules: Rules
+    """The definitions that were applied. Nothing may commit if they have changed."""
+    outcomes: Sequence[Outcome]
+    """One for each proposal, in the same order."""
+    rows: Rows
+    leases: Sequence[Lease]
+    """New runs that are already leased to a worker of this process, which starts them once they are committed."""
+    units: Mapping[str, str]
+    """The unit of each namespace that is written. It is empty if there is nothing to commit."""
+    head_checks: Sequence[HeadCheck]
+    assumed_absent: Sequence[tuple[str, Lookup]]
+    """Pairs of a unit and a lookup: the unit may commit only if the lookup finds nothing."""
+    left_out: Set[str]
+    """Namespaces whose rows were dropped, because their unit needs an unknown answer that a commit cannot check."""
+
+    def namespaces_except(self, failed_units: Set[str]) -> Set[str]:
+        """Returns the namespaces that the other units write."""
+        if not failed_units:
+            return self.units.keys()
+        return {namespace for namespace, unit in self.units.items() if unit not in failed_units}

@@ -1,0 +1,127 @@
+"""Answers the lookups that a decision needs. Heads, the epoch and all lookups by key are read in one statement."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+from sqlalchemy import select
+
+from statelayer.model.decisions.lookups import (
+    EventAt,
+    FactsMatching,
+    FrontOfLane,
+    LatestEvent,
+    Lookup,
+    ReceiptOf,
+    RootRunCountOf,
+    RunningRuns,
+    RunOf,
+    WrittenSince,
+)
+from statelayer.model.decisions.rows import Receipt, RootRunCount
+from statelayer.model.decisions.snapshot import Head, NamespaceState
+from statelayer.model.events import StoredEvent
+from statelayer.model.runs import RunRecord
+from statelayer.store import log, meta, queues, runs, view
+from statelayer.store.database import KeyedQuery, Reader
+from statelayer.store.query import Query, Row, same
+from statelayer.store.schema import receipts, roots
+
+
+class ReadByKey(NamedTuple):
+    """Says how one type of lookup is answered. The query's parameters are named as the lookup's fields are."""
+
+    query: Query
+    key: tuple[str, ...]
+    parse: Callable[..., Any]
+    """Takes the columns of one row. The result has the attributes in `key`, unless this is a list of a lane's runs."""
+
+
+READS_BY_KEY: Mapping[type, ReadByKey] = {
+    LatestEvent: ReadByKey(log.LATEST, ("namespace", "path"), StoredEvent),
+    EventAt: ReadByKey(log.AT_SEQ, ("namespace", "seq"), StoredEvent),
+    ReceiptOf: ReadByKey(
+        Query(select(receipts).where(*same(receipts, "namespace", "actor", "key"))),
+        ("namespace", "actor", "key"),
+        Receipt,
+    ),
+    RootRunCountOf: ReadByKey(
+        Query(select(roots).where(*same(roots, "namespace", "root_id"))), ("namespace", "root_id"), RootRunCount
+    ),
+    RunOf: ReadByKey(runs.BY_KEY, ("namespace", "id"), RunRecord),
+    FrontOfLane: ReadByKey(queues.FRONT_OF_LANE, ("namespace", "lane", "limit"), RunRecord),
+}
+
+
+class Found(NamedTuple):
+    """What one call to `read` found."""
+
+    epoch: int
+    namespaces: dict[str, NamespaceState]
+    answers: dict[Lookup, Any]
+
+
+async def read(reader: Reader, namespaces: Collection[str], lookups: Iterable[Lookup]) -> Found:
+    """Reads the epoch, the heads of the namespaces, and the answers to the lookups.
+
+    On plain PostgreSQL all of it is from one moment, except for `LOCKED_LOOKUPS`, which take further statements.
+    """
+    answers: dict[Lookup, Any] = dict.fromkeys(lookups)
+    by_type: dict[type, list[Any]] = {}
+    for lookup in answers:
+        by_type.setdefault(type(lookup), []).append(lookup)
+    kinds = [kind for kind in READS_BY_KEY if kind in by_type]
+    queries = [
+        KeyedQuery(meta.EPOCH, ("id",), [(meta.ROW_ID,)]),
+        KeyedQuery(view.HEAD, ("namespace",), [(namespace,) for namespace in namespaces]),
+        *(_keyed_query(READS_BY_KEY[kind], by_type[kind]) for kind in kinds),
+    ]
+    [(epoch,)], head_rows, *results = await reader.fetch_together(queries)
+
+    for kind, rows in zip(kinds, results, strict=True):
+        found = [READS_BY_KEY[kind].parse(*row) for row in rows]
+        if kind is FrontOfLane:
+            answers.update(_fronts_of_lanes(by_type.pop(kind), found))
+        else:
+            key_of = attrgetter(*READS_BY_KEY[kind].key)
+            answers.update({kind(*key_of(row)): row for row in found})
+            del by_type[kind]
+    for scans in by_type.values():
+        for lookup in scans:
+            answers[lookup] = await _scan(reader, lookup)
+    return Found(epoch, namespace_states(namespaces, head_rows), answers)
+
+
+def namespace_states(namespaces: Iterable[str], head_rows: Iterable[Row]) -> dict[str, NamespaceState]:
+    """Returns a state for each of the namespaces that knows only its head, given the rows of those that have one."""
+    found = {
+        namespace: NamespaceState(revision, Head(seq, hash, at, bool(awaited)), is_complete=seq == 0)
+        for namespace, revision, seq, hash, at, awaited in head_rows
+    }
+    return {namespace: found.get(namespace) or NamespaceState() for namespace in namespaces}
+
+
+def _keyed_query(how: ReadByKey, lookups: Sequence[Lookup]) -> KeyedQuery:
+    return KeyedQuery(how.query, how.key, list(map(attrgetter(*how.key), lookups)))
+
+
+def _fronts_of_lanes(lookups: Iterable[FrontOfLane], found: Iterable[RunRecord]) -> dict[Lookup, Any]:
+    lanes: dict[tuple[str, str | None], dict[str, RunRecord]] = {}
+    for run in found:
+        lanes.setdefault((run.namespace, run.lane), {})[run.id] = run
+    return {lookup: list(lanes.get((lookup.namespace, lookup.lane), {}).values()) for lookup in lookups}
+
+
+async def _scan(reader: Reader, lookup: RunningRuns | FactsMatching | WrittenSince) -> Any:
+    if isinstance(lookup, RunningRuns):
+        return await queues.running(reader, lookup.subscription_id)
+    if isinstance(lookup, FactsMatching):
+        return await view.facts_matching(reader, lookup.pattern, lookup.limit)
+    after = lookup.seq
+    while True:
+        keys = await log.keys_of_namespace(reader, lookup.namespace, after, log.WINDOW)
+        if any(lookup.pattern.matches(key.path) for key in keys):
+            return True
+        if len(keys) < log.WINDOW:
+            return False
+        after = keys[-1].seq

@@ -1,0 +1,39 @@
+"""The locks that order commits on PostgreSQL.
+
+Every commit holds the definitions lock in shared mode, and a change of definitions holds it exclusively. Every commit
+also locks the head row of each namespace that it writes or reads.
+"""
+
+from statelayer.model.hashing import GENESIS
+
+# This is an advisory lock because those are fair: unlike with a row lock, busy writers cannot starve an exclusive
+# waiter. The function `state_epoch()` takes it in shared mode, so the number is part of the schema.
+_DEFINITIONS = 0x5374_6174_6501
+
+# Optimistic commits that only read a namespace share its row lock, and PostgreSQL lets new sharers pass a waiting
+# writer. A writer that has had to wait therefore also takes this advisory lock, which sharers try for. Namespaces are
+# hashed to 256 such locks so that no group can fill the server's lock table. A collision only sends a reader the slower
+# way.
+_WRITER_WAITS = 0x5375
+
+EMPTY_HEAD = f"0, 0, '{GENESIS}', 'epoch', false"
+"""The columns after `namespace` for a namespace with no events. Lists leave out a head whose `seq` is 0."""
+
+
+def lock_definitions(exclusive: bool) -> str:
+    return f"SELECT pg_advisory_xact_lock{'' if exclusive else '_shared'}({_DEFINITIONS})"
+
+
+def lock_heads(rows: str) -> str:
+    """Returns an upsert that changes nothing, because a namespace which does not exist yet must be locked too."""
+    keep = "ON CONFLICT (namespace) DO UPDATE SET revision = head.revision"
+    return f"INSERT INTO state_heads AS head {rows} {keep} RETURNING *"
+
+
+def announce_waiting_writer(namespace: str) -> str:
+    """Takes an SQL expression for the namespace, as `no_writer_waits` does."""
+    return f"SELECT pg_advisory_xact_lock({_WRITER_WAITS}, hashtext({namespace}) & 255)"
+
+
+def no_writer_waits(namespace: str) -> str:
+    return f"pg_try_advisory_xact_lock_shared({_WRITER_WAITS}, hashtext({namespace}) & 255)"
