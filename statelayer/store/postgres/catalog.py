@@ -74,7 +74,7 @@ async def distribute(url: PostgresUrl, settings: Settings) -> None:
     try:
         with translating(url, connection):
             async with connection.transaction():
-                await connection.execute(local_search_path(url) + _LOCK_SCHEMA)
+                await connection.execute(f"{local_search_path(url)}; {_LOCK_SCHEMA}")
                 await citus.distribute(connection)
     finally:
         connection.terminate()

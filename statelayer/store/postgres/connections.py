@@ -89,11 +89,11 @@ def durable_commits(local: bool) -> str:
 
 
 def local_search_path(url: PostgresUrl) -> str:
-    """Returns the statement, with its semicolon, that must follow every BEGIN. It is empty unless a pooler needs it.
+    """Returns the statement that must follow every BEGIN. It is empty unless a pooler needs it.
 
     A pooler may give each transaction another session, so the URL's schema is set for one transaction at a time.
     """
-    return f"{set_for_transaction(url.search_path)};" if url.pooled and url.search_path else ""
+    return set_for_transaction(url.search_path) if url.pooled and url.search_path else ""
 
 
 @contextmanager
