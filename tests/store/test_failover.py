@@ -123,3 +123,15 @@ async def test_reads_leave_a_lagging_standby_once_the_primary_is_back(replicas):
         primary.start()
         event = await write(state)
         assert await state.history("/tasks/T/n") == [event]
+
+
+async def test_a_write_is_not_refused_on_what_a_lagging_standby_says(replicas):
+    primary, standby, url = replicas
+    run_sql(standby.url, "SELECT pg_wal_replay_pause()")
+    eventually(lambda: run_sql(standby.url, "SELECT pg_get_wal_replay_pause_state()") == [("paused",)])
+    async with statelayer.connect(url) as state:
+        await write(state)
+    primary.crash()
+    async with statelayer.connect(url) as state:
+        with pytest.raises(statelayer.Unavailable, match="read-only"):
+            await state.write("/tasks/T/n", 2, expected_version=1)

@@ -57,11 +57,17 @@ class Postgres(Database):
 
     async def fetch_together(self, queries: Sequence[KeyedQuery]) -> list[Sequence[Row]]:
         """Commits wait for this read, so it uses one of their connections and does not queue behind other reads."""
+
+        def fetch(connection: Connection) -> Awaitable[list[Sequence[Row]]]:
+            # A write may be refused on the strength of this read alone, so it must not come from a lagging standby.
+            connection.require_writable()
+            return self._session(connection).fetch_together(queries)
+
         if self.url.pooled:
-            return await self._pooled(lambda connection: self._session(connection).fetch_together(queries))
+            return await self._pooled(fetch)
         connection = await self._pool.take_for_commit()
         try:
-            return await self._session(connection).fetch_together(queries)
+            return await fetch(connection)
         except FAILURES as error:
             if isinstance(error, LOST):
                 connection.terminate()

@@ -39,6 +39,11 @@ class Connection(_DriverConnection):
             return self.opened_read_only
         return getattr(self.get_settings(), "default_transaction_read_only", "off") == "on"
 
+    def require_writable(self) -> None:
+        """Raises the error that a write would get, if the connection is known to be read-only."""
+        if self.is_read_only():
+            raise asyncpg.ReadOnlySQLTransactionError("it is read-only")
+
     async def holds(self, condition: str) -> bool:
         """Tests an SQL condition without preparing a statement, which makes it safe behind an undeclared pooler."""
         return await self.execute(f"SELECT WHERE {condition}") == "SELECT 1"
