@@ -1,4 +1,4 @@
-"""The attempts that a worker has under way, and which subscription may start another."""
+"""Tracks the attempts that a worker is running, and limits how many of them one subscription may have."""
 
 import asyncio
 from collections import Counter
@@ -7,33 +7,38 @@ from statelayer_workers.attempt import Attempt
 
 
 class Slots:
-    """A subscription may take a slot only while it has fewer than are still free.
+    """One subscription can use at most half of a worker's slots, so a stuck one cannot starve the others.
 
-    So one that is slow gets half of them at most, two get a third each, and there is always room for the next.
+    The rule is that a subscription may take a slot only while it uses fewer than are still free. Two slow subscriptions
+    therefore get a third each, and there is always room for another.
     """
 
     def __init__(self, count: int) -> None:
         self._count = count
         self.attempts: dict[str, Attempt] = {}
-        """By lease."""
-        self._taken: Counter[str] = Counter()
+        """The running attempts, keyed by the id of their lease."""
+        self._used_by: Counter[str] = Counter()
         self.empty = asyncio.Event()
         self.empty.set()
 
-    def room_for(self, subscription_id: str, promised: int, promised_to_it: int) -> int:
-        """How many more it may start, once those that are promised have started."""
-        free = self._count - len(self.attempts) - promised
-        return max(0, (free - self._taken[subscription_id] - promised_to_it + 1) // 2)
+    def available_to(self, subscription_id: str, reserved: int, reserved_for_it: int) -> int:
+        """Returns how many more attempts the subscription may start.
+
+        `reserved` slots count as used, although their attempts have not started. Of those, `reserved_for_it` are this
+        subscription's.
+        """
+        free = self._count - len(self.attempts) - reserved
+        return max(0, (free - self._used_by[subscription_id] - reserved_for_it + 1) // 2)
 
     def add(self, attempt: Attempt) -> None:
         self.attempts[attempt.lease.run.lease or ""] = attempt
-        self._taken[attempt.lease.run.subscription_id] += 1
+        self._used_by[attempt.lease.run.subscription_id] += 1
         self.empty.clear()
 
     def remove(self, attempt: Attempt) -> None:
         run = attempt.lease.run
         del self.attempts[run.lease or ""]
-        self._taken[run.subscription_id] -= 1
+        self._used_by[run.subscription_id] -= 1
         if not self.attempts:
-            self._taken.clear()
+            self._used_by.clear()
             self.empty.set()

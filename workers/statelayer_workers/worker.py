@@ -1,4 +1,4 @@
-"""A worker: any number of them, in any number of processes, may share one database."""
+"""The worker, which leases runs and executes them. Any number, in any number of processes, may share one database."""
 
 import asyncio
 import os
@@ -14,19 +14,19 @@ from statelayer.model.decisions.progress import HandBack
 from statelayer.model.runs import Lease, RunRecord
 from statelayer.operations.embedded import Embedded
 from statelayer_workers.attempt import Attempt
-from statelayer_workers.chore import Chore
 from statelayer_workers.dispatcher import Dispatcher
 from statelayer_workers.executors.registry import Executors
 from statelayer_workers.heartbeat import Heartbeat
+from statelayer_workers.periodic_task import PeriodicTask
+from statelayer_workers.recovery import Recovery
 from statelayer_workers.schedules import Schedules
 from statelayer_workers.slots import Slots
-from statelayer_workers.upkeep import Upkeep
 
-_PATIENCE = 2
+_STOP_TIMEOUT_SECONDS = 2
 
 
 class Worker:
-    """Use it in `async with`. It applies its app's definitions as it starts.
+    """Executes runs for the length of an `async with` block. It applies its app's definitions as it starts.
 
     As it stops, its runs get `STATELAYER_DRAIN_SECONDS` to finish, and the rest are handed back for another worker.
     """
@@ -40,43 +40,46 @@ class Worker:
         self._executors = Executors(state, self._app)
         self._dispatcher = Dispatcher(self._engine, self.id, self._slots, self._executors, self.take)
         self._takes_new_runs = False
-        self._chores: list[Chore] = []
+        self._periodic_tasks: list[PeriodicTask] = []
         self._attempts_begun = 0
-        self._parts = AsyncExitStack()
+        self._cleanup = AsyncExitStack()
 
     async def __aenter__(self) -> Self:
-        engine, upkeep = self._engine, Upkeep(self._engine, self._slots, self._executors)
+        engine, recovery = self._engine, Recovery(self._engine, self._slots, self._executors)
         self._executors.load("nodes", "python")
         await self._state.apply(self._app.definitions)
         await engine.rulebook.refresh()
 
-        self._parts.push_async_callback(self._executors.close)
+        self._cleanup.push_async_callback(self._executors.close)
         heartbeat = Heartbeat(engine, self.id, self.leases)
         heartbeat.start()
-        self._parts.push_async_callback(heartbeat.stop)
+        self._cleanup.push_async_callback(heartbeat.stop)
         engine.workers[self.id] = self
-        self._parts.callback(engine.workers.pop, self.id)
-        engine.observers.append(self._drop_if_taken_away)
-        self._parts.callback(engine.observers.remove, self._drop_if_taken_away)
-        self._chores = [
-            Chore("claim", self._dispatcher.claim, self._parts.enter_context(engine.signals.on_runs())),
-            Chore("schedules", Schedules(engine).write_ticks, Signal()),
-            Chore("reclaim", upkeep.reclaim, Signal()),
-            Chore("recall", upkeep.recall, Signal()),
+        self._cleanup.callback(engine.workers.pop, self.id)
+        engine.observers.append(self._stop_cancelled_attempts)
+        self._cleanup.callback(engine.observers.remove, self._stop_cancelled_attempts)
+        self._periodic_tasks = [
+            PeriodicTask("claim", self._dispatcher.claim, self._cleanup.enter_context(engine.signals.on_runs())),
+            PeriodicTask("schedules", Schedules(engine).write_ticks, Signal()),
+            PeriodicTask("reclaim", recovery.reclaim_leases, Signal()),
+            PeriodicTask("cancel external work", recovery.cancel_external_work, Signal()),
         ]
         self._takes_new_runs = True
-        self._parts.push_async_callback(self._drain)
+        self._cleanup.push_async_callback(self._drain)
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self._parts.aclose()
+        await self._cleanup.aclose()
 
     async def _drain(self) -> None:
-        """The heartbeat goes on meanwhile, so a draining worker keeps its leases."""
+        """Stops taking runs, waits for the running attempts, and hands back those that do not finish in time.
+
+        The heartbeat goes on meanwhile, so a draining worker keeps its leases.
+        """
         self._takes_new_runs = False
-        await asyncio.gather(*(chore.stop(_PATIENCE) for chore in self._chores))
+        await asyncio.gather(*(task.stop(_STOP_TIMEOUT_SECONDS) for task in self._periodic_tasks))
         with suppress(TimeoutError, StateLayerError):
-            await asyncio.wait_for(self._engine.committer.flush(), _PATIENCE)
+            await asyncio.wait_for(self._engine.committer.flush(), _STOP_TIMEOUT_SECONDS)
         with suppress(TimeoutError):
             await asyncio.wait_for(self._slots.empty.wait(), self._engine.settings.drain_seconds)
         for attempt in list(self._slots.attempts.values()):
@@ -84,35 +87,47 @@ class Worker:
         with suppress(TimeoutError):
             await asyncio.wait_for(self._slots.empty.wait(), self._engine.settings.database_timeout_seconds)
 
-    # What the engine asks of a worker in its own process
+    # The engine of this process calls the next four methods.
 
     def offer(self, promised: int) -> FreeSlots | None:
+        """Describes the free slots to the committer, so that a commit can lease the runs that it creates.
+
+        `promised` is the number of slots that commits in flight will fill. Returns None while the worker is stopping.
+        """
         if not self._takes_new_runs:
             return None
-        return FreeSlots(self.id, self._dispatcher.has_room_at_once, self._executors.can_run_at_once, promised)
+        return FreeSlots(
+            self.id, self._dispatcher.can_start_in_commit, self._executors.can_run_without_import, promised
+        )
 
     def take(self, lease: Lease) -> None:
+        """Starts an attempt at a run that has been leased to this worker."""
         executor = self._executors.of(lease.action)
         assert executor is not None
         self._attempts_begun += 1
         self._slots.add(Attempt(self._engine, lease, executor, self._release))
 
     def leases(self) -> Collection[str]:
+        """Returns the ids of the leases that this worker holds."""
         return list(self._slots.attempts)
 
     async def work_until_idle(self) -> bool:
+        """Waits for the running attempts, then runs each periodic task once. Returns whether there was any work."""
         begun, was_busy = self._attempts_begun, bool(self._slots.attempts)
         await self._slots.empty.wait()
-        pauses = [await chore.do_now() for chore in self._chores]
+        pauses = [await task.run_once() for task in self._periodic_tasks]
         return was_busy or self._attempts_begun != begun or 0 in pauses
 
     def _release(self, attempt: Attempt) -> None:
         self._slots.remove(attempt)
-        if self._dispatcher.backlogged:
-            self._chores[0].signal.notify()
+        if self._dispatcher.waiting_for_slots:
+            self._periodic_tasks[0].signal.notify()
 
-    def _drop_if_taken_away(self, _: object, runs: Sequence[RunRecord]) -> None:
-        """A cancel in this process stops the handler at once. One elsewhere is noticed within a poll."""
+    def _stop_cancelled_attempts(self, _: object, runs: Sequence[RunRecord]) -> None:
+        """Stops the handlers of runs that a commit of this process has just cancelled.
+
+        A cancellation by another process is noticed by `Recovery`, within one poll.
+        """
         if cancelled := {run.id for run in runs if run.status == "cancelled"}:
             for attempt in list(self._slots.attempts.values()):
                 if attempt.lease.run.id in cancelled:

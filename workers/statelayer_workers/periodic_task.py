@@ -1,4 +1,4 @@
-"""A job that a worker does again and again."""
+"""Runs one of a worker's background jobs repeatedly, until the worker stops."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -8,11 +8,14 @@ from statelayer.errors import StateLayerError
 from statelayer.logs import logger
 
 log = logger(__name__)
-_AFTER_A_FAILURE = 0.5
+_PAUSE_AFTER_FAILURE_SECONDS = 0.5
 
 
-class Chore:
-    """`job` returns how long to pause, 0 if it found work. The signal ends a pause; no failure ends the chore."""
+class PeriodicTask:
+    """Calls `job` in a loop. The job returns the seconds to pause before the next call, or 0 if it found work.
+
+    Notifying `signal` ends a pause early. A job that raises is logged and called again, so no failure ends the loop.
+    """
 
     def __init__(self, name: str, job: Callable[[], Awaitable[float]], signal: Signal) -> None:
         self._name, self._job, self.signal = name, job, signal
@@ -20,27 +23,28 @@ class Chore:
         self._is_stopping = False
         self._task = asyncio.create_task(self._repeat())
 
-    async def do_now(self) -> float:
+    async def run_once(self) -> float:
+        """Calls the job now, after any call in progress, and returns the pause that it asks for."""
         async with self._one_at_a_time:
             return await self._job()
 
-    async def stop(self, patience: float) -> None:
-        """Lets a round under way finish, so that nothing that it has claimed is dropped."""
+    async def stop(self, timeout: float) -> None:
+        """Ends the loop. A call in progress gets `timeout` seconds to finish, so runs that it claimed are not lost."""
         self._is_stopping = True
         self.signal.notify()
-        await asyncio.wait([self._task], timeout=patience)
+        await asyncio.wait([self._task], timeout=timeout)
         self._task.cancel()
 
     async def _repeat(self) -> None:
         was_failing = False
         while not self._is_stopping:
             try:
-                pause, was_failing = await self.do_now(), False
+                pause, was_failing = await self.run_once(), False
             except Exception as error:
                 if not was_failing:
                     detail = error.detail if isinstance(error, StateLayerError) else None
                     log.warning(
                         "a chore failed, and is tried again", chore=self._name, detail=detail, exc_info=not detail
                     )
-                pause, was_failing = _AFTER_A_FAILURE, True
+                pause, was_failing = _PAUSE_AFTER_FAILURE_SECONDS, True
             await self.signal.wait(pause)
