@@ -1,4 +1,4 @@
-"""Prometheus metrics. No label holds a path or an id, so their number is fixed and they tell nobody's business."""
+"""Prometheus metrics. No label holds a path or an id, so the number of series is fixed and none reveals user data."""
 
 import time
 from collections.abc import Sequence
@@ -12,12 +12,12 @@ from statelayer.model.times import SECOND
 from statelayer.operations.embedded import Embedded
 
 FRESH_SECONDS = 1
-_ENDINGS = ("completed", "failed", "exhausted", "cancelled", "suppressed")
+_FINAL_STATUSES = ("completed", "failed", "exhausted", "cancelled", "suppressed")
 _RUN_BUCKETS = (0.005, 0.025, 0.1, 0.5, 2.5, 10, 60, 600, 3600, 86_400)
 
 
 class Metrics:
-    """Counters are of this process's commits from now on. Gauges are of the whole database, as of `refresh`."""
+    """Counters cover this process's commits. Gauges cover the whole database, as of the last `refresh`."""
 
     def __init__(self, state: Embedded) -> None:
         self._state, self._refreshed_at = state, float("-inf")
@@ -26,37 +26,38 @@ class Metrics:
         self._events = Counter("statelayer_events", "Events written.", registry=registry)
         self._commits = Counter("statelayer_commits", "Commits, each of a group of writes.", registry=registry)
         ended = Counter("statelayer_runs_ended", "Runs that ended.", ["status"], registry=registry)
-        self._ended = {status: ended.labels(status) for status in _ENDINGS}
-        self._lasted = Histogram(
+        self._ended = {status: ended.labels(status) for status in _FINAL_STATUSES}
+        self._run_seconds = Histogram(
             "statelayer_run_seconds", "From a run's event to its end.", buckets=_RUN_BUCKETS, registry=registry
         )
-        self._is_up = Gauge("statelayer_database_up", "Whether the database answered.", registry=registry)
+        self._database_up = Gauge("statelayer_database_up", "Whether the database answered.", registry=registry)
         self._runs = Gauge("statelayer_runs", "Unfinished runs.", ["status"], registry=registry)
-        self._oldest = Gauge(
+        self._oldest_pending = Gauge(
             "statelayer_oldest_pending_run_seconds", "How long it has been due, unless it is paused.", registry=registry
         )
         self._workers = Gauge("statelayer_workers", "Workers that are alive.", registry=registry)
-        state.engine.observers.append(self._count)
+        state.engine.observers.append(self._count_commit)
 
-    def _count(self, events: Sequence[StoredEvent], runs: Sequence[RunRecord]) -> None:
+    def _count_commit(self, events: Sequence[StoredEvent], runs: Sequence[RunRecord]) -> None:
         self._commits.inc()
         self._events.inc(len(events))
         for run in runs:
             if run.ended_at is not None:
                 self._ended[run.status].inc()
-                self._lasted.observe((run.ended_at - run.created_at) / SECOND)
+                self._run_seconds.observe((run.ended_at - run.created_at) / SECOND)
 
     async def refresh(self) -> None:
+        """Reads the gauges from the database, at most once in `FRESH_SECONDS`: each read scans all unfinished runs."""
         if time.monotonic() < self._refreshed_at + FRESH_SECONDS:
             return
         self._refreshed_at = time.monotonic()
         try:
             status = await self._state.status()
         except Unavailable:
-            self._is_up.set(0)
+            self._database_up.set(0)
             return
-        self._is_up.set(1)
-        self._oldest.set(status.oldest_pending_seconds)
+        self._database_up.set(1)
+        self._oldest_pending.set(status.oldest_pending_seconds)
         self._workers.set(len(status.workers))
         for name in sorted(UNFINISHED):
             self._runs.labels(name).set(sum(getattr(counts, name) for counts in status.subscriptions))

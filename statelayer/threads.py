@@ -1,4 +1,4 @@
-"""A pool of threads that still works once the main thread has returned, when the standard one refuses all work."""
+"""A thread pool that keeps working after the main thread has returned, when the standard pool refuses new work."""
 
 import threading
 from collections.abc import Callable
@@ -12,15 +12,19 @@ T = TypeVar("T")
 
 
 class DaemonPool(ThreadPoolExecutor):
-    """A subclass only because asyncio takes nothing else as a loop's default."""
+    """Runs jobs on up to `count` daemon threads.
+
+    It shares no code with `ThreadPoolExecutor`. It is a subclass only because asyncio accepts no other type as a loop's
+    default executor.
+    """
 
     def __init__(self, count: int, name: str) -> None:
         self._jobs: SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None] = SimpleQueue()
-        self._count, self._name, self._is_shut = count, name, False
+        self._count, self._name, self._is_shut_down = count, name, False
         self._started: list[threading.Thread] = []
 
     def submit(self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
-        if self._is_shut:
+        if self._is_shut_down:
             raise RuntimeError("The pool is shut down.")
         if len(self._started) < self._count:
             self._started.append(threading.Thread(target=self._work, name=self._name, daemon=True))
@@ -29,8 +33,8 @@ class DaemonPool(ThreadPoolExecutor):
         return outcome
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
-        """What has been submitted is done first."""
-        self._is_shut = True
+        """Refuses new jobs and ends the threads once they have run every job that was already submitted."""
+        self._is_shut_down = True
         for _ in self._started:
             self._jobs.put(None)
         for thread in self._started if wait else ():
@@ -38,11 +42,11 @@ class DaemonPool(ThreadPoolExecutor):
 
     def _work(self) -> None:
         while job := self._jobs.get():
-            _settle(*job)
-            del job
+            _run_job(*job)
+            del job  # An idle thread must not keep its last job's arguments and result alive.
 
 
-def _settle(outcome: Future[Any], function: Callable[[], Any]) -> None:
+def _run_job(outcome: Future[Any], function: Callable[[], Any]) -> None:
     if outcome.set_running_or_notify_cancel():
         try:
             outcome.set_result(function())

@@ -1,6 +1,6 @@
-"""OpenTelemetry. The caller's trace is kept with each run that its write fires, so one chain is one trace.
+"""OpenTelemetry spans. A write's trace context is stored with each run that it fires, so a chain is one trace.
 
-With no SDK no span is made, and a `traceparent` is still passed along. Like a log line, a span never holds a value.
+Without an SDK no span is made, but a `traceparent` is still passed along. Like a log line, a span never holds a value.
 """
 
 from collections.abc import Iterator
@@ -14,28 +14,28 @@ _NOTHING = nullcontext()
 
 
 def current_traceparent() -> str | None:
-    """The W3C `traceparent` of the current span; None where there is none."""
+    """Returns the W3C `traceparent` of the current span, or None if there is no span."""
     span = trace.get_current_span().get_span_context()
     return f"00-{span.trace_id:032x}-{span.span_id:016x}-{span.trace_flags:02x}" if span.is_valid else None
 
 
 def below(traceparent: str | None) -> AbstractContextManager[None]:
-    """Makes that span the current one. Text that names none is ignored."""
+    """Makes the span that `traceparent` names the parent of those started in the block. Invalid text is ignored."""
     return _NOTHING if traceparent is None else _attached(traceparent)
 
 
 def span(name: str, **attributes: str | int) -> AbstractContextManager[None]:
-    return _NOTHING if _is_off() else _recorded(name, attributes)
-
-
-def _is_off() -> bool:
-    """With no provider set, the public call searches the environment each time. The private name saves that."""
-    if getattr(trace, "_TRACER_PROVIDER", True) is None:
-        return True
-    return type(trace.get_tracer_provider()) in (trace.ProxyTracerProvider, trace.NoOpTracerProvider)
+    """Starts a span, for use in `with`. Without an SDK this takes about a microsecond, so every write can call it."""
+    # Until the program sets a provider, which it may do at any time, the tracer returns a span that already exists.
+    started = _tracer.start_span(name)
+    if started is trace.INVALID_SPAN or started is trace.get_current_span():
+        return _NOTHING
+    started.set_attributes({f"statelayer.{key}": value for key, value in attributes.items()})
+    return _current_until_ended(started)
 
 
 def mark_failed(code: str) -> None:
+    """Sets the current span's status to error, with `code` as its `error.type`."""
     current = trace.get_current_span()
     current.set_attribute("error.type", code)
     current.set_status(trace.StatusCode.ERROR)
@@ -51,9 +51,9 @@ def _attached(traceparent: str) -> Iterator[None]:
 
 
 @contextmanager
-def _recorded(name: str, attributes: dict[str, str | int]) -> Iterator[None]:
-    named = {f"statelayer.{key}": value for key, value in attributes.items()}
-    with _tracer.start_as_current_span(name, attributes=named, record_exception=False, set_status_on_exception=False):
+def _current_until_ended(started: trace.Span) -> Iterator[None]:
+    # OpenTelemetry would record an exception's message, which can quote a value. Only its code or type is kept.
+    with trace.use_span(started, end_on_exit=True, record_exception=False, set_status_on_exception=False):
         try:
             yield
         except Exception as error:

@@ -1,4 +1,4 @@
-"""A server's address and key, and the connections to it."""
+"""Checks a server's URL and API key, and pools the HTTP connections to it."""
 
 import asyncio
 import re
@@ -10,16 +10,18 @@ import httpx
 
 from statelayer.errors import ConfigurationError, Unavailable
 
-_AT_ONCE = 128
-# Below the five seconds after which a server closes an idle connection, so that the two rarely cross.
+_MAX_SHORT_REQUESTS = 128
+# Many servers close an idle connection after five seconds. Closing it sooner keeps a request from crossing that close.
 _IDLE_SECONDS = 4
 _LOOPBACK = re.compile(r"localhost|::1|127(\.\d+){3}")
 
 
 class Connections:
-    """One httpx client for each connection, since the cost of a request in a shared httpx pool grows with the pool.
+    """A connection pool with one httpx client for each connection.
 
-    Brief requests take turns, with no time limit on the queue. Long ones never hold them up.
+    httpx's own pool is not shared, because the cost of each request in it grows with the number of connections. Short
+    requests are limited in number, and the rest queue with no time limit. Long ones, such as watches, do not count
+    towards that limit, so they never hold up a short one.
     """
 
     def __init__(self, url: str, api_key: str | None) -> None:
@@ -29,29 +31,33 @@ class Connections:
         # Loading the trusted certificates takes longer than a write. Plain HTTP gets a context that trusts none.
         self._tls = httpx.create_ssl_context() if address.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         self._use_proxies = not _LOOPBACK.fullmatch(address.host)
-        self._turns = asyncio.Semaphore(_AT_ONCE)
+        self._short_requests = asyncio.Semaphore(_MAX_SHORT_REQUESTS)
         self._idle: list[httpx.AsyncClient] = []
-        self._lent: set[httpx.AsyncClient] = set()
+        self._in_use: set[httpx.AsyncClient] = set()
         self.closed = False
 
     @asynccontextmanager
     async def lend(self, *, long: bool, fresh: bool) -> AsyncIterator[httpx.AsyncClient]:
-        """A `fresh` connection cannot have gone stale, which would leave its request in doubt for no reason."""
-        async with nullcontext() if long else self._turns:
+        """Lends a client for one request.
+
+        With `fresh`, its connection is new. A request that cannot be repeated needs that: if the server had just closed
+        a reused connection, the request's outcome would be unknown for no good reason.
+        """
+        async with nullcontext() if long else self._short_requests:
             if self.closed:
                 raise Unavailable("This connection was closed. Connect again.")
-            client = self._idle.pop() if self._idle and not fresh else self._new()
-            self._lent.add(client)
+            client = self._idle.pop() if self._idle and not fresh else self._new_client()
+            self._in_use.add(client)
             try:
                 yield client
             finally:
-                self._lent.discard(client)
-                if fresh or self.closed or len(self._idle) >= _AT_ONCE:
+                self._in_use.discard(client)
+                if fresh or self.closed or len(self._idle) >= _MAX_SHORT_REQUESTS:
                     await client.aclose()
                 else:
                     self._idle.append(client)
 
-    def _new(self) -> httpx.AsyncClient:
+    def _new_client(self) -> httpx.AsyncClient:
         limits = httpx.Limits(keepalive_expiry=_IDLE_SECONDS)
         try:
             return httpx.AsyncClient(
@@ -62,13 +68,13 @@ class Connections:
 
     async def close(self) -> None:
         self.closed = True
-        clients, self._idle = [*self._idle, *self._lent], []
+        clients, self._idle = [*self._idle, *self._in_use], []
         for client in clients:
             await client.aclose()
 
 
 def _parse_address(url: str) -> httpx.URL:
-    """No message repeats the URL, which may hold a key."""
+    """Parses a server's URL. No error repeats the URL, since it may hold a key."""
     try:
         address = httpx.URL(url.strip())
     except (httpx.InvalidURL, ValueError):
@@ -81,7 +87,7 @@ def _parse_address(url: str) -> httpx.URL:
 
 
 def _authorization(api_key: str | None) -> dict[str, str]:
-    """Checked here, because the HTTP library would quote a bad header in its own error."""
+    """Returns the header for a key. The key is checked here, because httpx's own error would quote it."""
     if not (key := str(api_key or "").strip()):
         return {}
     if not re.fullmatch(r"[!-~]+", key):

@@ -1,6 +1,6 @@
-"""The export format: JSON Lines with a first line that names it and a last that counts the rest.
+"""Writes, reads and verifies exports: JSON Lines whose first line names the format and whose last counts the rest.
 
-It is a stored format, described in `docs/formats.md`: what this version writes, every later one must read.
+This is a stored format, described in `docs/formats.md`: what this version writes, every later one must read.
 """
 
 from collections.abc import Iterable, Iterator
@@ -12,20 +12,23 @@ from statelayer.model.chain_check import ChainCheck
 from statelayer.model.events import StoredEvent, public_fields
 from statelayer.model.replies import Verification
 from statelayer.model.values import dumps, loads, parse_json
+from statelayer.text import BYTE_ORDER_MARK, decode
 
 FORMAT, VERSION = "statelayer-export", 1
-_CHECK = ',"check":"{:08x}"}}'
-_CHECK_LENGTH = len(_CHECK.format(0))
-_TEXTS = ("id", "namespace", "path", "op", "actor", "source", "rootId", "at", "hash")
+_CHECKSUM = ',"check":"{:08x}"}}'
+_CHECKSUM_LENGTH = len(_CHECKSUM.format(0))
+_TEXT_FIELDS = ("id", "namespace", "path", "op", "actor", "source", "rootId", "at", "hash")
 
 
 class Line(NamedTuple):
+    """One parsed line of an export. `number` counts from 1 and includes blank lines, as an editor does."""
+
     number: int
     type: str
     fields: dict[str, Any]
     size: int
     is_intact: bool
-    """Whether its text still has the checksum that it was written with."""
+    """True if the line's text matches the checksum at its end."""
 
     def damaged(self, why: str) -> InvalidRequest:
         return damaged(self.number, why)
@@ -36,7 +39,7 @@ def damaged(number: int, why: str) -> InvalidRequest:
 
 
 def line_of(type: str, fields: dict[str, Any]) -> str:
-    return _sealed(dumps({"type": type, **fields})[:-1])
+    return _with_checksum(dumps({"type": type, **fields})[:-1])
 
 
 def first_line(namespace: str | None, epoch: int) -> str:
@@ -55,15 +58,16 @@ def event_line(event: StoredEvent) -> str:
         "rootNamespace": event.root_namespace,
         "errors": event.errors,
     }
-    return _sealed(f'{{"type":"event",{event.to_json()[1:-1]},{dumps(rest)[1:-1]}')
+    return _with_checksum(f'{{"type":"event",{event.to_json()[1:-1]},{dumps(rest)[1:-1]}')
 
 
-def _sealed(start: str) -> str:
-    return start + _CHECK.format(crc32(start.encode())) + "\n"
+def _with_checksum(start: str) -> str:
+    """Completes a line, given its JSON object without the closing brace, by adding a checksum of that text."""
+    return start + _CHECKSUM.format(crc32(start.encode())) + "\n"
 
 
 def read_lines(texts: Iterable[bytes | str]) -> Iterator[Line]:
-    """The first line, and then those between it and the last. Raises if either is wrong or missing."""
+    """Yields every line of an export but the closing count. Raises if the first or last line is wrong or missing."""
     count, number, has_ended = 0, 0, False
     for number, text in enumerate(texts, 1):
         if not text.strip():
@@ -84,9 +88,14 @@ def read_lines(texts: Iterable[bytes | str]) -> Iterator[Line]:
 
 
 def _read_line(number: int, text: bytes | str) -> Line:
+    if not isinstance(text, str):
+        try:
+            text = decode(text, "The line")
+        except InvalidRequest:
+            raise damaged(number, "is damaged, or is not UTF-8 text") from None
+    text = text.strip().removeprefix(BYTE_ORDER_MARK)
     try:
-        text = (text if isinstance(text, str) else text.decode()).strip().removeprefix("\ufeff")
-        is_intact = text[-_CHECK_LENGTH:] == _CHECK.format(crc32(text[:-_CHECK_LENGTH].encode()))
+        is_intact = text[-_CHECKSUM_LENGTH:] == _CHECKSUM.format(crc32(text[:-_CHECKSUM_LENGTH].encode()))
         fields = loads(text) if is_intact else parse_json(text)
         return Line(number, fields["type"], fields, len(text), is_intact)
     except (ValueError, KeyError, TypeError, RecursionError, StateLayerError):
@@ -104,9 +113,10 @@ def _check_start(line: Line) -> None:
 
 
 def event_of(line: Line) -> StoredEvent:
+    """Returns the event that a line holds, or raises if a field is missing or has the wrong type."""
     it = line.fields
     try:
-        if not all(type(it[name]) is str for name in _TEXTS) or not all(
+        if not all(type(it[name]) is str for name in _TEXT_FIELDS) or not all(
             type(it[n]) is int for n in ("seq", "version", "depth")
         ):
             raise TypeError
@@ -115,7 +125,7 @@ def event_of(line: Line) -> StoredEvent:
         fields: Any = (*public_fields(it), it["salt"], it["digest"], it["epoch"], it["rootNamespace"], it["errors"])
         event = StoredEvent(*fields)
         if not line.is_intact:
-            event_line(event)
+            event_line(event)  # An edited line may hold something that cannot be encoded again. This raises if so.
     except (KeyError, TypeError, ValueError, StateLayerError):
         raise line.damaged("is damaged: it is not a whole event") from None
     return event
@@ -132,7 +142,8 @@ def verify_lines(
     check = ChainCheck(seq, hash)
     for line in records:
         if line.type != "event":
-            # An edited event shows in the chain. Only the checksum shows one that was made to look like another record.
+            # The hash chain reveals an edited event, but not one whose `type` was edited so that it is skipped here.
+            # Only the checksum reveals that.
             if not line.is_intact:
                 raise line.damaged("is damaged: it does not match its checksum")
             continue

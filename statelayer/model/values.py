@@ -1,4 +1,4 @@
-"""JSON values. Each is serialised once, and that text is what is stored, hashed and sent."""
+"""Encodes, parses and compares JSON values. A value is encoded once, and that text is stored, hashed and sent."""
 
 import json
 from collections import Counter
@@ -8,14 +8,15 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import orjson
 
 from statelayer.errors import InvalidRequest, InvalidValue, limit_passed
+from statelayer.text import BYTE_ORDER_MARK, decode
 
 if TYPE_CHECKING:
     from statelayer.settings import Settings
 
 MAX_DIGITS = 1000
-_TOO_LONG = 10**MAX_DIGITS
-_TOO_LOW = -_TOO_LONG
-_DEEPEST = 256
+_INTEGER_CEILING = 10**MAX_DIGITS
+_INTEGER_FLOOR = -_INTEGER_CEILING
+_MAX_DEPTH = 256
 _SCALARS = frozenset({str, int, bool, type(None)})
 
 dumps = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False, separators=(",", ":")).encode
@@ -23,33 +24,37 @@ loads = json.JSONDecoder().decode
 
 
 def encode_value(value: Any, settings: "Settings | None" = None) -> str:
-    """The value's JSON text. Refuses what would not come back as it went in, and what is past a limit."""
-    levels = settings.max_value_depth if settings else _DEEPEST
+    """Returns the value's JSON text. Refuses a value that is past a limit, or would not read back unchanged."""
+    levels = settings.max_value_depth if settings else _MAX_DEPTH
     try:
-        data = orjson.dumps(value) if _suits_orjson((value,), levels) else None
+        data = orjson.dumps(value) if _orjson_matches_dumps((value,), levels) else None
     except orjson.JSONEncodeError:  # A key that is not text, an integer past 64 bits, or a lone surrogate.
         data = None
-    data = data or _encode_carefully(value, levels, settings)
+    data = data or _check_and_encode(value, levels, settings)
     if settings and len(data) > settings.max_value_bytes:
         raise limit_passed(f"A value of {len(data):,} bytes", "max_value_bytes", settings.max_value_bytes)
     return data.decode()
 
 
-def _suits_orjson(items: Iterable[Any], levels: int) -> bool:
-    """Whether orjson, if it takes them, spells them as `dumps` does. The text is hashed, so it must not differ."""
+def _orjson_matches_dumps(items: Iterable[Any], levels: int) -> bool:
+    """Returns whether orjson, which is faster, would write these items exactly as `dumps` does, if it accepts them.
+
+    The text is hashed, so one value must never have two spellings.
+    """
     for item in items:
         kind = type(item)
         if kind in _SCALARS:
             continue
         if kind is dict or kind is list:
-            if not (levels and _suits_orjson(item.values() if kind is dict else item, levels - 1)):
+            if not (levels and _orjson_matches_dumps(item.values() if kind is dict else item, levels - 1)):
                 return False
         elif kind is not float or orjson.dumps(item) != repr(item).encode():
             return False
     return True
 
 
-def _encode_carefully(value: Any, levels: int, settings: "Settings | None") -> bytes:
+def _check_and_encode(value: Any, levels: int, settings: "Settings | None") -> bytes:
+    """Encodes with the standard library, after checks that name what is wrong with a value that is not JSON."""
     _check(value, levels, settings)
     try:
         return dumps(value).encode()
@@ -70,7 +75,7 @@ def _check(value: Any, levels: int, settings: "Settings | None") -> None:
     elif isinstance(value, (list, tuple)):
         children = value
     elif isinstance(value, int):
-        if not _TOO_LOW < value < _TOO_LONG:
+        if not _INTEGER_FLOOR < value < _INTEGER_CEILING:
             _refuse_long_integer()
         return
     elif value is None or isinstance(value, str | float):
@@ -78,25 +83,23 @@ def _check(value: Any, levels: int, settings: "Settings | None") -> None:
     else:
         raise InvalidValue(f"The value holds a {type(value).__name__}, which is not JSON. Convert it first.")
     if levels == 0:
-        raise limit_passed("The value's depth", "max_value_depth", settings.max_value_depth if settings else _DEEPEST)
+        raise limit_passed("The value's depth", "max_value_depth", settings.max_value_depth if settings else _MAX_DEPTH)
     for child in children:
         _check(child, levels - 1, settings)
 
 
 def parse_json(source: str | bytes, what: str = "The body") -> Any:
-    """JSON as people send it: UTF-8, -16 or -32, with or without a byte-order mark. A repeated key is an error."""
+    """Parses JSON from a user. A repeated key is an error. `what` names the source in error messages."""
+    text = source if isinstance(source, str) else decode(source, what)
     try:
-        text = source if isinstance(source, str) else source.decode(json.detect_encoding(source))
-        return _decode_strictly(text.removeprefix("\ufeff"))
-    except UnicodeDecodeError as error:
-        raise InvalidRequest(f"{what} is not UTF-8 text: byte {error.start} is wrong.") from None
+        return _parse_strictly(text.removeprefix(BYTE_ORDER_MARK))
     except json.JSONDecodeError as error:
         detail = f"{what} is not JSON: {error.msg} at line {error.lineno}, column {error.colno}."
         raise InvalidRequest(detail, line=error.lineno) from None
-    except ValueError:
+    except ValueError:  # Python's own limit on the digits of an integer.
         _refuse_long_integer()
     except RecursionError:
-        raise limit_passed("The value's depth", "max_value_depth", _DEEPEST) from None
+        raise limit_passed("The value's depth", "max_value_depth", _MAX_DEPTH) from None
 
 
 def _refuse_long_integer() -> NoReturn:
@@ -115,11 +118,11 @@ def _object_without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return members
 
 
-_decode_strictly = json.JSONDecoder(object_pairs_hook=_object_without_repeats, parse_constant=_refuse_constant).decode
+_parse_strictly = json.JSONDecoder(object_pairs_hook=_object_without_repeats, parse_constant=_refuse_constant).decode
 
 
 def merge_patch(target: Any, patch: Any) -> Any:
-    """RFC 7386."""
+    """Returns `target` with an RFC 7386 merge patch applied. Neither argument is changed."""
     if not isinstance(patch, dict):
         return patch
     merged = dict(target) if isinstance(target, dict) else {}
@@ -132,7 +135,7 @@ def merge_patch(target: Any, patch: Any) -> Any:
 
 
 def json_equal(one: Any, other: Any) -> bool:
-    """`1` equals `1.0`, but `true` never equals `1`, at any depth."""
+    """Compares two values as JSON does: `1` equals `1.0`, but `true` never equals `1`, at any depth."""
     if isinstance(one, dict) and isinstance(other, dict):
         return one.keys() == other.keys() and all(json_equal(value, other[key]) for key, value in one.items())
     if isinstance(one, list) and isinstance(other, list):
@@ -141,6 +144,6 @@ def json_equal(one: Any, other: Any) -> bool:
 
 
 def excerpt(value: Any, length: int = 200) -> str:
-    """A value's JSON, cut short enough for a message."""
+    """Returns the value's JSON, shortened to fit in a message."""
     text = json.dumps(value, ensure_ascii=False, default=repr).encode(errors="replace").decode()
     return text if len(text) <= length else text[:length] + "…"
