@@ -153,11 +153,12 @@ async def test_hooks_run_around_each_call_and_may_refuse_or_change_it(state, app
     assert moments == ["before_model", "after_model", *["before_tool", "after_tool"] * 2, "before_model", "after_model"]
 
 
-async def test_a_skill_shows_only_its_description_until_it_is_loaded(state, app, tmp_path):
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+async def test_a_skill_shows_only_its_description_until_it_is_loaded(state, app, tmp_path, encoding):
     (tmp_path / "vat").mkdir()
     (tmp_path / "private").write_text("no")
     (tmp_path / "vat/SKILL.md").write_bytes(
-        b"\xef\xbb\xbf---\r\nname: vat\r\ndescription: Files VAT.\r\n---\r\nUse form 7."
+        "---\r\nname: vat\r\ndescription: Files VAT.\r\n---\r\nUse form 7.".encode(encoding)
     )
     loads = [("load_skill", it) for it in ({"name": "vat"}, {"name": "vat", "file": "../private"})]
     with scripted_model(loads, "done") as model:

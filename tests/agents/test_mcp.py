@@ -1,5 +1,7 @@
 """With the official client."""
 
+import os
+
 import httpx2
 import pytest
 from mcp import Client, StdioServerParameters
@@ -65,6 +67,8 @@ async def test_keys_policies_and_limits_hold(state):
 
 
 async def test_the_command_serves_the_tools_over_stdio(state, database_url):
-    async with Client(StdioServerParameters(command=COMMAND, args=["mcp", "--url", database_url])) as client:
+    # The client passes on only a few variables, and without this one the command could import another checkout.
+    env = {"PYTHONPATH": os.environ.get("PYTHONPATH", "")}
+    async with Client(StdioServerParameters(command=COMMAND, args=["mcp", "--url", database_url], env=env)) as client:
         event = await called(client, "write_fact", path="/tasks/T/a", value="验收")
     assert (await state.read("/tasks/T/a")).to_dict() == event

@@ -1,17 +1,16 @@
-"""One attempt at one run, from its lease to its last commit."""
+"""Executes one attempt at one run, from its lease to its last commit."""
 
 import asyncio
 import contextvars
 import logging
 import time
-import traceback
 from collections.abc import Callable
 from contextlib import suppress
 
 from statelayer import tracing
 from statelayer.engine.engine import Engine
 from statelayer.errors import OutcomeUnknown, Unavailable
-from statelayer.logs import logger
+from statelayer.logs import logger, traceback_fields
 from statelayer.model.decisions.progress import Finish, Next
 from statelayer.model.decisions.run_endings import Fail, timeout_error
 from statelayer.model.runs import Lease, from_json
@@ -26,23 +25,36 @@ log = logger(__name__)
 
 
 class Attempt:
-    """It is finished once its last commit is settled, even if a handler that ignores cancellation is still going."""
+    """Starts executing a leased run as soon as it is created, and stops it when the run's time is up.
 
-    def __init__(self, engine: Engine, lease: Lease, executor: Executor, finished: Callable[["Attempt"], None]) -> None:
+    It calls `on_finished` once its last commit has been answered, even if a handler that ignores cancellation is still
+    running. Such a handler therefore cannot keep a slot.
+    """
+
+    def __init__(
+        self, engine: Engine, lease: Lease, executor: Executor, on_finished: Callable[["Attempt"], None]
+    ) -> None:
         self.lease, self.began = lease, time.monotonic()
-        self._engine, self._executor, self._finished = engine, executor, finished
+        self._engine, self._executor, self._on_finished = engine, executor, on_finished
         self._journal = Journal(engine, lease)
         self._stopping: asyncio.Task[None] | None = None
         loop = asyncio.get_running_loop()
         self._timeout = loop.call_later(lease.run.time_left / SECOND, lambda: self.stop(Fail(timeout_error(lease.run))))
         self._task = loop.create_task(self._run(), context=contextvars.Context())
+        self._task.add_done_callback(self._log_if_raised)
 
     def stop(self, next: Next | None) -> None:
-        """Cancels the handler and commits `next` in place of what it holds; nothing, if the lease is already lost."""
+        """Cancels the handler, discards its uncommitted work, and commits `next`. Pass None if the lease is lost."""
         if not self._journal.is_over:
             self._journal.is_over = True
             self._task.cancel()
             self._stopping = asyncio.create_task(self._stop(next))
+            self._stopping.add_done_callback(self._log_if_raised)
+
+    def _log_if_raised(self, task: asyncio.Task[None]) -> None:
+        """Logs a bug in ending the attempt. Nothing awaits these tasks, and a handler's own errors never get here."""
+        if not task.cancelled() and (error := task.exception()):
+            log.error("ending an attempt raised", run_id=self.lease.run.id, **traceback_fields(error))
 
     async def _stop(self, next: Next | None) -> None:
         try:
@@ -56,15 +68,15 @@ class Attempt:
         run = self.lease.run
         ids = {"run_id": run.id, "event_id": run.event_id, "namespace": run.namespace}
         with tracing.below(run.traceparent), tracing.span(f"run {run.subscription_id}", **ids, attempt=run.attempt):
-            await self._run_to_its_end()
+            await self._execute_or_fail()
             if (error := self._journal.run.error) and self._journal.run.status != "running":
                 tracing.mark_failed(from_json(error)["code"])
 
-    async def _run_to_its_end(self) -> None:
+    async def _execute_or_fail(self) -> None:
         try:
             await self._execute()
         except BaseException as error:
-            # Whatever a handler lets out ends its run, not its worker. That includes SystemExit and a cancellation.
+            # Anything that a handler raises, even SystemExit or a cancellation, ends its run and not its worker.
             if isinstance(error, GeneratorExit):
                 raise
             if not self._journal.is_over:
@@ -81,24 +93,23 @@ class Attempt:
         await journal.commit(Finish("null" if result is None else encode_value(result, self._engine.settings)))
 
     async def _fail(self, error: BaseException) -> None:
+        """Records an exception as the attempt's failure, unless the worker or the database caused it."""
         is_shut_down = isinstance(error, KeyboardInterrupt) or (
             isinstance(error, asyncio.CancelledError) and self._task.cancelling()
         )
         if is_shut_down or isinstance(error, Unavailable | OutcomeUnknown):
-            # Not the run's error: its lease runs out, and it is handed out again.
+            # The run did nothing wrong, so nothing is committed. Its lease expires, and it is delivered again.
             self._journal.is_over = True
             return
         failure = failure_of(error)
         if failure.error.code == "exception":
-            # The message may hold a value, so the log gets only where it was raised.
-            place = "".join(traceback.format_tb(error.__traceback__))
-            log.error("handler raised", run_id=self.lease.run.id, exception=type(error).__name__, traceback=place)
+            log.error("handler raised", run_id=self.lease.run.id, **traceback_fields(error))
         with suppress(Stopped):
             await self._journal.stop(failure)
 
     def _finish(self) -> None:
         self._timeout.cancel()
-        self._finished(self)
+        self._on_finished(self)
         run = self._journal.run
         is_lost = run.status == "running" and run.holder is not None
         level = logging.WARNING if run.error or is_lost else logging.INFO

@@ -1,4 +1,4 @@
-"""Keeps a worker's leases, from a thread and a connection of its own: a handler that blocks the loop cannot stop it."""
+"""Renews a worker's leases for as long as the worker lives."""
 
 import asyncio
 import os
@@ -9,16 +9,19 @@ from contextlib import suppress
 
 from statelayer.engine.engine import Engine
 from statelayer.errors import StateLayerError
-from statelayer.logs import logger
+from statelayer.logs import logger, traceback_fields
 from statelayer.model.times import SECOND
 from statelayer.model.values import dumps
 from statelayer.store import workers
 from statelayer.store.database import Database
 
 log = logger(__name__)
+_RETRY_SECONDS = 1
 
 
 class Heartbeat:
+    """Beats from its own thread and connection, so a handler that blocks the worker's loop cannot lose the leases."""
+
     def __init__(self, engine: Engine, worker_id: str, leases: Callable[[], Collection[str]]) -> None:
         self._engine, self._id, self._leases = engine, worker_id, leases
         self._loop = asyncio.new_event_loop()
@@ -29,7 +32,7 @@ class Heartbeat:
         self._thread.start()
 
     async def stop(self) -> None:
-        with suppress(RuntimeError):
+        with suppress(RuntimeError):  # The thread's loop has already closed.
             self._loop.call_soon_threadsafe(self._stop.set)
         await asyncio.to_thread(self._thread.join)
 
@@ -41,17 +44,26 @@ class Heartbeat:
         lease, clock = self._engine.settings.lease_seconds, self._engine.clock
         who = (self._id, socket.gethostname(), os.getpid(), clock.now())
         while not self._stop.is_set():
-            pause = lease / 4
+            pause = min(lease / 4, _RETRY_SECONDS)
             try:
-                # Bounded, so that one stalled connection does not cost every lease.
+                # Without this limit, one stalled connection would outlast the leases and lose them all.
                 async with asyncio.timeout(lease / 2):
                     until, leases = clock.now() + int(lease * SECOND), dumps(list(self._leases()))
                     await workers.beat(database, workers.Heartbeat(*who, until, leases))
-            except Exception as error:
+                pause = lease / 4
+            except (StateLayerError, TimeoutError) as error:
                 log.warning("heartbeat failed", worker_id=self._id, fault=type(error).__name__)
-                pause = min(pause, 1)
+            except Exception as error:
+                log.error("heartbeat raised", worker_id=self._id, **traceback_fields(error))
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._stop.wait(), pause)
-        with suppress(StateLayerError, TimeoutError):
-            await asyncio.wait_for(workers.leave(database, self._id, clock.now()), 2)
+        await self._leave(database)
+
+    async def _leave(self, database: Database) -> None:
+        """Records that this worker has stopped. If that fails, the others find out when its heartbeat expires."""
+        try:
+            with suppress(StateLayerError, TimeoutError):
+                await asyncio.wait_for(workers.leave(database, self._id, self._engine.clock.now()), 2)
+        except Exception as error:
+            log.error("heartbeat raised", worker_id=self._id, **traceback_fields(error))
         await database.close()

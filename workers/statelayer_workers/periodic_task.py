@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 
 from statelayer.engine.signals import Signal
 from statelayer.errors import StateLayerError
-from statelayer.logs import logger
+from statelayer.logs import logger, traceback_fields
 
 log = logger(__name__)
 _PAUSE_AFTER_FAILURE_SECONDS = 0.5
@@ -36,15 +36,20 @@ class PeriodicTask:
         self._task.cancel()
 
     async def _repeat(self) -> None:
-        was_failing = False
+        last_failure: tuple[str, ...] | None = None
         while not self._is_stopping:
             try:
-                pause, was_failing = await self.run_once(), False
+                pause, last_failure = await self.run_once(), None
             except Exception as error:
-                if not was_failing:
-                    detail = error.detail if isinstance(error, StateLayerError) else None
-                    log.warning(
-                        "a chore failed, and is tried again", chore=self._name, detail=detail, exc_info=not detail
-                    )
-                pause, was_failing = _PAUSE_AFTER_FAILURE_SECONDS, True
+                # An outage is logged once and not on every call. A failure of another kind is never hidden behind it.
+                failure = (error.code,) if isinstance(error, StateLayerError) else (*traceback_fields(error).values(),)
+                if failure != last_failure:
+                    self._log(error)
+                pause, last_failure = _PAUSE_AFTER_FAILURE_SECONDS, failure
             await self.signal.wait(pause)
+
+    def _log(self, error: Exception) -> None:
+        if isinstance(error, StateLayerError):
+            log.warning("a periodic task failed, and is tried again", task=self._name, detail=error.detail)
+        else:
+            log.error("a periodic task raised, and is tried again", task=self._name, **traceback_fields(error))

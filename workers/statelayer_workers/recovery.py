@@ -5,7 +5,7 @@ import time
 
 from statelayer.engine import claims
 from statelayer.engine.engine import Engine
-from statelayer.logs import logger
+from statelayer.logs import logger, traceback_fields
 from statelayer.model.runs import RunRecord
 from statelayer.model.times import SECOND
 from statelayer.store import queues, runs
@@ -68,10 +68,11 @@ class Recovery:
             return False
         try:
             async with asyncio.timeout(_CANCEL_TIMEOUT_SECONDS):
-                await executor.recall(run, action, await runs.whole_record(engine.database, run))
+                await executor.cancel_external_work(run, action, await runs.whole_record(engine.database, run))
             retry_at = None
         except Exception as error:
-            log.warning("could not stop a run's outside work", run_id=run.id, fault=type(error).__name__)
+            # Each executor's library raises its own types, so only the traceback tells an outage from a bug.
+            log.warning("could not stop a run's outside work", run_id=run.id, **traceback_fields(error))
             now = engine.clock.now()
             retry_at = now + _CANCEL_RETRY_INTERVAL if now < (run.ended_at or now) + _CANCEL_RETRY_PERIOD else None
         await queues.recall_at(engine.database, run, retry_at)

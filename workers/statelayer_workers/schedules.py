@@ -1,4 +1,7 @@
-"""Writes each schedule's ticks. Every worker does; the period is the idempotency key, so each is written once."""
+"""Writes a fact for each period of each schedule.
+
+Every worker does this, with no leader. The period is in the write's idempotency key, so its fact is written once.
+"""
 
 import asyncio
 from hashlib import sha256
@@ -18,6 +21,8 @@ log = logger(__name__)
 
 
 class _Progress(NamedTuple):
+    """How far this worker has got with one version of a schedule: every tick up to `until` has been written."""
+
     until: int
     next_tick: int | None
 
@@ -28,7 +33,7 @@ class Schedules:
         self._progress: dict[tuple[str, int], _Progress] = {}
 
     async def write_ticks(self) -> float:
-        """Returns how many seconds may pass before it is worth trying again; 0 if it has just written."""
+        """Writes the ticks that are due. Returns the seconds to wait before the next call, or 0 if it wrote any."""
         now, schedules = self._engine.clock.now(), self._engine.rulebook.rules.by_kind["schedules"].values()
         self._progress = {
             (it.id, it.version): self._progress.get((it.id, it.version)) or _Progress(it.at, it.spec.next_tick(it.at))
@@ -52,12 +57,13 @@ class Schedules:
 
     async def _write_one(self, schedule: Defined[Schedule], period: str) -> None:
         path, value = schedule.spec.fact(period)
-        # A schedule that has been changed or removed meanwhile writes nothing.
+        # This guard stops the write if the schedule has been changed or removed since this worker read it.
         guard = FactGuard(definition_path("schedules", schedule.id), version=schedule.version)
         key = sha256(f"{schedule.id}/{period}".encode()).hexdigest()[:32]
         actor = f"schedule:{schedule.id}".encode()[:255].decode(errors="ignore")
         try:
-            # A period's own path may have been written by the script that this schedule replaces.
+            # If each period has its own path, an existing fact is left alone: the cron script that this schedule
+            # replaces may have written it.
             change = check_change(self._engine.settings, path, "set", value, if_absent=path != schedule.spec.path)
             await self._engine.committer.commit(Append(Author(actor, "schedule"), Request([change], [guard], key)))
         except (GuardFailed, IdempotencyMismatch):

@@ -1,1 +1,1 @@
-"""One file for each kind of workflow or agent."""
+"""Executors, which run actions. There is one module for each kind of workflow or agent."""

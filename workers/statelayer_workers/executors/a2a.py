@@ -1,4 +1,4 @@
-"""A remote A2A agent. The run sends a message, and looks at the task from time to time without holding a worker."""
+"""Executes a remote A2A agent: the run sends it a message, then polls the task, and is parked between polls."""
 
 import asyncio
 import itertools
@@ -25,31 +25,35 @@ from statelayer.runtime.journal import Journal, recorded_value
 from statelayer.settings import load_settings
 from statelayer.tracing import current_traceparent
 from statelayer_workers.executors.executor import Executor
-from statelayer_workers.executors.polling import look_again_later
+from statelayer_workers.executors.external_work import park_until_next_poll
 from statelayer_workers.outbound import bounded_client, secret_named
 
 log = logger(__name__)
-_PASSING = (A2AClientError, InternalError, httpx.HTTPError, TimeoutError)
-_ASKING = (TaskState.TASK_STATE_INPUT_REQUIRED, TaskState.TASK_STATE_AUTH_REQUIRED)
-_ENDINGS = {
+_TRANSIENT_ERRORS = (A2AClientError, InternalError, httpx.HTTPError, TimeoutError)
+_NEEDS_INPUT = (TaskState.TASK_STATE_INPUT_REQUIRED, TaskState.TASK_STATE_AUTH_REQUIRED)
+_FAILURE_CODES = {
     TaskState.TASK_STATE_FAILED: "a2a_failed",
     TaskState.TASK_STATE_REJECTED: "a2a_rejected",
     TaskState.TASK_STATE_CANCELED: "a2a_cancelled",
 }
-_LOOK_SECONDS = 20
+_POLL_TIMEOUT_SECONDS = 20
 
 
 class A2a(Executor):
     async def execute(self, journal: Journal) -> Any:
-        """Each round is a message, and the question that it leads to. A retry by hand begins a new task."""
+        """Sends a message and waits for the task. If the task asks a question, its answer is the next message.
+
+        Each message and question is recorded, so a replay sends none twice. A manual retry of the run begins a new
+        task.
+        """
         run, event = journal.run, journal.lease.event
-        given = event.value if run.input is None else from_json(run.input)
+        outgoing = event.value if run.input is None else from_json(run.input)
         sent: dict[str, Any] = {}
         try:
             for number in itertools.count():
                 name = f"{run.retries}.{number}"
                 if (message := journal.place("step", f"a2a message {name}")).begun is None:
-                    sent = await _send(journal, f"{run.effect_key}:{name}", given, sent)
+                    sent = await _send(journal, f"{run.effect_key}:{name}", outgoing, sent)
                     since = journal.hold_entry(message, "done", encode_value(sent, journal.engine.settings)).at
                     await journal.commit()
                 else:
@@ -58,17 +62,17 @@ class A2a(Executor):
                     return sent["result"]
                 question, prompt = journal.place("ask", f"a2a question {name}"), None
                 if question.outcome is None:
-                    task = await _once_it_stops(journal, sent, since)
-                    if task.status.state not in _ASKING:
-                        return _outcome(task)
+                    task = await _poll_task(journal, sent, since)
+                    if task.status.state not in _NEEDS_INPUT:
+                        return _result_of(task)
                     prompt = value_of(task.status.message.parts)
-                given = await waits.ask(journal, question, encode_value(prompt, journal.engine.settings), None)
-        except _PASSING as error:
+                outgoing = await waits.ask(journal, question, encode_value(prompt, journal.engine.settings), None)
+        except _TRANSIENT_ERRORS as error:
             raise RunFailure("execution", "network", f"The A2A agent failed: {type(error).__name__} {error}") from None
         except A2AError as error:
             raise RunFailure("business", "a2a_refused", f"{type(error).__name__}: {error}") from None
 
-    async def recall(self, run: RunRecord, action: Defined[Any], record: Sequence[StepRecord]) -> None:
+    async def cancel_external_work(self, run: RunRecord, action: Defined[Any], record: Sequence[StepRecord]) -> None:
         node = call.node if (call := run.agent_call) else ""
         sent = [
             from_json(it.value) for it in record if it.node == node and it.name.startswith("a2a message") and it.value
@@ -81,6 +85,7 @@ class A2a(Executor):
 
 @asynccontextmanager
 async def _connected(agent: A2aAgent, **headers: str) -> AsyncIterator[Client]:
+    """Gives a client for the agent. Its URL is either the agent's base or the address of its card."""
     if agent.secret:
         headers["authorization"] = f"Bearer {secret_named(agent.secret)}"
     if traceparent := current_traceparent():
@@ -97,8 +102,13 @@ async def _connected(agent: A2aAgent, **headers: str) -> AsyncIterator[Client]:
         yield ClientFactory(config).create(await resolver.get_agent_card())
 
 
-async def _send(journal: Journal, key: str, value: Any, before: dict[str, Any]) -> dict[str, Any]:
-    """The message's id is the same on every attempt. The status that it answers is noted, not to be asked twice."""
+async def _send(journal: Journal, key: str, value: Any, previous: dict[str, Any]) -> dict[str, Any]:
+    """Sends a message, and returns what to record: the result, or the ids of the task to poll.
+
+    The message's id is the same on every attempt, so the agent can recognise a repeat. `answered` is the hash of the
+    status that this message answers. The agent may go on showing that status for a while, and its question must not be
+    asked again.
+    """
     id, event = sha256(key.encode()).hexdigest()[:32], journal.lease.event
     message = types.Message(message_id=id, role=types.Role.ROLE_USER, parts=parts_of(value, with_text=True))
     message.metadata.update(
@@ -106,44 +116,45 @@ async def _send(journal: Journal, key: str, value: Any, before: dict[str, Any]) 
     )
     answered = None
     async with _connected(journal.lease.action.spec, **{"idempotency-key": id}) as client:
-        if before:
-            message.task_id, message.context_id = before["taskId"], before["contextId"]
+        if previous:
+            message.task_id, message.context_id = previous["taskId"], previous["contextId"]
             task = await client.get_task(types.GetTaskRequest(id=message.task_id))
-            if task.status.state not in _ASKING or any(it.message_id == id for it in task.history):
-                return before
-            answered = _mark_of(task)
+            if task.status.state not in _NEEDS_INPUT or any(it.message_id == id for it in task.history):
+                return previous
+            answered = _status_hash(task)
         [reply] = [it async for it in client.send_message(types.SendMessageRequest(message=message))]
     if reply.HasField("message"):
         return {"result": value_of(reply.message.parts)}
     return {"taskId": reply.task.id, "contextId": reply.task.context_id, "answered": answered}
 
 
-async def _once_it_stops(journal: Journal, sent: dict[str, Any], since: int) -> types.Task:
-    """The task, if it has ended or asks something new. Otherwise the run is parked, also while the agent is away."""
+async def _poll_task(journal: Journal, sent: dict[str, Any], since: int) -> types.Task:
+    """Returns the task if it has ended or asks something new. Parks the run if not, or if the agent is unreachable."""
     agent: A2aAgent = journal.lease.action.spec
     try:
-        async with asyncio.timeout(_LOOK_SECONDS), _connected(agent) as client:
+        async with asyncio.timeout(_POLL_TIMEOUT_SECONDS), _connected(agent) as client:
             task = await client.get_task(types.GetTaskRequest(id=sent["taskId"], history_length=0))
-    except _PASSING as error:
+    except _TRANSIENT_ERRORS as error:
         log.warning(
             "an A2A agent cannot be reached, so the run waits", run_id=journal.run.id, fault=type(error).__name__
         )
     else:
         if (
-            task.status.state in (*_ASKING, *_ENDINGS, TaskState.TASK_STATE_COMPLETED)
-            and _mark_of(task) != sent["answered"]
+            task.status.state in (*_NEEDS_INPUT, *_FAILURE_CODES, TaskState.TASK_STATE_COMPLETED)
+            and _status_hash(task) != sent["answered"]
         ):
             return task
-    return await look_again_later(journal, since, agent.poll_seconds)
+    return await park_until_next_poll(journal, since, agent.poll_seconds)
 
 
-def _mark_of(task: types.Task) -> str:
+def _status_hash(task: types.Task) -> str:
     return sha256(task.status.SerializeToString(deterministic=True)).hexdigest()[:16]
 
 
-def _outcome(task: types.Task) -> Any:
-    said = value_of(task.status.message.parts)
-    if code := _ENDINGS.get(task.status.state):
-        raise RunFailure("business", code, str(said or "The remote task ended so."))
+def _result_of(task: types.Task) -> Any:
+    """Returns a completed task's artifacts, or its last message if it has none. Fails the run for any other ending."""
+    status_message = value_of(task.status.message.parts)
+    if code := _FAILURE_CODES.get(task.status.state):
+        raise RunFailure("business", code, str(status_message or "The remote task ended so."))
     values = [value_of(artifact.parts) for artifact in task.artifacts]
-    return values if len(values) > 1 else values[0] if values else said or None
+    return values if len(values) > 1 else values[0] if values else status_message or None

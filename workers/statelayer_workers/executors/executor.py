@@ -1,4 +1,4 @@
-"""What every kind of workflow or agent provides."""
+"""The interface that the executor of every kind of workflow or agent implements."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -11,21 +11,27 @@ from statelayer.runtime.journal import Journal
 
 
 class Executor(ABC):
-    """A worker makes one of each kind, when it first meets that kind."""
+    """Runs the actions of one kind. A worker creates one instance, when it first meets that kind."""
 
     def __init__(self, state: State, app: App) -> None:
         self.state, self.app = state, app
 
     def can_run(self, kind: str, action: Defined[Any]) -> bool:
-        """`kind` is `workflows` or `agents`. A run that no worker can run stays pending."""
+        """Returns whether this worker has what the action needs. A run that no worker can run stays pending.
+
+        `kind` is `workflows` or `agents`.
+        """
         return True
 
     @abstractmethod
     async def execute(self, journal: Journal) -> Any:
-        """Runs `journal.lease.action` and returns its result. What the journal still holds commits with that."""
+        """Runs `journal.lease.action` and returns its result, which commits with the journal's uncommitted work."""
 
-    async def recall(self, run: RunRecord, action: Defined[Any], record: Sequence[StepRecord]) -> None:
-        """For a kind that `works_outside`: stops that work, as the run has ended unfinished. Tried until it returns."""
+    async def cancel_external_work(self, run: RunRecord, action: Defined[Any], record: Sequence[StepRecord]) -> None:
+        """Cancels what a run that ended unfinished had started elsewhere. If this raises, it is called again later.
+
+        Only a kind whose definition says `works_outside` needs to implement it.
+        """
         raise NotImplementedError
 
     async def close(self) -> None:  # noqa: B027 - most have nothing to close

@@ -1,4 +1,8 @@
-"""A workflow of nodes. Each reads, tests, does at most one thing, and commits its writes with its own completion."""
+"""Executes a workflow of nodes.
+
+Each node reads facts, tests its condition and performs at most one action. Its writes commit together with the record
+that it has finished, so a replay never repeats them.
+"""
 
 from typing import Any
 
@@ -23,13 +27,14 @@ from statelayer_workers.executors.executor import Executor
 class Nodes(Executor):
     async def execute(self, journal: Journal) -> None:
         workflow: NodeWorkflow = journal.lease.action.spec
-        walk = _Walk(journal, await _scope(journal, workflow))
+        runner = _NodeRunner(journal, await _scope(journal, workflow))
         for node in workflow.nodes:
-            if not await walk.through(node, is_last=node is workflow.nodes[-1]):
+            if not await runner.run_node(node, is_last=node is workflow.nodes[-1]):
                 return
 
 
 async def _scope(journal: Journal, workflow: NodeWorkflow) -> dict[str, Any]:
+    """Returns the values that the workflow's templates and conditions can refer to, such as `$event`."""
     run, event = journal.run, journal.lease.event
     before = (event.path, event.version - 1)
     found = {}
@@ -39,25 +44,32 @@ async def _scope(journal: Journal, workflow: NodeWorkflow) -> dict[str, Any]:
     return {**scope, "run": run.to_reply().to_dict()} if workflow.mentions("$run") else scope
 
 
-class _Walk:
+class _NodeRunner:
+    """Runs the nodes of one attempt in turn, and adds what each reads and returns to the scope of later ones."""
+
     def __init__(self, journal: Journal, scope: dict[str, Any]) -> None:
         self._journal, self._scope, self._settings = journal, scope, journal.engine.settings
 
-    async def through(self, node: Node, is_last: bool) -> bool:
-        """Returns whether to go on. A node that has finished only gives back what it read and what it got."""
+    async def run_node(self, node: Node, is_last: bool) -> bool:
+        """Runs one node, and returns whether the workflow goes on.
+
+        A node that finished in an earlier attempt is not run again. Its recorded reads and outcome are restored.
+        """
         journal = self._journal
         reads, action, end = (journal.place(kind, node.id) for kind in ("read", node.action_kind, "node"))
         if node.state_reads:
             await self._read(node, reads)
         if end.begun is not None:
             if action.outcome is not None:
-                self._keep(node, await self._outcome(node, action))
+                self._store_outcome(node, await self._recorded_outcome(node, action))
             return True
         if action.begun is None and node.compiled_condition and not node.compiled_condition.holds(self._scope):
             journal.hold_entry(end, "skipped", None)
             return node.otherwise != "stop"
         if node.action_kind:
-            self._keep(node, await (self._outcome(node, action) if action.outcome else self._act(node, action)))
+            self._store_outcome(
+                node, await (self._recorded_outcome(node, action) if action.outcome else self._act(node, action))
+            )
         self._hold_writes(node)
         if not is_last or journal.run.has_steps:
             journal.hold_entry(end, "done", None)
@@ -77,6 +89,7 @@ class _Walk:
                 )
 
     async def _act(self, node: Node, place: Place) -> Any:
+        """Performs the node's action: it calls an agent, asks a person, waits for a fact or sleeps."""
         journal = self._journal
         if node.agent:
             input_json = self._json(node.agent.input)
@@ -97,7 +110,7 @@ class _Walk:
         event = await waits.wait_for(self._journal, place, path, after_version, accepts, wait.timeout_seconds)
         return event.to_dict() if event else MISSING
 
-    async def _outcome(self, node: Node, place: Place) -> Any:
+    async def _recorded_outcome(self, node: Node, place: Place) -> Any:
         if place.outcome is None or place.outcome.status == "timed_out" or node.sleep is not None:
             return MISSING
         if node.wait_for:
@@ -105,7 +118,7 @@ class _Walk:
             return event.to_dict() if event else MISSING
         return recorded_value(place.outcome)
 
-    def _keep(self, node: Node, outcome: Any) -> None:
+    def _store_outcome(self, node: Node, outcome: Any) -> None:
         if outcome is not MISSING:
             self._scope["nodes"][node.id] = outcome
 
@@ -126,7 +139,7 @@ class _Walk:
             self._journal.hold_write(check_request(self._settings, check_changes(self._settings, writes), guards, None))
 
     def _expected_version(self, template: Any) -> int | None:
-        """A field that turns out to be null must not make the write a blind one."""
+        """Renders `expectedVersion`. One that renders as null is refused, or the write would silently go unchecked."""
         return None if template is None else parse_count(render_value(template, self._scope), "expectedVersion")
 
     def _guard_field(self, name: str, template: Any) -> Any:

@@ -1,4 +1,4 @@
-"""A handler that is registered on the worker's `App`."""
+"""Executes a Python handler that is registered on the worker's `App`."""
 
 from collections.abc import Callable
 from importlib import import_module
@@ -12,8 +12,12 @@ from statelayer.runtime.context import RunContext
 from statelayer.runtime.journal import Journal
 from statelayer_workers.executors.executor import Executor
 
-# Objects of these packages can be registered as they are. The module's `as_handler` makes a function of one.
-_ADAPTERS = {"langgraph": "statelayer.integrations.langgraph.workflow", "pydantic_ai": "statelayer_workers.llm.runtime"}
+# An object from one of these packages can be registered as a handler. The module named here has an `as_handler` that
+# wraps it in a function.
+_ADAPTERS = {
+    "langgraph": "statelayer.integrations.langgraph.workflow",
+    "pydantic_ai": "statelayer_workers.llm.agent_loop",
+}
 
 
 class Python(Executor):

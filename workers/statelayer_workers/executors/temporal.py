@@ -1,4 +1,4 @@
-"""A workflow that lives in Temporal. Its id there is the run's id, so a redelivery starts nothing twice."""
+"""Executes a workflow in Temporal. Its id there is the run's id, so a redelivered run never starts it twice."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -21,14 +21,14 @@ from statelayer.model.writes import Change, Request
 from statelayer.runtime.failures import RunFailure
 from statelayer.runtime.journal import Journal
 from statelayer_workers.executors.executor import Executor
-from statelayer_workers.executors.polling import look_again_later
+from statelayer_workers.executors.external_work import park_until_next_poll
 
 log = logger(__name__)
-_PATIENCE = timedelta(seconds=10)
-_MEMO = "statelayerRetries"
-_GOING = ("RUNNING", "CONTINUED_AS_NEW", "PAUSED")
+_RPC_TIMEOUT = timedelta(seconds=10)
+_RETRIES_MEMO = "statelayerRetries"
+_UNFINISHED = ("RUNNING", "CONTINUED_AS_NEW", "PAUSED")
 _REFUSALS = (RPCStatusCode.NOT_FOUND, RPCStatusCode.INVALID_ARGUMENT)
-_ENDINGS = {
+_FAILURE_CODES = {
     exceptions.CancelledError: "temporal_cancelled",
     exceptions.TerminatedError: "temporal_terminated",
     exceptions.TimeoutError: "temporal_timed_out",
@@ -36,7 +36,7 @@ _ENDINGS = {
 
 
 class _Unreachable(Exception):
-    """Not the run's error: its workflow may be going on there."""
+    """Connecting to Temporal failed. The run waits and does not fail, since its workflow may still be running."""
 
 
 class Temporal(Executor):
@@ -53,24 +53,28 @@ class Temporal(Executor):
             if start.begun is None:
                 await _start(client, spec, journal)
                 since = journal.hold_entry(start, "done", None).at
-            status = (await client.get_workflow_handle(run.id).describe(rpc_timeout=_PATIENCE)).status
-            if status is not None and status.name not in _GOING:
-                return await _outcome(client, journal)
+            status = (await client.get_workflow_handle(run.id).describe(rpc_timeout=_RPC_TIMEOUT)).status
+            if status is not None and status.name not in _UNFINISHED:
+                return await _result_of(client, journal)
         except (RPCError, _Unreachable) as error:
             if isinstance(error, RPCError) and error.status in _REFUSALS:
                 raise RunFailure("business", "temporal_refused", f"Temporal says: {error.message}") from None
             log.warning("Temporal cannot be reached, so the run waits", run_id=run.id, fault=str(error)[:300])
-        return await look_again_later(journal, since, spec.poll_seconds)
+        return await park_until_next_poll(journal, since, spec.poll_seconds)
 
-    async def recall(self, run: RunRecord, action: Defined[Any], record: Sequence[StepRecord]) -> None:
+    async def cancel_external_work(self, run: RunRecord, action: Defined[Any], record: Sequence[StepRecord]) -> None:
         try:
-            await (await self._client(action.spec)).get_workflow_handle(run.id).cancel(rpc_timeout=_PATIENCE)
+            await (await self._client(action.spec)).get_workflow_handle(run.id).cancel(rpc_timeout=_RPC_TIMEOUT)
         except RPCError as error:
             if error.status != RPCStatusCode.NOT_FOUND:
                 raise
 
     async def _client(self, spec: TemporalWorkflow) -> Client:
-        """The worker's credentials go only to the worker's own server, never to an address that a definition names."""
+        """Returns a client for the definition's server.
+
+        The worker's credentials go only to the server that the worker is configured for, never to another address that
+        a definition names.
+        """
         key = (spec.address, spec.namespace)
         if key not in self._clients:
             options: dict[str, Any] = {"target_host": "localhost:7233", **ClientConfig.load_client_connect_config()}
@@ -86,41 +90,51 @@ class Temporal(Executor):
 
 
 async def _start(client: Client, spec: TemporalWorkflow, journal: Journal) -> None:
-    """Only a retry by hand starts it again, and only if it went wrong. The memo tells which retry started it."""
+    """Starts the workflow, unless it has been started already.
+
+    Only a manual retry of the run starts it again, and only if it did not complete. The workflow's memo records which
+    retry started it, so that a redelivery of that retry does not start it a further time.
+    """
     run, policy = journal.run, WorkflowIDReusePolicy.REJECT_DUPLICATE
     if run.retries:
         try:
-            before = await client.get_workflow_handle(run.id).describe(rpc_timeout=_PATIENCE)
+            existing = await client.get_workflow_handle(run.id).describe(rpc_timeout=_RPC_TIMEOUT)
         except RPCError as error:
             if error.status != RPCStatusCode.NOT_FOUND:
                 raise
         else:
-            if before.status == WorkflowExecutionStatus.COMPLETED or await before.memo_value(_MEMO, 0) == run.retries:
+            if (
+                existing.status == WorkflowExecutionStatus.COMPLETED
+                or await existing.memo_value(_RETRIES_MEMO, 0) == run.retries
+            ):
                 return
             policy = WorkflowIDReusePolicy.ALLOW_DUPLICATE_FAILED_ONLY
-    given = {"runId": run.id, "event": journal.lease.event.to_dict(), "params": run.param_values}
+    argument = {"runId": run.id, "event": journal.lease.event.to_dict(), "params": run.param_values}
     with suppress(exceptions.WorkflowAlreadyStartedError):
         await client.start_workflow(
             spec.workflow_type,
-            given,
+            argument,
             id=run.id,
             task_queue=spec.task_queue,
             id_reuse_policy=policy,
-            memo={_MEMO: run.retries},
-            rpc_timeout=_PATIENCE,
+            memo={_RETRIES_MEMO: run.retries},
+            rpc_timeout=_RPC_TIMEOUT,
         )
 
 
-async def _outcome(client: Client, journal: Journal) -> Any:
-    """Temporal has retries of its own, so a failure there is a `business` error here."""
+async def _result_of(client: Client, journal: Journal) -> Any:
+    """Returns the result of a workflow that has ended, and writes it as a fact.
+
+    Temporal has already done its own retries, so a failure there is a `business` error here, which is not retried.
+    """
     run = journal.run
     try:
-        result = await client.get_workflow_handle(run.id).result(rpc_timeout=_PATIENCE)
+        result = await client.get_workflow_handle(run.id).result(rpc_timeout=_RPC_TIMEOUT)
     except WorkflowFailureError as failure:
         cause: BaseException = failure.cause
         while isinstance(cause, exceptions.ActivityError | exceptions.ChildWorkflowError) and cause.__cause__:
             cause = cause.__cause__
-        code = cause.type if isinstance(cause, exceptions.ApplicationError) else _ENDINGS.get(type(cause))
+        code = cause.type if isinstance(cause, exceptions.ApplicationError) else _FAILURE_CODES.get(type(cause))
         raise RunFailure("business", code or "temporal_failed", getattr(cause, "message", str(cause))) from None
     path = f"{run.namespace}/workflows/{run.action_id}/results/{run.event_id}"
     journal.hold_write(Request([Change(run.namespace, path, "set", encode_value(result, journal.engine.settings))]))

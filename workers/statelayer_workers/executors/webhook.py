@@ -1,4 +1,4 @@
-"""An agent on another machine, called by a signed POST."""
+"""Executes a webhook agent: a signed POST to another machine, which replies with the result or accepts the run."""
 
 from datetime import UTC, datetime
 from typing import Any
@@ -15,12 +15,14 @@ from statelayer.model.times import format_time
 from statelayer.model.values import dumps, parse_json
 from statelayer.runtime.failures import RunFailure
 from statelayer.runtime.journal import Journal
+from statelayer.text import decode
 from statelayer.tracing import current_traceparent
 from statelayer_workers.executors.executor import Executor
 from statelayer_workers.outbound import guarded_client, secret_named
 
-_RETRYABLE = (408, 429)
-# CloudEvents wants everything else in a header percent-encoded: space, quote, percent and whatever is not ASCII.
+_RETRYABLE_STATUSES = (408, 429)
+# CloudEvents allows these in a header as they are. A space, a double quote, a percent sign and whatever is not ASCII
+# must be percent-encoded.
 _PLAIN_IN_HEADERS = "!#$&'()*+,/:;<=>?@[\\]^`{|}"
 
 
@@ -30,6 +32,7 @@ class Webhook(Executor):
         self._client = guarded_client()
 
     async def execute(self, journal: Journal) -> Any:
+        """Returns the reply's body as the result. After a 202, the agent itself completes or fails the run later."""
         agent: WebhookAgent = journal.lease.action.spec
         body = dumps(journal.lease.to_reply().to_dict())
         try:
@@ -47,6 +50,7 @@ class Webhook(Executor):
 
 
 def _headers(journal: Journal, agent: WebhookAgent, body: str) -> dict[str, str]:
+    """Returns the CloudEvents and Standard Webhooks headers. The id in both is the same on every attempt."""
     event, now = journal.lease.event, datetime.now(UTC)
     texts = {
         "ce-specversion": "1.0",
@@ -63,7 +67,7 @@ def _headers(journal: Journal, agent: WebhookAgent, body: str) -> dict[str, str]
         headers["webhook-signature"] = _signer(agent.secret).sign(headers["webhook-id"], now, body)
     if traceparent := current_traceparent() or journal.run.traceparent:
         headers["traceparent"] = traceparent
-    # Not compressed, so that the bytes counted are the bytes held.
+    # A compressed reply could expand past the size limit, which counts the bytes as they arrive.
     return {**headers, "content-type": "application/json", "accept-encoding": "identity"}
 
 
@@ -77,18 +81,18 @@ def _signer(name: str) -> Any:
 
 async def _result(reply: httpx.Response, limit: int) -> Any:
     if not reply.is_success:
-        is_transient = reply.status_code in _RETRYABLE or reply.is_server_error
-        said = (await _read(reply, 500))[:500].decode(errors="replace").strip()
-        message = f"The webhook replied {reply.status_code}" + (f": {said}" if said else ".")
+        is_transient = reply.status_code in _RETRYABLE_STATUSES or reply.is_server_error
+        excerpt = (await _read_body(reply, 500))[:500].decode(errors="replace").strip()
+        message = f"The webhook replied {reply.status_code}" + (f": {excerpt}" if excerpt else ".")
         raise RunFailure("execution" if is_transient else "business", f"http_{reply.status_code}", message)
-    body = await _read(reply, limit)
+    body = await _read_body(reply, limit)
     if len(body) > limit:
         raise limit_passed("The size of the webhook's reply", "max_value_bytes", limit)
     return _value_of(body, says_json="json" in reply.headers.get("content-type", ""))
 
 
-async def _read(reply: httpx.Response, limit: int) -> bytes:
-    """Stops as soon as it has more than `limit`."""
+async def _read_body(reply: httpx.Response, limit: int) -> bytes:
+    """Reads the body, but stops as soon as it has more than `limit` bytes."""
     body = bytearray()
     async for chunk in reply.aiter_raw():
         body += chunk
@@ -98,13 +102,17 @@ async def _read(reply: httpx.Response, limit: int) -> bytes:
 
 
 def _value_of(body: bytes, says_json: bool) -> Any:
-    """JSON; null if it is empty; and its text, if it neither is JSON nor claims to be."""
+    """Returns the body as JSON, None if it is empty, or its text if it is not JSON and does not claim to be."""
     try:
-        return parse_json(body, "The webhook's reply") if body.strip() else None
+        return _parse_reply(decode(body, "The webhook's reply"), says_json) if body.strip() else None
     except InvalidRequest as error:
-        try:
-            if not says_json:
-                return body.decode()
-        except UnicodeDecodeError:
-            pass
         raise InvalidValue(error.detail) from None
+
+
+def _parse_reply(text: str, says_json: bool) -> Any:
+    try:
+        return parse_json(text, "The webhook's reply")
+    except InvalidRequest:
+        if says_json:
+            raise
+        return text

@@ -1,6 +1,6 @@
-"""The agent loop. pydantic-ai speaks to the model; `runtime` decides what is done, and makes each call durable."""
+"""The parts of an LLM agent. pydantic-ai talks to the model, and `agent_loop` makes each call a durable step."""
 
 import pydantic_ai
 
-# It would print into a worker's structured log.
+# pydantic-ai's banner would be printed into the worker's structured log.
 pydantic_ai.BANNER_ENABLED = False

@@ -1,4 +1,7 @@
-"""The whitelist of a definition, as pydantic-ai's tools."""
+"""Builds pydantic-ai's tools from those that an agent's definition allows.
+
+The docstrings of the tool functions here are sent to the model as their descriptions.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -16,15 +19,17 @@ from statelayer.model.paths import parse_path, quoted
 from statelayer.runtime.calls import call
 from statelayer.runtime.journal import Journal
 from statelayer_workers.llm import results
-from statelayer_workers.llm.calling import call_agent
+from statelayer_workers.llm.agent_calls import call_agent
+from statelayer_workers.llm.agent_loop import WAIT_FUNCTION
 from statelayer_workers.llm.results import Result
-from statelayer_workers.llm.runtime import WAITS
 from statelayer_workers.outbound import allowed_addresses, secret_named
 
-_MOST_FACTS = 100
+_MAX_FACTS = 100
 
 
 class Tools:
+    """The tools of one run. They read and write only within the patterns of the agent's definition."""
+
     def __init__(self, app: App, journal: Journal, run: RunContext) -> None:
         self._app, self._journal, self._run = app, journal, run
         self._spec: LlmAgent = journal.lease.action.spec
@@ -32,20 +37,20 @@ class Tools:
         self._bounds = Caller("", read=read, write=write)
 
     async def toolsets(self) -> list[AbstractToolset[Any]]:
-        """By name, so that the prompt is the same however the definition is ordered."""
+        """Returns the tools sorted by name, so that the prompt is the same however the definition orders them."""
         tools = sorted(self._spec.tools.items())
         local = FunctionToolset[Any]([self._local(name, tool) for name, tool in tools if tool.kind != "mcp"])
-        return [local, *[await _of_a_server(tool) for _, tool in tools if tool.kind == "mcp"]]
+        return [local, *[await _mcp_toolset(tool) for _, tool in tools if tool.kind == "mcp"]]
 
     def _local(self, name: str, tool: Tool) -> pydantic_ai.Tool[Any]:
         metadata = {**vars(tool), "safe_to_repeat": tool.safe_to_repeat or tool.kind in ("read", "write", "memory")}
         function: Any
         if tool.kind == "ask":
-            function, metadata[WAITS] = _ask, _put_the_question
+            function, metadata[WAIT_FUNCTION] = _ask, _ask_person
         elif tool.kind == "agent":
-            function, metadata[WAITS] = (
+            function, metadata[WAIT_FUNCTION] = (
                 _delegate,
-                lambda branch, given: call_agent(self._journal, branch, tool, **given),
+                lambda branch, arguments: call_agent(self._journal, branch, tool, **arguments),
             )
         else:
             function = self._function(name, tool)
@@ -57,20 +62,20 @@ class Tools:
         async def search(query: str) -> list[dict[str, Any]]:
             """Finds the facts in memory that are nearest in meaning."""
             [vector] = await call(self._app.functions[tool.embed or ""], [query])
-            hits = await self._run.state.nearest(tool.pattern or "/memory/**", [*map(float, vector)], limit=_MOST_FACTS)
+            hits = await self._run.state.nearest(tool.pattern or "/memory/**", [*map(float, vector)], limit=_MAX_FACTS)
             found = [hit.event for hit in hits if tool.pattern or self._bounds.may_read(hit.event.path)][:5]
-            return self._noted(found)
+            return self._record_reads(found)
 
-        own: dict[str, Callable[..., Any]] = {"read": self._read, "write": self._write, "memory": search}
-        return own.get(tool.kind) or self._app.functions[tool.function or name]
+        built_in: dict[str, Callable[..., Any]] = {"read": self._read, "write": self._write, "memory": search}
+        return built_in.get(tool.kind) or self._app.functions[tool.function or name]
 
     async def _read(self, path: str) -> list[dict[str, Any]]:
         """Reads the fact at a path, or those that match a pattern: * is one segment, and a final ** any number."""
         if "*" in path:
             reader = self._run.state.acting_as(self._bounds)  # type: ignore[attr-defined]
-            return self._noted(await reader.facts(path, limit=_MOST_FACTS))
+            return self._record_reads(await reader.facts(path, limit=_MAX_FACTS))
         self._require(self._bounds.may_read, "read", path)
-        return self._noted([fact for fact in [await self._run.read(path)] if fact])
+        return self._record_reads([fact for fact in [await self._run.read(path)] if fact])
 
     async def _write(self, path: str, value: Any, expected_version: int | None = None) -> str:
         """Sets the fact at a path. With expected_version, only if it is at that version; 0 means never written."""
@@ -83,9 +88,13 @@ class Tools:
             allowed = ", ".join(pattern.text for pattern in getattr(self._bounds, verb)) or "nothing"
             raise Forbidden(f"This agent may not {verb} {quoted(path)}. It may {verb} {allowed}.")
 
-    def _noted(self, facts: list[Event]) -> list[dict[str, Any]]:
+    def _record_reads(self, facts: list[Event]) -> list[dict[str, Any]]:
+        """Records that the run read these facts, and returns them in the form that the model is given."""
         self._journal.note_reads((fact.path, fact.version) for fact in facts)
         return [{"path": fact.path, "version": fact.version, "value": fact.value} for fact in facts]
+
+
+# `_ask` and `_delegate` only give their tools a signature and a description. The tool's `WAIT_FUNCTION` does the work.
 
 
 def _ask(question: str) -> Any:
@@ -96,11 +105,12 @@ def _delegate(request: Any) -> Any:
     """Hands a request to another agent, and waits for its result."""
 
 
-async def _put_the_question(branch: Branch, given: dict[str, Any]) -> Result:
-    return results.success(await branch.ask(given))
+async def _ask_person(branch: Branch, arguments: dict[str, Any]) -> Result:
+    return results.success(await branch.ask(arguments))
 
 
-async def _of_a_server(tool: Tool) -> AbstractToolset[Any]:
+async def _mcp_toolset(tool: Tool) -> AbstractToolset[Any]:
+    """Returns those tools of an MCP server that the definition's `allow` names."""
     from pydantic_ai.mcp import MCPToolset
 
     assert tool.url is not None
@@ -108,10 +118,10 @@ async def _of_a_server(tool: Tool) -> AbstractToolset[Any]:
     headers = {"Authorization": f"Bearer {secret_named(tool.secret)}"} if tool.secret else None
     server: AbstractToolset[Any] = MCPToolset(tool.url, headers=headers, tool_error_behavior="failed")
 
-    async def with_terms(_: Any, offered: list[pydantic_ai.ToolDefinition]) -> list[pydantic_ai.ToolDefinition]:
+    async def with_settings(_: Any, offered: list[pydantic_ai.ToolDefinition]) -> list[pydantic_ai.ToolDefinition]:
         allowed = sorted((it for it in offered if it.name in (tool.allow or ())), key=lambda it: it.name)
         return [
             replace(it, metadata=vars(tool), kind="unapproved" if tool.needs_approval else it.kind) for it in allowed
         ]
 
-    return server.prepared(with_terms)
+    return server.prepared(with_settings)

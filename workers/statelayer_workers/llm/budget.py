@@ -1,4 +1,4 @@
-"""What a run has spent. It is summed from the record, so it comes out the same on every replay."""
+"""Enforces an agent's budget. Usage is summed from the run's record, so it is the same on every replay."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -11,7 +11,12 @@ from statelayer.runtime.failures import RunFailure
 
 
 @dataclass
-class Spending:
+class BudgetTracker:
+    """Counts what a run has used. A `begin_…` method raises `BudgetExhausted` if a limit has been reached.
+
+    A decision is one call of the model. A round is stale if its tool calls and their results have all been seen before.
+    """
+
     budget: Budget
     decisions: int = 0
     tool_calls: int = 0
@@ -26,7 +31,7 @@ class Spending:
         return self.budget.seconds - self.seconds
 
     def begin_decision(self, last_round: Iterable[str]) -> None:
-        """`last_round` is each call of the round before, with its result."""
+        """Counts a call of the model. `last_round` holds the previous round's tool calls with their results."""
         self.stale_rounds = self.stale_rounds + 1 if self.decisions and self._seen.issuperset(last_round) else 0
         self._seen.update(last_round)
         self._check("stale_rounds", "decisions", "tokens", "cost", "seconds")
@@ -48,6 +53,7 @@ class Spending:
         )
 
     def price(self, response: ModelResponse) -> float | None:
+        """Returns the cost of a response by the budget's prices, or else the model's. Returns None if it is unknown."""
         if prices := self.budget.prices:
             return (response.usage.input_tokens * prices.input + response.usage.output_tokens * prices.output) / 1e6
         try:

@@ -1,4 +1,4 @@
-"""One agent calls another: the call is a fact, which starts a run of its own, and the caller waits parked."""
+"""Lets one agent call another as a tool. The call is a fact that fires a run, and the caller is parked meanwhile."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -12,27 +12,27 @@ from statelayer.model.times import SECOND
 from statelayer.model.values import encode_value
 from statelayer.model.writes import Change, Request
 from statelayer.runtime.journal import Journal
-from statelayer_workers.executors.polling import look_again_later
+from statelayer_workers.executors.external_work import park_until_next_poll
 from statelayer_workers.llm import results
 from statelayer_workers.llm.results import Result
 
-_STEP = "hand over"
+_CALL_STEP = "hand over"
 
 
 async def call_agent(journal: Journal, branch: Branch, tool: Tool, request: Any) -> Result:
-    """An attempt that ends in an `execution` error is followed by another, up to the tool's `maxAttempts`."""
+    """Calls the tool's agent and returns its result. An `execution` error is retried, up to `maxAttempts`."""
     for _ in range(tool.max_attempts):
         try:
-            call = await branch.step(_STEP, _hand_over, journal, branch, str(tool.agent_id), request)
+            call = await branch.step(_CALL_STEP, _write_call, journal, branch, str(tool.agent_id), request)
         except Exception as error:
-            return results.of_error(error)
+            return results.from_exception(error)
         result = await _outcome(journal, branch, tool, call)
         if result["ok"] or result["error"]["type"] != "execution":
             break
     return result
 
 
-async def _hand_over(journal: Journal, branch: Branch, agent_id: str, request: Any) -> dict[str, Any]:
+async def _write_call(journal: Journal, branch: Branch, agent_id: str, request: Any) -> dict[str, Any]:
     path = f"{journal.run.namespace}/agents/{agent_id}/calls/{run_id(journal.run.id, branch.effect_key)}"
     journal.hold_write(
         Request([Change(journal.run.namespace, path, "set", encode_value(request, journal.engine.settings))])
@@ -41,14 +41,15 @@ async def _hand_over(journal: Journal, branch: Branch, agent_id: str, request: A
 
 
 async def _outcome(journal: Journal, branch: Branch, tool: Tool, call: dict[str, Any]) -> Result:
-    """Kept once it is known, since the other run may be retried by hand later."""
+    """Waits for the call's result and records it, so that a later retry of the called run cannot change a replay."""
     name = f"outcome of {call['path'][-12:]}"
-    result: Result = {} if branch.has_done(name) else await _look(journal, branch.state, tool, call)
-    kept: Result = await branch.step(name, result.copy)
-    return kept
+    result: Result = {} if branch.has_done(name) else await _poll_call(journal, branch.state, tool, call)
+    recorded: Result = await branch.step(name, result.copy)
+    return recorded
 
 
-async def _look(journal: Journal, state: State, tool: Tool, call: dict[str, Any]) -> Result:
+async def _poll_call(journal: Journal, state: State, tool: Tool, call: dict[str, Any]) -> Result:
+    """Returns the result if the called run has ended or timed out. Otherwise it parks the calling run."""
     run = await _run_of(state, call)
     if run is None:
         return results.failure("validation", "unknown_agent", f"There is no agent {call['agentId']!r}.")
@@ -61,14 +62,15 @@ async def _look(journal: Journal, state: State, tool: Tool, call: dict[str, Any]
             else results.failure("business", run.status, "It was cancelled.")
         )
     if journal.engine.clock.now() < call["at"] + tool.timeout_seconds * SECOND:
-        await look_again_later(journal, call["at"], min(tool.timeout_seconds / 4, 10))
+        await park_until_next_poll(journal, call["at"], min(tool.timeout_seconds / 4, 10))
     await _cancel(state, run)
-    return results.of_error(TimeoutError())
+    return results.from_exception(TimeoutError())
 
 
 async def cancel_calls(state: State, record: Sequence[StepRecord]) -> None:
+    """Cancels the runs of every agent that was called in this record."""
     for step in record:
-        if step.name.endswith(f":{_STEP}") and step.value and (run := await _run_of(state, from_json(step.value))):
+        if step.name.endswith(f":{_CALL_STEP}") and step.value and (run := await _run_of(state, from_json(step.value))):
             await _cancel(state, run)
 
 
