@@ -1,4 +1,4 @@
-"""`completion`: the script that teaches a shell this command."""
+"""The `completion` command, which prints a shell's tab-completion script."""
 
 import click
 from click.shell_completion import get_completion_class

@@ -1,4 +1,4 @@
-"""`apply`, `definitions` and `backfill`."""
+"""The commands `apply`, `definitions` and `backfill`."""
 
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
@@ -14,9 +14,9 @@ from statelayer.model.replies import Backfill, Page
 from statelayer.state import Definition, Kind, State
 from statelayer.store.urls import SqliteUrl, parse_database_url
 from statelayer_cli.files.documents import read_document
-from statelayer_cli.listing import Columns, ListingGroup, Table, paging_options, show_list
-from statelayer_cli.options import FILE, TIME, asynchronous, connected, target_url, with_state
-from statelayer_cli.output import as_json, counted, emit, note, report, wants_json
+from statelayer_cli.lists import Columns, ListByDefault, Table, paging_options, show_list
+from statelayer_cli.options import FILE, TIME, async_command, connected, target_url, with_state
+from statelayer_cli.output import as_json, counted, print_notice, print_raw, print_reply, wants_json
 
 _KIND = click.Choice(get_args(Kind))
 
@@ -24,7 +24,7 @@ _KIND = click.Choice(get_args(Kind))
 @click.command()
 @click.argument("file", type=FILE)
 @click.option("--dry-run", is_flag=True, help="Check the file and show what would change.")
-@asynchronous
+@async_command
 async def apply(file: str, dry_run: bool) -> None:
     """Apply definitions from YAML or JSON, all or nothing.
 
@@ -34,23 +34,23 @@ async def apply(file: str, dry_run: bool) -> None:
     document = read_document(file, default="yaml")
     if not isinstance(document.value, dict) or not document.value:
         raise InvalidDefinition(f"{document.name} holds no definitions. Start with subscriptions: or workflows:.")
-    async with _for_a_dry_run() if dry_run else connected("create") as state:
+    async with _connected_for_dry_run() if dry_run else connected("create") as state:
         try:
             changes = await state.apply(document.value, dry_run=dry_run)
         except InvalidDefinition as error:
             raise document.located(error) from None
-    report({"items": changes}, [_change_line(change, dry_run) for change in changes])
+    print_reply({"items": changes}, [_change_line(change, dry_run) for change in changes])
     for change in changes if not wants_json() else ():
         for warning in change["warnings"]:
-            note(f"Warning: {change['kind']}/{change['id']}: {warning['message']} ({warning['code']})")
+            print_notice(f"Warning: {change['kind']}/{change['id']}: {warning['message']} ({warning['code']})")
 
 
 @asynccontextmanager
-async def _for_a_dry_run() -> AsyncIterator[State]:
-    """A dry run creates no file, yet can check definitions where there is no database."""
+async def _connected_for_dry_run() -> AsyncIterator[State]:
+    """Connects without creating an SQLite file. If the file does not exist, a scratch database stands in for it."""
     database = None if is_server_url(target_url()) else parse_database_url(target_url())
     if isinstance(database, SqliteUrl) and not database.path.exists():
-        note(f"{database.path} does not exist, so this is checked against an empty database.")
+        print_notice(f"{database.path} does not exist, so this is checked against an empty database.")
         with TemporaryDirectory(prefix="statelayer-") as folder:
             async with connect(f"sqlite:///{folder}/scratch.db") as state:
                 yield state
@@ -64,7 +64,7 @@ def _change_line(change: dict[str, Any], dry_run: bool) -> str:
     return f"{change['kind']}/{change['id']} {would}{change['change']} (version {change['version']})"
 
 
-@click.group(cls=ListingGroup)
+@click.group(cls=ListByDefault)
 def definitions() -> None:
     """List, show or remove definitions."""
 
@@ -82,7 +82,7 @@ async def list_definitions(state: State, kind: Kind | None, limit: int | None, c
         raise click.UsageError("--limit and --cursor need a KIND.")
     found: dict[str, Page[Definition]] = {each: await state.definitions(each) for each in get_args(Kind)}
     if wants_json():
-        return emit(as_json(found))
+        return print_raw(as_json(found))
     table = Table({"KIND": lambda each: each["of"], **columns, "WHAT": _summary})
     table.add([{**each, "of": of} for of, page in found.items() for each in page])
     return table.end()
@@ -106,7 +106,7 @@ async def show(state: State, kind: Kind, id: str) -> None:
     """Print one definition."""
     if (found := await state.definition(kind, id)) is None:
         raise NotFound(f"There is no {kind}/{id}. `statelayer definitions` lists what there is.")
-    emit(as_json(found, indent=None if wants_json() else 2))
+    print_raw(as_json(found, indent=None if wants_json() else 2))
 
 
 @definitions.command()
@@ -115,20 +115,20 @@ async def show(state: State, kind: Kind, id: str) -> None:
 @with_state("create")
 async def remove(state: State, kind: Kind, id: str) -> None:
     """Remove one definition. Its history stays."""
-    report(await state.undefine(kind, id), f"{kind}/{id} removed")
+    print_reply(await state.undefine(kind, id), f"{kind}/{id} removed")
 
 
 @click.command()
 @click.argument("subscription")
 @click.option("--since", type=TIME, help="Only events from that time on.")
 @click.option("--dry-run", is_flag=True, help="Count the matches and create nothing. Works on a draft too.")
-@asynchronous
+@async_command
 async def backfill(subscription: str, since: str | None, dry_run: bool) -> None:
     """Run a subscription over past events, never twice for one."""
     async with connected("existing" if dry_run else "create") as state:
-        whole = await state.backfill(subscription, since=since, dry_run=dry_run)
-        while whole.next is not None:
-            page = await state.backfill(subscription, since=since, dry_run=dry_run, cursor=whole.next)
-            whole = Backfill(whole.matched + page.matched, whole.created + page.created, page.next)
-    outcome = "this was a dry run" if dry_run else f"{counted(whole.created, 'run')} created"
-    report(whole, f"{counted(whole.matched, 'event')} matched; {outcome}.")
+        total = await state.backfill(subscription, since=since, dry_run=dry_run)
+        while total.next is not None:
+            page = await state.backfill(subscription, since=since, dry_run=dry_run, cursor=total.next)
+            total = Backfill(total.matched + page.matched, total.created + page.created, page.next)
+    outcome = "this was a dry run" if dry_run else f"{counted(total.created, 'run')} created"
+    print_reply(total, f"{counted(total.matched, 'event')} matched; {outcome}.")

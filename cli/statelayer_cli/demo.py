@@ -1,4 +1,4 @@
-"""`demo`: the fulfilment example, run for real on a scratch database."""
+"""The `demo` command, which runs the fulfilment example on a scratch database."""
 
 import asyncio
 import sys
@@ -15,7 +15,7 @@ from statelayer.connecting import connect
 from statelayer.errors import ConfigurationError
 from statelayer.state import State
 from statelayer_cli.options import json_option, unused_url_option
-from statelayer_cli.output import as_json, counted, emit, say, wants_json
+from statelayer_cli.output import as_json, counted, print_line, print_raw, wants_json
 from statelayer_cli.process import run_until_stopped
 from statelayer_cli.trace import show_trace
 from statelayer_cli.verify import verify_one
@@ -44,7 +44,7 @@ async def _serve(url: str, port: int, stop: asyncio.Event) -> None:
     from statelayer_workers import Worker
 
     def show(address: str) -> None:
-        say(f"The console is at {address}/ until you press Ctrl-C.")
+        print_line(f"The console is at {address}/ until you press Ctrl-C.")
         sys.stdout.flush()
         if sys.stdout.isatty():
             Thread(target=click.launch, args=[address], daemon=True).start()
@@ -56,7 +56,7 @@ async def _serve(url: str, port: int, stop: asyncio.Event) -> None:
 
 
 def load_example() -> ModuleType:
-    """A wheel carries the example beside this file. In a checkout it is under `examples/`."""
+    """Imports the fulfilment example. A wheel has it beside this file, and a checkout has it under `examples/`."""
     here = Path(__file__).resolve().parent
     for start in (here / "_fulfilment/__init__.py", here.parents[1] / "examples/fulfilment/__init__.py"):
         if start.exists() and (spec := spec_from_file_location("statelayer_cli._fulfilment", start)) and spec.loader:
@@ -73,24 +73,26 @@ async def _run(url: str) -> bool:
     async with connect(url) as state:
         async with Worker(state, example.app):
             settled = await example.place_order(state, _TASK) is not None
-        return await (_as_data(state) if wants_json() else _as_story(state)) and settled
+        return await (_print_json(state) if wants_json() else _print_walkthrough(state)) and settled
 
 
-async def _as_data(state: State) -> bool:
+async def _print_json(state: State) -> bool:
     trace, verification = await state.trace_causation(_TASK), await state.verify(_NAMESPACE)
-    emit(as_json({"trace": trace.to_dict(), "verification": verification.to_dict()}))
+    print_raw(as_json({"trace": trace.to_dict(), "verification": verification.to_dict()}))
     return verification.ok
 
 
-async def _as_story(state: State) -> bool:
+async def _print_walkthrough(state: State) -> bool:
     trace = await state.trace_causation(_TASK)
-    say("A buyer asks for customs codes and 120.00 EUR goes into escrow. Subscriptions, in [brackets], do the rest:")
-    say("an agent delivers, the delivery is accepted, and the acceptance is settled.")
-    say()
-    say(f"$ statelayer trace {_TASK}", bold=True)
+    print_line(
+        "A buyer asks for customs codes and 120.00 EUR goes into escrow. Subscriptions, in [brackets], do the rest:"
+    )
+    print_line("an agent delivers, the delivery is accepted, and the acceptance is settled.")
+    print_line()
+    print_line(f"$ statelayer trace {_TASK}", bold=True)
     show_trace(trace)
-    say()
-    say(f"The chain stopped after {counted(len(trace.runs), 'run')}: nothing subscribes to a settlement.")
-    say()
-    say(f"$ statelayer verify {_NAMESPACE}", bold=True)
+    print_line()
+    print_line(f"The chain stopped after {counted(len(trace.runs), 'run')}: nothing subscribes to a settlement.")
+    print_line()
+    print_line(f"$ statelayer verify {_NAMESPACE}", bold=True)
     return await verify_one(state, _NAMESPACE)

@@ -1,4 +1,4 @@
-"""`diff`: what changed in a fact between two versions or two times."""
+"""The `diff` command, which shows what changed in a fact between two versions or two times."""
 
 import re
 from collections.abc import Iterator
@@ -11,10 +11,10 @@ from statelayer.model.events import Event, is_fact
 from statelayer.model.values import json_equal
 from statelayer.state import State
 from statelayer_cli.options import PATH, TIME, Parsed, with_state
-from statelayer_cli.output import as_json, emit, say, time_of, wants_json
+from statelayer_cli.output import as_json, print_line, print_raw, time_of, wants_json
 
 _ABSENT: Any = object()
-_MOMENT = Parsed(
+_VERSION_OR_TIME = Parsed(
     "version|time",
     lambda text: int(text.lstrip("v")) if re.fullmatch(r"v?[0-9]{1,18}", text) else TIME.convert(text, None, None),
 )
@@ -22,9 +22,9 @@ _MOMENT = Parsed(
 
 @click.command()
 @click.argument("path", type=PATH)
-@click.argument("moments", type=_MOMENT, nargs=-1, metavar="[FROM [TO]]")
-@click.option("--from", "start", type=_MOMENT, help="The same as FROM. [the version before TO]")
-@click.option("--to", "end", type=_MOMENT, help="The same as TO. [the latest version]")
+@click.argument("moments", type=_VERSION_OR_TIME, nargs=-1, metavar="[FROM [TO]]")
+@click.option("--from", "start", type=_VERSION_OR_TIME, help="The same as FROM. [the version before TO]")
+@click.option("--to", "end", type=_VERSION_OR_TIME, help="The same as TO. [the latest version]")
 @with_state("existing")
 async def diff(state: State, path: str, moments: tuple[int | str, ...], start: Any, end: Any) -> None:
     """Compare two versions of a fact, or the fact at two times.
@@ -43,7 +43,7 @@ async def diff(state: State, path: str, moments: tuple[int | str, ...], start: A
 
 
 async def _latest(state: State, path: str) -> Event | None:
-    """A delete included, which `read` leaves out."""
+    """Returns the fact's latest event, even if that is a delete, for which `read` returns None."""
     return await state.read(path) or (await state.history(path))[-1]
 
 
@@ -63,7 +63,7 @@ def _value(event: Event | None) -> Any:
 
 
 def changes(old: Any, new: Any, field: str = "value") -> Iterator[dict[str, Any]]:
-    """`{field, from, to}` for each difference; a side on which the field is missing is left out."""
+    """Yields `{field, from, to}` for each difference. `from` or `to` is left out if that side lacks the field."""
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old | new:
             step = f".{key}" if re.fullmatch(r"[^\W\d][\w-]*", key) else f"[{as_json(key)}]"
@@ -78,14 +78,14 @@ def changes(old: Any, new: Any, field: str = "value") -> Iterator[dict[str, Any]
 
 def _show(path: str, old: Event | None, new: Event | None, found: list[dict[str, Any]]) -> None:
     if wants_json():
-        emit(as_json({"from": old and old.to_dict(), "to": new and new.to_dict(), "changes": found}))
+        print_raw(as_json({"from": old and old.to_dict(), "to": new and new.to_dict(), "changes": found}))
         return
     for mark, event in (("---", old), ("+++", new)):
         which = f"v{event.version}, {event.op} by {event.actor} at {time_of(event)}" if event else "(no fact)"
-        say(f"{mark} {path} {which}", bold=True)
+        print_line(f"{mark} {path} {which}", bold=True)
     for change in found:
         for mark, side, colour in (("-", "from", "red"), ("+", "to", "green")):
             if side in change:
-                say(f"{mark} {change['field']}: {as_json(change[side])}", fg=colour)
+                print_line(f"{mark} {change['field']}: {as_json(change[side])}", fg=colour)
     if not found:
-        say("No difference.")
+        print_line("No difference.")

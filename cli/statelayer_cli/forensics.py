@@ -1,4 +1,4 @@
-"""`explain`, `rebuild` and `redact`."""
+"""The commands `explain`, `rebuild` and `redact`."""
 
 import sys
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from statelayer.model.ids import parse_id
 from statelayer.model.replies import Explanation, Redaction
 from statelayer.state import State
 from statelayer_cli.options import COUNT, NAMESPACE, PATH, with_state
-from statelayer_cli.output import counted, report, time_of
+from statelayer_cli.output import counted, print_reply, time_of
 
 
 @click.command()
@@ -24,12 +24,12 @@ async def explain(state: State, event: str | None, named: str | None, version: i
 
     It is judged by the definitions that were in force when it was written.
     """
-    found = await _event_meant(state, event or named, version)
+    found = await _find_event(state, event or named, version)
     items = await state.explain(found.id)
-    report({"items": [item.to_dict() for item in items]}, _explanation(found, items))
+    print_reply({"items": [item.to_dict() for item in items]}, _explanation_lines(found, items))
 
 
-async def _event_meant(state: State, text: str | None, version: int | None) -> Event:
+async def _find_event(state: State, text: str | None, version: int | None) -> Event:
     if text is None or (parse_id(text) and version is not None):
         raise click.UsageError("Give an event's id, or a path with or without --version.")
     if "/" not in text:
@@ -43,7 +43,7 @@ async def _event_meant(state: State, text: str | None, version: int | None) -> E
     return event
 
 
-def _explanation(event: Event, items: list[Explanation]) -> Iterator[str]:
+def _explanation_lines(event: Event, items: list[Explanation]) -> Iterator[str]:
     yield f"{event.path} v{event.version}, {event.op} by {event.actor} at {time_of(event)}"
     if not items:
         yield "  No subscription in force then had a pattern that matches this path."
@@ -59,7 +59,7 @@ def _explanation(event: Event, items: list[Explanation]) -> Iterator[str]:
 async def rebuild(state: State, namespace: str) -> None:
     """Restore a namespace's current view from its log."""
     result = await state.rebuild(namespace)
-    report(result, f"{result.namespace}: {counted(result.mended, 'row')} mended.")
+    print_reply(result, f"{result.namespace}: {counted(result.mended, 'row')} mended.")
 
 
 @click.command()
@@ -74,10 +74,10 @@ async def redact(state: State, path: str, reason: str, version: int | None, yes:
         which = "every version" if version is None else f"version {version}"
         click.confirm(f"Erase {which} of {path!r}? This cannot be undone.", abort=True, err=True)
     result = await state.redact(path, reason=reason, version=version)
-    report(result, _redaction(path, result))
+    print_reply(result, _redaction_lines(path, result))
 
 
-def _redaction(path: str, result: Redaction) -> Iterator[str]:
+def _redaction_lines(path: str, result: Redaction) -> Iterator[str]:
     yield f"{path}: {counted(len(result.events), 'version')} erased."
     if result.derived:
         yield "These later events may hold copies:"

@@ -1,4 +1,4 @@
-"""`keys`, and its `create`, `update` and `revoke`."""
+"""The `keys` command, with its subcommands `list`, `create`, `update` and `revoke`."""
 
 from typing import Any
 
@@ -6,9 +6,9 @@ import click
 
 from statelayer.model.replies import Key
 from statelayer.state import State
-from statelayer_cli.listing import Columns, ListingGroup, paging_options, show_list
+from statelayer_cli.lists import Columns, ListByDefault, paging_options, show_list
 from statelayer_cli.options import PATTERN, with_state
-from statelayer_cli.output import note, report, wants_json
+from statelayer_cli.output import print_notice, print_reply, wants_json
 
 _COLUMNS: Columns[Key] = {
     "ID": lambda key: key.id,
@@ -22,7 +22,7 @@ _read = click.option("--read", type=PATTERN, multiple=True, help="What it may re
 _write = click.option("--write", type=PATTERN, multiple=True, help="What it may write. Repeat for more.")
 
 
-@click.group(cls=ListingGroup)
+@click.group(cls=ListByDefault)
 def keys() -> None:
     """List API keys, or create, update or revoke one."""
 
@@ -50,9 +50,9 @@ async def create(state: State, actor: str | None, named: str | None, admin: bool
     if not (actor := actor or named):
         raise click.UsageError("Name the key's actor, as in: statelayer keys create ops --admin")
     made = await state.create_key(actor, admin=admin, **{name: list(each) or None for name, each in patterns.items()})
-    report(made, made.key)
+    print_reply(made, made.key)
     if not wants_json():
-        note(f"Key {made.id} is for {made.actor}. Keep it now: it is not shown again.")
+        print_notice(f"Key {made.id} is for {made.actor}. Keep it now: it is not shown again.")
 
 
 @keys.command()
@@ -73,7 +73,7 @@ async def update(state: State, key_id: str, **fields: Any) -> None:
     if all(value is None for value in fields.values()):
         raise click.UsageError("Say what to change, such as --read PATTERN or --no-admin.")
     key = await state.update_key(key_id, **fields)
-    report(key, [f"{heading.lower():8} {cell(key) or '-'}" for heading, cell in _COLUMNS.items()])
+    print_reply(key, [f"{heading.lower():8} {cell(key) or '-'}" for heading, cell in _COLUMNS.items()])
 
 
 @keys.command()
@@ -82,4 +82,4 @@ async def update(state: State, key_id: str, **fields: Any) -> None:
 async def revoke(state: State, key_id: str) -> None:
     """Revoke a key, everywhere within a second."""
     key = await state.revoke_key(key_id)
-    report(key, f"Key {key.id} of {key.actor} is revoked.")
+    print_reply(key, f"Key {key.id} of {key.actor} is revoked.")

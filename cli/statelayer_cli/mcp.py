@@ -1,13 +1,13 @@
-"""`mcp`: statelayer as MCP tools, on standard input and output."""
+"""The `mcp` command, which serves statelayer as MCP tools on standard input and output."""
 
 import click
 
 from statelayer.errors import ConfigurationError
-from statelayer_cli.options import asynchronous, connected
+from statelayer_cli.options import async_command, connected
 
 
 @click.command()
-@asynchronous
+@async_command
 async def mcp() -> None:
     """Serve MCP over stdio. Against a server, the tools have the rights of the key."""
     try:

@@ -1,4 +1,4 @@
-"""`migrate`: the schema alone."""
+"""The `migrate` command, which creates or upgrades the schema and does nothing else."""
 
 import asyncio
 
@@ -6,8 +6,8 @@ import click
 
 from statelayer.operations.embedded import open_embedded
 from statelayer.store.urls import parse_database_url
-from statelayer_cli.options import database_url, json_option, url_option
-from statelayer_cli.output import report
+from statelayer_cli.options import database_url, json_option, new_database_notice, url_option
+from statelayer_cli.output import print_notice, print_reply
 
 
 @click.command()
@@ -17,9 +17,11 @@ from statelayer_cli.output import report
 def migrate(distribute: bool) -> None:
     """Create the schema, or upgrade an older one."""
     url = database_url()
+    if notice := new_database_notice():
+        print_notice(notice)
     asyncio.run(_migrate(url, distribute))
     database = str(parse_database_url(url))
-    report({"database": database}, f"The schema of {database} is up to date{', and distributed' * distribute}.")
+    print_reply({"database": database}, f"The schema of {database} is up to date{', and distributed' * distribute}.")
 
 
 async def _migrate(url: str, distribute: bool) -> None:

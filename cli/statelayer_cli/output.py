@@ -1,4 +1,4 @@
-"""Printing. Whatever a fact holds is shown as text: it cannot move the cursor, reorder a line or start a new one."""
+"""Prints to the terminal safely: no stored text can move the cursor, reorder a line or start a new one."""
 
 import json
 import os
@@ -13,7 +13,8 @@ from statelayer.model.events import Event
 from statelayer.model.replies import Reply
 from statelayer.model.times import format_time
 
-# Controls, line separators, the marks that reorder text, and surrogates, which no stream can encode.
+# These are control characters, line separators, the marks that reorder text, and surrogates, which no stream can
+# encode.
 _UNSAFE = r"\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
 _UNSAFE_IN_JSON = re.compile(f"[{_UNSAFE}]")
 _UNSAFE_IN_TEXT = re.compile(rf"[\x00-\x1f{_UNSAFE}]")
@@ -24,6 +25,7 @@ def _escape(found: re.Match[str]) -> str:
 
 
 def printable(text: str) -> str:
+    """Returns the text with each unsafe character replaced by its JSON escape."""
     return _UNSAFE_IN_TEXT.sub(_escape, text)
 
 
@@ -32,7 +34,7 @@ def _encoding() -> str:
 
 
 def as_json(value: Any, indent: int | None = None) -> str:
-    """JSON that is safe on a terminal, and that parses back to the same value."""
+    """Returns JSON that is safe on a terminal, and that parses back to the same value."""
     plain = value.to_dict() if isinstance(value, Event | Reply) else value
     text = json.dumps(plain, ensure_ascii=not _encoding().lower().startswith("utf"), indent=indent)
     return _UNSAFE_IN_JSON.sub(_escape, text)
@@ -43,41 +45,41 @@ def wants_json() -> bool:
 
 
 def styled(text: str, **style: Any) -> str:
-    """Safe text, in colour where standard output is a terminal and NO_COLOR is not set."""
+    """Returns safe text, in colour if standard output is a terminal and NO_COLOR is not set."""
     plain = not style or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb" or not sys.stdout.isatty()
     return printable(text) if plain else click.style(printable(text), **style)
 
 
-def emit(line: str, end: str = "\n") -> None:
-    """Prints what `styled` or `as_json` has made safe."""
+def print_raw(line: str, end: str = "\n") -> None:
+    """Prints a line without escaping it. The line must come from `styled` or `as_json`, which make it safe."""
     click.echo((line + end).encode(_encoding(), "backslashreplace").decode(_encoding()), nl=False)
 
 
-def say(text: str = "", **style: Any) -> None:
-    emit(styled(text, **style))
+def print_line(text: str = "", **style: Any) -> None:
+    print_raw(styled(text, **style))
 
 
-def note(text: str) -> None:
-    """For the person, not the pipe."""
+def print_notice(text: str) -> None:
+    """Prints a line to standard error, where a person sees it and a pipe does not."""
     click.echo(printable(text), err=True)
 
 
-def report(reply: Any, lines: str | Iterable[str]) -> None:
-    """The reply with `--json`; otherwise the lines."""
+def print_reply(reply: Any, lines: str | Iterable[str]) -> None:
+    """Prints the reply as JSON if `--json` was given, and the lines otherwise."""
     if wants_json():
-        return emit(as_json(reply))
+        return print_raw(as_json(reply))
     for line in [lines] if isinstance(lines, str) else lines:
-        say(line)
+        print_line(line)
     return None
 
 
-def brief(value: Any, length: int = 80) -> str:
+def short_json(value: Any, length: int = 80) -> str:
     text = as_json(value)
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
 def value_of(event: Event, length: int = 80) -> str:
-    return "(deleted)" if event.op == "delete" else "(redacted)" if event.redacted else brief(event.value, length)
+    return "(deleted)" if event.op == "delete" else "(redacted)" if event.redacted else short_json(event.value, length)
 
 
 def time_of(event: Event) -> str:
@@ -85,4 +87,5 @@ def time_of(event: Event) -> str:
 
 
 def counted(number: int, noun: str) -> str:
+    """Returns a number with its noun, as in "1 run" or "2 mismatches"."""
     return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('ch') else 's'}"

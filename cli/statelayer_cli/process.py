@@ -1,4 +1,4 @@
-"""What the long-running commands share: logging, the event loop, signals, and loading the user's app."""
+"""Sets up a long-running command: its logging, event loop and signal handlers, and the user's app."""
 
 import asyncio
 import gc
@@ -15,6 +15,7 @@ import click
 
 from statelayer.app import App
 from statelayer.errors import ConfigurationError
+from statelayer_cli.options import new_database_notice
 
 app_option = click.option("--app", metavar="MODULE:NAME", help="The statelayer.App whose handlers to run.")
 log_level_option = click.option(
@@ -27,16 +28,18 @@ log_level_option = click.option(
 
 
 def run_until_stopped(process: Callable[[asyncio.Event], Coroutine[Any, Any, None]], log_level: str) -> None:
-    """The first SIGTERM or SIGINT sets the event that `process` is given. A second one ends it at once."""
+    """Runs `process` with an event that the first SIGTERM or SIGINT sets. A second signal exits at once."""
     from statelayer.logs import configure_logging
 
     configure_logging(log_level)
-    # Requests in flight are many young objects and no garbage. At the default, collecting takes a fifth of the time.
+    # Requests in flight hold many young objects that are not garbage. At the default threshold, the collector would
+    # take a fifth of the process's time to scan them.
     gc.set_threshold(20_000, 10, 10)
     with asyncio.Runner(loop_factory=_fastest_loop) as runner:
         stop, loop = asyncio.Event(), runner.get_loop()
 
-        # Not the loop's own signal handlers: these also run while a user's handler blocks the loop.
+        # This is installed with `signal.signal`. The loop's own signal handlers would not run while a user's handler
+        # blocks the loop.
         def ask_to_stop(*_: object) -> None:
             _on_signals(lambda number, _: os._exit(128 + number))
             if not loop.is_closed():
@@ -44,6 +47,14 @@ def run_until_stopped(process: Callable[[asyncio.Event], Coroutine[Any, Any, Non
 
         _on_signals(ask_to_stop)
         runner.run(process(stop))
+
+
+def log_if_database_is_new() -> None:
+    """Logs the notice that other commands print, since this process's standard error holds only log lines."""
+    from statelayer.logs import logger
+
+    if notice := new_database_notice():
+        logger(__name__).warning(notice)
 
 
 def _on_signals(handler: Callable[[int, Any], None]) -> None:
@@ -60,7 +71,7 @@ def _fastest_loop() -> asyncio.AbstractEventLoop:
 
 
 def load_app(reference: str | None) -> App | None:
-    """`module:name`, looked for in the working directory first. The name defaults to `app`."""
+    """Imports the `App` at `module:name`, looking in the working directory first. The name defaults to `app`."""
     if reference is None:
         return None
     module, _, name = reference.partition(":")
@@ -69,7 +80,7 @@ def load_app(reference: str | None) -> App | None:
     try:
         members = vars(import_module(module))
     except Exception as error:
-        raise ConfigurationError(f"--app {reference} cannot be loaded: {_described(error)}") from None
+        raise ConfigurationError(f"--app {reference} cannot be loaded: {_describe_import_error(error)}") from None
     if isinstance(app := members.get(name or "app"), App):
         return app
     apps = [f"{module}:{each}" for each, member in members.items() if isinstance(member, App)]
@@ -77,8 +88,8 @@ def load_app(reference: str | None) -> App | None:
     raise ConfigurationError(f"{module} has no statelayer.App named {name or 'app'}. {remedy}")
 
 
-def _described(error: Exception) -> str:
-    """The error, and the line of the user's own module that led to it."""
+def _describe_import_error(error: Exception) -> str:
+    """Describes the error, with the line of the user's own module that led to it."""
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.name == "<module>"]
     place = f" ({frames[-1].filename}, line {frames[-1].lineno})" if frames else ""
     return f"{type(error).__name__}: {error}{place}"

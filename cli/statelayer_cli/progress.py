@@ -1,4 +1,4 @@
-"""A running count for long work. It shows only on a terminal, and is gone when the work ends."""
+"""Shows a running count during long work. It appears only on a terminal, and is erased when the work ends."""
 
 import sys
 from collections.abc import Callable, Iterator
@@ -9,7 +9,7 @@ from statelayer_cli.output import wants_json
 
 @contextmanager
 def progress(unit: str) -> Iterator[Callable[[int], None]]:
-    """Gives a function to tell each count reached. The count shown never goes down."""
+    """Gives a function to call with each count that is reached. The count that is shown never goes down."""
     # JSON is printed in pieces of a line, which a redrawn display on the same screen would break up.
     if not sys.stderr.isatty() or (wants_json() and sys.stdout.isatty()):
         yield lambda _: None

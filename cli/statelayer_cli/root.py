@@ -1,4 +1,4 @@
-"""The list of commands, and how each way of failing becomes a message and an exit status."""
+"""The top-level command: it lists the others, and turns each kind of failure into a message and an exit status."""
 
 import errno
 from importlib import import_module
@@ -11,18 +11,19 @@ from statelayer.model.names import suggestion
 from statelayer_cli.options import target_options
 from statelayer_cli.output import as_json, printable, wants_json
 
-# Heading → command → module. Only the module of the command that is run gets imported.
+# This maps each heading of the help to its commands, and each command to its module. Only the module of the command
+# that is run gets imported, which keeps start-up short.
 COMMANDS = {
     "Running": {"demo": "demo", "serve": "serve", "worker": "worker", "migrate": "migrate", "mcp": "mcp"},
-    "Writing": {"write": "writing", "merge": "writing", "delete": "writing"},
+    "Writing": {"write": "writes", "merge": "writes", "delete": "writes"},
     "Reading": {
-        "read": "reading",
-        "ls": "reading",
-        "history": "reading",
+        "read": "queries",
+        "ls": "queries",
+        "history": "queries",
         "diff": "diff",
-        "events": "reading",
-        "namespaces": "reading",
-        "watch": "reading",
+        "events": "queries",
+        "namespaces": "queries",
+        "watch": "queries",
     },
     "Definitions and runs": {
         "apply": "definitions",
@@ -71,8 +72,10 @@ class Root(click.Group):
             click.echo(as_json(error.to_problem()) if wants_json() else f"Error: {printable(error.detail)}", err=True)
             ctx.exit(CONFLICT if isinstance(error, Conflict) else NOT_FOUND if isinstance(error, NotFound) else FAILED)
         except OSError as error:
-            if error.errno == errno.EPIPE:
-                raise  # Click ends quietly when the reader has gone
+            # Click ends quietly on a closed pipe. An error with no errno, such as a stray TimeoutError, did not come
+            # from the system: it is a bug, and keeps its traceback.
+            if error.errno in (errno.EPIPE, None):
+                raise
             subject = f"{error.filename}: " if error.filename else ""
             raise click.ClickException(printable(f"{subject}{error.strerror or error}.")) from None
         except KeyboardInterrupt:

@@ -1,4 +1,4 @@
-"""`runs`, and its `show`, `resume`, `cancel` and `retry`."""
+"""The `runs` command, with its subcommands `list`, `show`, `resume`, `cancel` and `retry`."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -9,10 +9,10 @@ import click
 from statelayer.errors import Forbidden, NotFound
 from statelayer.model.replies import Run, RunStatus, RunStep
 from statelayer.state import State
-from statelayer_cli.listing import Columns, ListingGroup, paging_options, show_list
-from statelayer_cli.options import NAMESPACE, asynchronous, connected, with_state
-from statelayer_cli.output import as_json, brief, report, wants_json
-from statelayer_cli.values import TakesValue, read_value
+from statelayer_cli.lists import Columns, ListByDefault, paging_options, show_list
+from statelayer_cli.options import NAMESPACE, async_command, connected, with_state
+from statelayer_cli.output import as_json, print_reply, short_json, wants_json
+from statelayer_cli.values import CommandWithValue, read_value
 
 _COLUMNS: Columns[Run] = {
     "RUN": lambda run: run.id,
@@ -22,12 +22,12 @@ _COLUMNS: Columns[Run] = {
     "ATTEMPT": lambda run: run.attempt,
     "CREATED": lambda run: run.to_dict()["createdAt"],
     "NOTE": lambda run: (
-        brief(run.prompt) if run.status == "needs_input" else run.error.code if run.error else run.reason
+        short_json(run.prompt) if run.status == "needs_input" else run.error.code if run.error else run.reason
     ),
 }
 
 
-@click.group(cls=ListingGroup)
+@click.group(cls=ListByDefault)
 def runs() -> None:
     """List runs, or show, resume, cancel or retry one."""
 
@@ -42,9 +42,9 @@ def runs() -> None:
 @click.option("--order", type=click.Choice(["asc", "desc"]), default="asc", help="desc puts the newest first.")
 @paging_options
 @with_state("existing")
-async def list_runs(state: State, limit: int | None, cursor: str | None, **only: Any) -> None:
+async def list_runs(state: State, limit: int | None, cursor: str | None, **filters: Any) -> None:
     """List runs, oldest first."""
-    await show_list(partial(state.runs, **only), _COLUMNS, limit, cursor)
+    await show_list(partial(state.runs, **filters), _COLUMNS, limit, cursor)
 
 
 @runs.command()
@@ -57,22 +57,22 @@ async def show(state: State, run_id: str) -> None:
     try:
         steps = [] if wants_json() else await state.run_steps(run_id)
     except Forbidden:
-        steps = []  # the record shows only to those who may resume the run
-    report(run, _described(run, steps))
+        steps = []  # Only a key that may resume the run may see its steps.
+    print_reply(run, _run_lines(run, steps))
 
 
-def _described(run: Run, steps: list[RunStep]) -> Iterator[str]:
+def _run_lines(run: Run, steps: list[RunStep]) -> Iterator[str]:
     for name, value in run.to_dict().items():
         if value is not None and value != []:
             yield f"{name:20} {value if isinstance(value, str) else as_json(value)}"
     for number, step in enumerate(steps, 1):
-        yield f"{f'step {number}':20} {step.kind} {step.name}: {step.status} {brief(step.value)}"
+        yield f"{f'step {number}':20} {step.kind} {step.name}: {step.status} {short_json(step.value)}"
 
 
-@runs.command(cls=TakesValue)
+@runs.command(cls=CommandWithValue)
 @click.argument("run_id")
 @click.argument("value", default="null")
-@asynchronous
+@async_command
 async def resume(run_id: str, value: str) -> None:
     """Answer a run that needs input.
 
@@ -100,4 +100,4 @@ async def retry(state: State, run_id: str) -> None:
 
 
 def _show_status(run: Run) -> None:
-    report(run, f"Run {run.id} of {run.subscription_id} is {run.status}.")
+    print_reply(run, f"Run {run.id} of {run.subscription_id} is {run.status}.")

@@ -1,4 +1,4 @@
-"""`serve`: the API, the console and a worker in one process."""
+"""The `serve` command, which runs the API, the console and a worker in one process."""
 
 import asyncio
 from contextlib import AsyncExitStack
@@ -8,7 +8,7 @@ import click
 from statelayer.app import App
 from statelayer.connecting import connect
 from statelayer_cli.options import database_url, url_option
-from statelayer_cli.process import app_option, load_app, log_level_option, run_until_stopped
+from statelayer_cli.process import app_option, load_app, log_if_database_is_new, log_level_option, run_until_stopped
 
 
 @click.command()
@@ -31,8 +31,9 @@ async def _serve(url: str, app: App | None, host: str, port: int, with_worker: b
     def announce(address: str) -> None:
         logger(__name__).info("serving", url=address, worker=with_worker)
 
+    log_if_database_is_new()
     async with connect(url, schema="upgrade") as state, AsyncExitStack() as running:
-        # The app's definitions are in force before the first request is taken.
+        # The app's definitions are applied before serving starts, so that no write can miss its subscriptions.
         if with_worker:
             from statelayer_workers import Worker
 

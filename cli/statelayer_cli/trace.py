@@ -1,4 +1,4 @@
-"""`trace`: which event led to which."""
+"""The `trace` command, which shows which event led to which."""
 
 import click
 
@@ -8,7 +8,7 @@ from statelayer.model.replies import Trace
 from statelayer.state import State
 from statelayer_cli.causation import as_mermaid, as_tree
 from statelayer_cli.options import NAMESPACE, PATH, with_state
-from statelayer_cli.output import as_json, emit, wants_json
+from statelayer_cli.output import as_json, print_raw, wants_json
 
 
 @click.command()
@@ -30,14 +30,17 @@ async def trace(state: State, subject: str | None, mermaid: bool, format: str | 
         raise click.UsageError("Give one task id, namespace or event id.")
     if mermaid and wants_json():
         raise click.UsageError("Give --mermaid or --json, not both.")
-    found = await state.trace_causation(**(named if subject is None else await _meant(state, subject)))
+    found = await state.trace_causation(**(named if subject is None else await _resolve_subject(state, subject)))
     if not found.events:
         raise NotFound(f"There are no events for {given[0]}. `statelayer namespaces` lists what there is.")
     show_trace(found, mermaid)
 
 
-async def _meant(state: State, subject: str) -> dict[str, str]:
-    """A task's id may be a UUID too, so one is taken for an event's only if there is such an event."""
+async def _resolve_subject(state: State, subject: str) -> dict[str, str]:
+    """Returns the argument of `trace_causation` that SUBJECT stands for.
+
+    A task's id may also be a UUID, so a UUID counts as an event's id only if there is such an event.
+    """
     if "/" not in subject:
         return {"event_id" if parse_id(subject) and await state.event(subject) else "task_id": subject}
     path = PATH.convert(subject, None, None)
@@ -50,4 +53,4 @@ async def _meant(state: State, subject: str) -> dict[str, str]:
 
 def show_trace(found: Trace, mermaid: bool = False) -> None:
     for line in [as_json(found)] if wants_json() else as_mermaid(found) if mermaid else as_tree(found):
-        emit(line)
+        print_raw(line)

@@ -1,4 +1,4 @@
-"""`export` and `import`."""
+"""The commands `export` and `import`."""
 
 import os
 from collections.abc import Iterator
@@ -12,8 +12,8 @@ from statelayer.connecting import is_server_url
 from statelayer.state import State
 from statelayer.store.urls import SqliteUrl, parse_database_url
 from statelayer_cli.files.lines import open_lines
-from statelayer_cli.options import FILE, NAMESPACE, asynchronous, connected, target_url, with_state
-from statelayer_cli.output import counted, report
+from statelayer_cli.options import FILE, NAMESPACE, async_command, connected, target_url, with_state
+from statelayer_cli.output import counted, print_reply
 from statelayer_cli.progress import progress
 
 
@@ -28,13 +28,13 @@ async def export(state: State, file: str, namespace: str | None) -> None:
     """
     _refuse_the_database_itself(file)
     lines = 0
-    with _replacing(file) as stream, progress("lines") as reached:
+    with _open_atomically(file) as stream, progress("lines") as reached:
         async with aclosing(state.export_lines(namespace)) as exported:
             async for line in exported:
                 stream.write(line.encode())
                 reached(lines := lines + 1)
     if file != "-":
-        report({"file": file, "lines": lines}, f"Wrote {counted(lines, 'line')} to {file}.")
+        print_reply({"file": file, "lines": lines}, f"Wrote {counted(lines, 'line')} to {file}.")
 
 
 def _refuse_the_database_itself(file: str) -> None:
@@ -44,8 +44,12 @@ def _refuse_the_database_itself(file: str) -> None:
 
 
 @contextmanager
-def _replacing(file: str) -> Iterator[IO[bytes]]:
-    """A failure or a crash leaves what was there before. Only its owner can read the new file: it holds every value."""
+def _open_atomically(file: str) -> Iterator[IO[bytes]]:
+    """Opens a temporary file that replaces `file` when the block ends, so a failure or a crash changes nothing.
+
+    Only its owner can read the new file, since it holds every value. Standard output, a pipe or a device is written
+    directly.
+    """
     if file == "-" or (Path(file).exists() and not Path(file).is_file()):
         with click.open_file(file, "wb") as stream:
             yield stream
@@ -67,7 +71,7 @@ def _replacing(file: str) -> Iterator[IO[bytes]]:
 
 @click.command("import")
 @click.argument("file", type=FILE)
-@asynchronous
+@async_command
 async def import_(file: str) -> None:
     """Fill an empty database from a whole export.
 
@@ -77,4 +81,4 @@ async def import_(file: str) -> None:
     with open_lines(file) as lines:
         async with connected("create") as state:
             imported = await state.import_lines(lines)
-    report(imported, f"Imported {counted(imported.events, 'event')} and {counted(imported.runs, 'run')}.")
+    print_reply(imported, f"Imported {counted(imported.events, 'event')} and {counted(imported.runs, 'run')}.")

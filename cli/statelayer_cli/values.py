@@ -1,4 +1,4 @@
-"""VALUE on the command line: JSON, `@file`, or `-` for standard input."""
+"""Reads a command's VALUE argument, which is JSON, `@file`, or `-` for standard input."""
 
 import os
 import re
@@ -13,14 +13,14 @@ from statelayer_cli.options import options_with_values
 _NEGATIVE = re.compile(r"-\d[\d.eE+-]*")
 
 
-class TakesValue(click.Command):
-    """A command for which `-5` is a number, while a misspelt option is still refused."""
+class CommandWithValue(click.Command):
+    """A command that takes `-5` as a number and not as an option, yet still refuses a misspelt option."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        # With a space before it, it is no longer an option to Click, and still the same number to JSON.
-        takes_text = options_with_values(self)
+        # A leading space stops Click from reading the number as an option, and JSON ignores it.
+        value_options = options_with_values(self)
         spaced = [
-            f" {word}" if _NEGATIVE.fullmatch(word) and before not in takes_text else word
+            f" {word}" if _NEGATIVE.fullmatch(word) and before not in value_options else word
             for before, word in zip(["", *args], args, strict=False)
         ]
         return super().parse_args(ctx, spaced)

@@ -1,4 +1,4 @@
-"""`verify`: one namespace, all of them, or an exported file."""
+"""The `verify` command, which checks one namespace, all of them, or an exported file."""
 
 import asyncio
 from collections import deque
@@ -12,12 +12,12 @@ from statelayer.errors import NotFound
 from statelayer.model.replies import Verification
 from statelayer.state import State
 from statelayer_cli.files.lines import open_lines
-from statelayer_cli.listing import JsonList, pages
-from statelayer_cli.options import COUNT, FILE, NAMESPACE, asynchronous, connected
-from statelayer_cli.output import as_json, counted, emit, say, wants_json
+from statelayer_cli.lists import JsonList, pages
+from statelayer_cli.options import COUNT, FILE, NAMESPACE, async_command, connected
+from statelayer_cli.output import as_json, counted, print_line, print_raw, wants_json
 from statelayer_cli.progress import progress
 
-_AT_ONCE = 4
+_CONCURRENT_CHECKS = 4
 Checked = tuple[str, Verification]
 
 
@@ -29,7 +29,7 @@ Checked = tuple[str, Verification]
 )
 @click.option("--hash", help="The hash that the event at --seq had.")
 @click.option("--file", type=FILE, metavar="FILE", help="Check an export, with no database.")
-@asynchronous
+@async_command
 async def verify(namespace: str | None, named: str | None, seq: int | None, hash: str | None, file: str | None) -> None:
     """Check the hash chain and the current view of one namespace, or of all.
 
@@ -57,24 +57,24 @@ async def verify_one(state: State, namespace: str, seq: int | None = None, hash:
 
 def _show_one(namespace: str, result: Verification) -> bool:
     if wants_json():
-        emit(as_json(result))
+        print_raw(as_json(result))
     elif result.ok:
-        say(f"ok  {namespace}: {counted(result.seq, 'event')}", fg="green")
-        say(f"    anchor: --seq {result.seq} --hash {result.hash}")
+        print_line(f"ok  {namespace}: {counted(result.seq, 'event')}", fg="green")
+        print_line(f"    anchor: --seq {result.seq} --hash {result.hash}")
     else:
         _show_mismatches(namespace, result)
     return result.ok
 
 
 def _show_mismatches(namespace: str, result: Verification) -> None:
-    say(f"FAILED  {namespace}: {counted(len(result.mismatches), 'mismatch')}", fg="red", bold=True)
+    print_line(f"FAILED  {namespace}: {counted(len(result.mismatches), 'mismatch')}", fg="red", bold=True)
     for mismatch in result.mismatches:
         place = [f"seq {mismatch.seq}" if mismatch.seq is not None else "", mismatch.path or ""]
-        say(f"    {' '.join(filter(None, [mismatch.kind, *place]))}: {mismatch.message}")
+        print_line(f"    {' '.join(filter(None, [mismatch.kind, *place]))}: {mismatch.message}")
 
 
-class _Tally:
-    """Shows each result as it comes and keeps only the counts."""
+class _Summary:
+    """Prints each namespace's result as it arrives, and keeps only the totals for the last line."""
 
     def __init__(self) -> None:
         self.namespaces = self.events = self.failed = 0
@@ -90,28 +90,28 @@ class _Tally:
             _show_mismatches(namespace, result)
 
     def end(self) -> bool:
-        whole = f"{counted(self.namespaces, 'namespace')}, {counted(self.events, 'event')}"
+        totals = f"{counted(self.namespaces, 'namespace')}, {counted(self.events, 'event')}"
         if wants_json():
             self._list.end(next=None, ok=not self.failed)
         elif self.failed:
-            say(f"FAILED  {self.failed:,} of {whole}", fg="red", bold=True)
+            print_line(f"FAILED  {self.failed:,} of {totals}", fg="red", bold=True)
         else:
-            say(f"ok  {whole}", fg="green")
+            print_line(f"ok  {totals}", fg="green")
         return not self.failed
 
 
 async def _verify_all(state: State) -> bool:
-    tally = _Tally()
+    summary = _Summary()
     with progress("events") as reached:
-        async with aclosing(_each_namespace(state, lambda seq: reached(tally.events + seq))) as results:
+        async with aclosing(_each_namespace(state, lambda seq: reached(summary.events + seq))) as results:
             async for checked in results:
-                tally.add(*checked)
-                reached(tally.events)
-    return tally.end()
+                summary.add(*checked)
+                reached(summary.events)
+    return summary.end()
 
 
 async def _each_namespace(state: State, on_progress: Callable[[int], None]) -> AsyncGenerator[Checked, None]:
-    """In the order of the list, with a few being checked at a time."""
+    """Verifies every namespace, a few at a time, and yields the results in the order of the namespaces."""
 
     async def check(namespace: str) -> Checked:
         return namespace, await state.verify(namespace, on_progress=on_progress)
@@ -121,7 +121,7 @@ async def _each_namespace(state: State, on_progress: Callable[[int], None]) -> A
         async for page in pages(state.namespaces):
             for head in page:
                 running.append(asyncio.create_task(check(head.namespace)))
-                if len(running) == _AT_ONCE:
+                if len(running) == _CONCURRENT_CHECKS:
                     yield await running.popleft()
         while running:
             yield await running.popleft()
@@ -132,17 +132,17 @@ async def _each_namespace(state: State, on_progress: Callable[[int], None]) -> A
 
 
 def _verify_file(file: str, namespace: str | None, seq: int | None, hash: str | None) -> bool:
-    """Evidence for one namespace is reported as that namespace would be, and a whole export as a database."""
+    """Verifies an export. The report is that of one namespace if it has only one, and a database's otherwise."""
     from statelayer.model.evidence import verify_lines
 
     with open_lines(file) as lines:
         results = (each for each in verify_lines(lines, seq=seq, hash=hash) if namespace in (None, each[0]))
         first = list(islice(results, 2))
         if len(first) > 1:
-            tally = _Tally()
+            summary = _Summary()
             for checked in chain(first, results):
-                tally.add(*checked)
-            return tally.end()
+                summary.add(*checked)
+            return summary.end()
     if not first or (first[0][1].ok and first[0][1].seq == 0):
         raise NotFound(f"{file} holds no events{f' of {namespace}' if namespace else ''}, so nothing was checked.")
     return _show_one(*first[0])

@@ -1,4 +1,4 @@
-"""`worker`: runs workflows, agents and schedules, with no API."""
+"""The `worker` command, which runs workflows, agents and schedules without the API."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -11,7 +11,7 @@ from statelayer.app import App
 from statelayer.connecting import connect
 from statelayer.errors import ConfigurationError
 from statelayer_cli.options import database_url, url_option
-from statelayer_cli.process import app_option, load_app, log_level_option, run_until_stopped
+from statelayer_cli.process import app_option, load_app, log_if_database_is_new, log_level_option, run_until_stopped
 
 _REFRESH_SECONDS = 10
 
@@ -32,7 +32,8 @@ async def _work(url: str, app: App | None, host: str, port: int | None, stop: as
     from statelayer.logs import logger
     from statelayer_workers import Worker
 
-    # The port opens last, so that it can serve as a probe of readiness.
+    log_if_database_is_new()
+    # The metrics port opens last, so that it can be used as a readiness probe.
     async with connect(url) as state, Worker(state, app), _metrics(state, host, port) if port else nullcontext():
         logger(__name__).info("worker ready")
         await stop.wait()
@@ -40,14 +41,18 @@ async def _work(url: str, app: App | None, host: str, port: int | None, stop: as
 
 @asynccontextmanager
 async def _metrics(state: Any, host: str, port: int) -> AsyncIterator[None]:
-    """Served from a thread, so that a handler which blocks the loop does not hide the worker."""
+    """Serves the metrics from a thread, so that they can be scraped while a handler blocks the event loop."""
     from prometheus_client import start_http_server
 
+    from statelayer.logs import logger, traceback_fields
     from statelayer.metrics import Metrics
 
     async def keep_fresh() -> None:
         while True:
-            await metrics.refresh()
+            try:
+                await metrics.refresh()
+            except Exception as error:
+                logger(__name__).error("refreshing the metrics raised", **traceback_fields(error))
             await asyncio.sleep(_REFRESH_SECONDS)
 
     metrics = Metrics(state)

@@ -73,6 +73,16 @@ def test_an_app_that_cannot_be_loaded_says_why(cli, monkeypatch, source, message
     sys.modules.pop("mistaken", None)
 
 
+def test_a_bug_keeps_its_traceback_even_if_it_is_an_os_error(cli, monkeypatch):
+    def bug(argument):
+        raise TimeoutError
+
+    assert "missing.json: No such file" in cli("write", "/tasks/T/a", "@missing.json", status=1).stderr
+    monkeypatch.setattr("statelayer_cli.writes.read_value", bug)
+    with pytest.raises(TimeoutError):
+        cli("write", "/tasks/T/a", "1")
+
+
 def test_migrate_makes_the_schema_and_needs_a_database(cli, blank_url):
     cli("ls", "--url", blank_url, status=1)
     assert "up to date" in cli("migrate", "--url", blank_url).stdout

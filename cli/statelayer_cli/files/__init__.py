@@ -1,1 +1,1 @@
-"""Files as people save them: any usual encoding and line ending, with errors that name the file and the line."""
+"""Reads users' files, in any usual encoding and line ending. Each error names the file and the line."""

@@ -1,4 +1,4 @@
-"""A JSON or YAML file's value, and the way back from a field to its line."""
+"""Reads a JSON or YAML file into a value, and finds the line of a field for error messages."""
 
 import re
 from collections.abc import Sequence
@@ -8,26 +8,29 @@ from typing import Any, Literal
 
 from statelayer.errors import InvalidInput, InvalidRequest, StateLayerError
 from statelayer.model.values import encode_value, parse_json
-from statelayer_cli.files.text import fault, name_of, read_text
+from statelayer_cli.files.text import error_at, name_of, read_text
 
 Format = Literal["json", "yaml"]
 _FORMATS: dict[str, Format] = {".json": "json", ".jsonc": "json", ".yaml": "yaml", ".yml": "yaml"}
-# An unclosed string or comment runs to the end, so that no text is scanned twice.
+# These patterns match strings first, so that text inside one is left alone. An unclosed string or comment matches to
+# its end, so that no text is scanned twice and the time stays linear.
 _STRING = r'("(?:[^"\\\n]++|\\.)*+"?)'
 _COMMENT = re.compile(_STRING + r"|(?://|#)[^\n]*|/\*(?s:.*?)(?:\*/|\Z)")
-_LAST_COMMA = re.compile(_STRING + r"|[\[{]\s*+,|,(?=\s*+[\]}])")
+_TRAILING_COMMA = re.compile(_STRING + r"|[\[{]\s*+,|,(?=\s*+[\]}])")
 _CONSTANT = re.compile(_STRING + r"|NaN|Infinity")
 
 
 @dataclass(frozen=True)
 class Document:
+    """A parsed file, with the name by which errors refer to it."""
+
     name: str
     value: Any
     source: str
-    """The text as YAML, line for line. JSON is YAML too."""
+    """The text in a form that the YAML reader accepts, with the same line numbers. It is used to find fields' lines."""
 
     def located(self, error: StateLayerError) -> StateLayerError:
-        """The error about the field at `error.fields["location"]`, with the file and the line put first."""
+        """Returns the error with this file's name, and the line of the field at `error.fields["location"]`, added."""
         line = self._line_of(error.fields.get("location") or ())
         place = f"{self.name}, line {line}" if line else self.name
         return type(error)(f"{place}: {error.detail}", **{**error.fields, "file": self.name, "line": line})
@@ -42,11 +45,14 @@ class Document:
 
 
 def read_document(file: str, default: Format) -> Document:
-    """The file's name tells its format. Failing that it is `default`, or JSON if it starts as JSON does."""
+    """Reads a file in the format that its extension names.
+
+    With no known extension, the format is JSON if the text starts like a JSON object, and `default` otherwise.
+    """
     name, text = name_of(file), _without_fence(read_text(file))
     format = _FORMATS.get(PurePath(file).suffix.lower())
     if format == "json" or (format is None and (default == "json" or _starts_as_json(text))):
-        plain = _LAST_COMMA.sub(lambda found: found[0] if found[0] != "," else " ", _without_comments(text))
+        plain = _TRAILING_COMMA.sub(lambda found: found[0] if found[0] != "," else " ", _without_comments(text))
         source = plain.replace("\t", " ")
         return Document(name, _read_json(plain, source, name), source)
     from statelayer_cli.files.yaml import read_yaml
@@ -55,7 +61,7 @@ def read_document(file: str, default: Format) -> Document:
 
 
 def _without_fence(text: str) -> str:
-    """What was pasted from Markdown, whole, with its fence."""
+    """Removes the code fence around text that was pasted from Markdown. Line numbers do not change."""
     first, _, rest = text.lstrip().partition("\n")
     if not (first.startswith("```") and rest.rstrip().endswith("\n```")):
         return text
@@ -63,7 +69,7 @@ def _without_fence(text: str) -> str:
 
 
 def _without_comments(text: str) -> str:
-    """Comments become spaces, so lines and columns stay where they were."""
+    """Replaces comments with spaces, so that lines and columns stay where they were."""
     return _COMMENT.sub(lambda found: found[1] or re.sub(r"[^\n]", " ", found[0]), text)
 
 
@@ -83,13 +89,16 @@ def _read_json(text: str, source: str, name: str) -> Any:
 
 
 def _with_line(error: InvalidInput, source: str, name: str) -> StateLayerError:
-    """The JSON parser gives no line for a repeated key or a number that JSON lacks. The YAML reader does."""
+    """Adds the line to a JSON error.
+
+    The JSON parser reports no line for a repeated key or a number that JSON lacks, so the YAML reader is asked for it.
+    """
     from statelayer_cli.files.yaml import read_yaml
 
     if "line" in error.fields:
-        return fault(name, error.fields["line"], error.detail)
+        return error_at(name, error.fields["line"], error.detail)
     if constant := next((found for found in _CONSTANT.finditer(source) if not found[1]), None):
-        return fault(name, source.count("\n", 0, constant.start()) + 1, error.detail)
+        return error_at(name, source.count("\n", 0, constant.start()) + 1, error.detail)
     try:
         read_yaml(source, name)
     except StateLayerError as with_line:

@@ -1,42 +1,41 @@
-"""A whole file as text."""
+"""Reads a whole file as text, up to the size limit."""
 
-import json
+import io
 import os
 from typing import IO
 
 import click
 
 from statelayer.errors import InvalidRequest, limit_passed
+from statelayer.text import decode_lines
 
-_SMALL = 64 * 1024
+_SMALL_FILE_BYTES = 64 * 1024
 
 
 def name_of(file: str) -> str:
     return "standard input" if file == "-" else file
 
 
-def fault(name: str, line: int, message: str) -> InvalidRequest:
+def error_at(name: str, line: int, message: str) -> InvalidRequest:
+    """Returns an input error that names the file and the line."""
     return InvalidRequest(f"{name}, line {line}: {message}", file=name, line=line)
 
 
 def read_text(file: str) -> str:
-    """UTF-8, -16 or -32, with or without a byte-order mark. Every line ending becomes a newline."""
+    """Returns the text of a file, or of standard input for `-`. Every line ending becomes a newline."""
     with click.open_file(file, "rb") as stream:
         data = _read_bounded(stream, name_of(file))
-    encoding = json.detect_encoding(data)
     try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = error.object[: error.start].decode(encoding, "replace").count("\n") + 1
-        raise fault(name_of(file), line, "This is not UTF-8 text. Save the file as UTF-8.") from None
-    # Files that were joined, or saved twice, carry further marks at the starts of lines.
-    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\n\ufeff", "\n").lstrip("\ufeff")
+        return "".join(decode_lines(io.BytesIO(data)))
+    except InvalidRequest as error:
+        raise error_at(name_of(file), error.fields["line"], "This is not UTF-8 text. Save the file as UTF-8.") from None
 
 
 def _read_bounded(stream: IO[bytes], name: str) -> bytes:
-    data = stream.read(_SMALL)
-    # Loading the settings takes longer than a whole write, so a small file under the default limit does without.
-    if len(data) < _SMALL and "STATELAYER_MAX_FILE_BYTES" not in os.environ:
+    data = stream.read(_SMALL_FILE_BYTES)
+    # Loading the settings takes longer than a whole write, so they are not loaded for a file that is well under the
+    # default limit.
+    if len(data) < _SMALL_FILE_BYTES and "STATELAYER_MAX_FILE_BYTES" not in os.environ:
         return data
     from statelayer.settings import load_settings
 

@@ -1,7 +1,7 @@
-"""YAML read as JSON with comments: a bare word is text unless it is spelt as JSON's number, true, false or null.
+"""Reads YAML with JSON's types: an unquoted word is text unless it is spelt as JSON's number, true, false or null.
 
 So `on`, `no`, `2026-01-02`, `012` and `1_000` stay as they were typed, and a key is always text. The value is built
-from the parser's events, so its depth and its aliases are bounded as it grows.
+from the parser's events, so that the limits on depth and aliases apply before it can exhaust memory.
 """
 
 import math
@@ -18,9 +18,9 @@ from statelayer.errors import InvalidRequest, TooLarge, limit_passed
 from statelayer.model.names import camel
 from statelayer.model.values import MAX_DIGITS
 from statelayer.settings import load_settings
-from statelayer_cli.files.text import fault
+from statelayer_cli.files.text import error_at
 
-_WORDS = {
+_KEYWORDS = {
     spelling: value
     for word, value in {"true": True, "false": False, "null": None, "~": None, "": None}.items()
     for spelling in (word, word.title(), word.upper())
@@ -30,27 +30,32 @@ _FLOAT = re.compile(r"-?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[
 _NOT_FINITE = re.compile(r"[-+]?\.inf|\.nan", re.IGNORECASE)
 _TEXT_TAGS = ("!", "tag:yaml.org,2002:str")
 _PLAIN_TAGS = {f"tag:yaml.org,2002:{kind}" for kind in ("int", "float", "bool", "null", "map", "seq")}
-_QUOTE_IT = "Put text in quotes if it starts with { [ * % @ or holds ': '."
+_QUOTE_HINT = "Put text in quotes if it starts with { [ * % @ or holds ': '."
 # Text copied from a web page has spaces that YAML takes for letters, in an indent or after a colon or a dash.
-_FALSE_SPACE = re.compile(r"(?:^ *-?|:)[\u00a0\u2000-\u200b\u202f\u3000]", re.MULTILINE)
-_RETYPE_IT = "This line has a no-break or wide space where YAML needs a plain one. Type the space again."
-_DEEPEST = 200
+_UNICODE_SPACE = re.compile(r"(?:^ *-?|:)[\u00a0\u2000-\u200b\u202f\u3000]", re.MULTILINE)
+_UNICODE_SPACE_MESSAGE = "This line has a no-break or wide space where YAML needs a plain one. Type the space again."
+_MAX_DEPTH = 200
 
 Children = dict[str | int, tuple[int, "Node"]]
-"""For each key or index, its line and its node."""
+"""Maps each key or index of a collection to its line and its node."""
 
 
 @dataclass(slots=True)
 class Node:
+    """A parsed value, with the line on which it starts. `height` is the number of levels nested inside it."""
+
     value: Any
     line: int
     size: int
-    """About how many bytes it takes with its aliases written out."""
+    """The approximate number of bytes that the value takes once its aliases are expanded."""
     children: Children = field(default_factory=dict)
     height: int = 0
 
     def line_of(self, location: Sequence[str | int]) -> int:
-        """The line of a field, in either spelling; for one that is missing, of the nearest that holds it."""
+        """Returns the line of a field, whether the file spells it in camelCase or in snake_case.
+
+        For a field that is missing, it returns the line of the nearest enclosing one.
+        """
         line, node = self.line, self
         for step in location:
             spellings = [step, *(key for key in node.children if camel(str(key)) == camel(str(step)))]
@@ -59,26 +64,33 @@ class Node:
 
 
 def read_yaml(text: str, name: str) -> Node:
+    """Parses the one document in `text`. `name` names the file in errors."""
+    return _Reader(text, name).document()
+
+
+def _parse(text: str, name: str) -> Iterator[Any]:
+    """Yields the parser's events, and turns its errors into ones that give the line and a remedy."""
     try:
-        return _Reader(text, name).document()
+        yield from YAML(typ="safe", pure=True).parse(text)
     except MarkedYAMLError as error:
-        if found := _FALSE_SPACE.search(text):
-            raise fault(name, text.count("\n", 0, found.end()) + 1, _RETYPE_IT) from None
-        line = (error.problem_mark or error.context_mark).line + 1
+        if found := _UNICODE_SPACE.search(text):
+            raise error_at(name, text.count("\n", 0, found.end()) + 1, _UNICODE_SPACE_MESSAGE) from None
+        mark = error.problem_mark or error.context_mark
         start = f" ({error.context}, from line {error.context_mark.line + 1})" if error.context_mark else ""
-        remedy = "Indent with spaces, not tabs." if "'\\t'" in str(error.problem) else f"Check the indents. {_QUOTE_IT}"
-        raise fault(name, line, f"This is not YAML: {error.problem}{start}. {remedy}") from None
+        is_at_tab = text.startswith("\t", mark.index)
+        remedy = "Indent with spaces, not tabs." if is_at_tab else f"Check the indents. {_QUOTE_HINT}"
+        raise error_at(name, mark.line + 1, f"This is not YAML: {error.problem}{start}. {remedy}") from None
     except ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
-        raise fault(name, line, f"YAML does not allow the character U+{error.character:04X}. Remove it.") from None
-    except (AssertionError, ValueError, OverflowError) as error:  # how the parser refuses a %YAML line or an escape
+        raise error_at(name, line, f"YAML does not allow the character U+{error.character:04X}. Remove it.") from None
+    except (AssertionError, ValueError, OverflowError) as error:  # The parser's errors for a bad %YAML line or escape.
         raise InvalidRequest(f"{name} is not YAML: {error}.") from None
 
 
 class _Reader:
     def __init__(self, text: str, name: str) -> None:
         self._text, self._name, self._settings = text, name, load_settings()
-        self._events: Iterator[Any] = YAML(typ="safe", pure=True).parse(text)
+        self._events = _parse(text, name)
         self._anchors: dict[str, Node] = {}
         self._aliases = self._expanded = 0
 
@@ -88,7 +100,7 @@ class _Reader:
             if isinstance(event, events.NodeEvent) and (node := self._node(event, 0)).size:
                 found.append(node)
             if len(found) > 1:
-                raise fault(
+                raise error_at(
                     self._name, found[1].line, "A second document starts here. Join the two, or split the file."
                 )
         if not found:
@@ -102,7 +114,7 @@ class _Reader:
             return node
         self._check_depth(event, depth)
         if event.tag is not None and event.tag not in _TEXT_TAGS and event.tag not in _PLAIN_TAGS:
-            raise self._fault(event, f"The tag {event.tag} has no meaning in JSON. Remove it, or quote the text.")
+            raise self._error_at(event, f"The tag {event.tag} has no meaning in JSON. Remove it, or quote the text.")
         if isinstance(event, events.ScalarEvent):
             node = Node(self._scalar(event), _line(event), event.end_mark.index - event.start_mark.index)
         elif isinstance(event, events.SequenceStartEvent):
@@ -114,20 +126,24 @@ class _Reader:
         return node
 
     def _check_depth(self, event: Any, depth: int) -> None:
-        if depth > _DEEPEST:
-            raise self._past(event, limit_passed("The depth", "max_value_depth", self._settings.max_value_depth))
+        if depth > _MAX_DEPTH:
+            raise self._limit_error_at(
+                event, limit_passed("The depth", "max_value_depth", self._settings.max_value_depth)
+            )
 
     def _alias(self, event: Any) -> Node:
         if event.anchor not in self._anchors:
-            raise self._fault(event, f"*{event.anchor} names no anchor that ends before it. {_QUOTE_IT}")
-        node, most = self._anchors[event.anchor], self._settings
+            raise self._error_at(event, f"*{event.anchor} names no anchor that ends before it. {_QUOTE_HINT}")
+        node, limits = self._anchors[event.anchor], self._settings
         self._aliases += 1
         self._expanded += node.size
-        if self._aliases > most.max_yaml_aliases:
-            raise self._past(event, limit_passed("The number of aliases", "max_yaml_aliases", most.max_yaml_aliases))
-        if len(self._text) + self._expanded > most.max_file_bytes:
-            raise self._past(
-                event, limit_passed("The size with aliases expanded", "max_file_bytes", most.max_file_bytes)
+        if self._aliases > limits.max_yaml_aliases:
+            raise self._limit_error_at(
+                event, limit_passed("The number of aliases", "max_yaml_aliases", limits.max_yaml_aliases)
+            )
+        if len(self._text) + self._expanded > limits.max_file_bytes:
+            raise self._limit_error_at(
+                event, limit_passed("The size with aliases expanded", "max_file_bytes", limits.max_file_bytes)
             )
         return node
 
@@ -135,8 +151,8 @@ class _Reader:
         text = event.value
         if event.tag in _TEXT_TAGS or (event.style and event.tag is None):
             return self._as_text(event)
-        if text in _WORDS:
-            return _WORDS[text]
+        if text in _KEYWORDS:
+            return _KEYWORDS[text]
         if _INTEGER.fullmatch(text):
             if len(text.lstrip("-")) <= MAX_DIGITS:
                 return int(text)
@@ -145,19 +161,19 @@ class _Reader:
                 return float(text)
         elif not _NOT_FINITE.fullmatch(text) and event.tag is None:
             return self._as_text(event)
-        raise self._fault(event, f"{text[:40]} is not a number that JSON can hold. If it is text, put it in quotes.")
+        raise self._error_at(event, f"{text[:40]} is not a number that JSON can hold. If it is text, put it in quotes.")
 
     def _as_text(self, event: Any) -> str:
-        """JSON writes a character beyond U+FFFF as two escapes, which the parser leaves as two halves."""
-        if not event.style and _FALSE_SPACE.search(event.value):
-            raise self._fault(event, _RETYPE_IT)
+        """Returns a scalar as text. A character that was escaped as a surrogate pair, as JSON does, is joined again."""
+        if not event.style and _UNICODE_SPACE.search(event.value):
+            raise self._error_at(event, _UNICODE_SPACE_MESSAGE)
         try:
             return str(event.value.encode("utf-16", "surrogatepass").decode("utf-16"))
         except UnicodeDecodeError:
-            raise self._fault(event, "This text holds a lone surrogate. Write whole characters.") from None
+            raise self._error_at(event, "This text holds a lone surrogate. Write whole characters.") from None
 
     def _sequence(self, start: Any, depth: int) -> Node:
-        items = [self._node(event, depth + 1) for event in self._until_the_end()]
+        items = [self._node(event, depth + 1) for event in self._until_collection_end()]
         return _collection(
             [item.value for item in items], start, {n: (each.line, each) for n, each in enumerate(items)}
         )
@@ -165,11 +181,11 @@ class _Reader:
     def _mapping(self, start: Any, depth: int) -> Node:
         own: Children = {}
         merged: Children = {}
-        for key in self._until_the_end():
+        for key in self._until_collection_end():
             value = next(self._events)
             self._check_key(key, value, start)
             if (name := self._as_text(key)) in own:
-                raise self._fault(key, f"The key {name!r} was already given on line {own[name][0]}. Keep one.")
+                raise self._error_at(key, f"The key {name!r} was already given on line {own[name][0]}. Keep one.")
             own[name] = _line(key), self._node(value, depth + 1)
             if name == "<<" and not key.style:
                 merged |= self._merged(*own.pop(name))
@@ -178,26 +194,26 @@ class _Reader:
 
     def _check_key(self, key: Any, value: Any, mapping: Any) -> None:
         if not isinstance(key, events.ScalarEvent):
-            raise self._fault(key, f"A key must be text. {_QUOTE_IT}")
+            raise self._error_at(key, f"A key must be text. {_QUOTE_HINT}")
         if mapping.flow_style and ":" not in self._text[key.end_mark.index : value.start_mark.index]:
-            raise self._fault(key, f"{{{key.value}}} is read as a map whose key has no value. {_QUOTE_IT}")
+            raise self._error_at(key, f"{{{key.value}}} is read as a map whose key has no value. {_QUOTE_HINT}")
 
     def _merged(self, line: int, node: Node) -> Children:
-        """What `<<` brings in. Of several maps, the first wins."""
+        """Returns the entries that a `<<` key merges in. If several maps have one key, the first map wins."""
         maps = [each for _, each in node.children.values()] if isinstance(node.value, list) else [node]
         if not all(isinstance(each.value, dict) for each in maps):
-            raise fault(self._name, line, "<< takes a map, such as *defaults, or a list of maps.")
+            raise error_at(self._name, line, "<< takes a map, such as *defaults, or a list of maps.")
         return {name: child for each in reversed(maps) for name, child in each.children.items()}
 
-    def _until_the_end(self) -> Iterator[Any]:
+    def _until_collection_end(self) -> Iterator[Any]:
         while not isinstance(event := next(self._events), events.CollectionEndEvent):
             yield event
 
-    def _fault(self, event: Any, message: str) -> InvalidRequest:
-        return fault(self._name, _line(event), message)
+    def _error_at(self, event: Any, message: str) -> InvalidRequest:
+        return error_at(self._name, _line(event), message)
 
-    def _past(self, event: Any, error: TooLarge) -> TooLarge:
-        return TooLarge(self._fault(event, error.detail).detail, **error.fields)
+    def _limit_error_at(self, event: Any, error: TooLarge) -> TooLarge:
+        return TooLarge(self._error_at(event, error.detail).detail, **error.fields)
 
 
 def _line(event: Any) -> int:

@@ -1,4 +1,4 @@
-"""`read`, `ls`, `history`, `events`, `namespaces` and `watch`."""
+"""The commands that read facts and events: `read`, `ls`, `history`, `events`, `namespaces` and `watch`."""
 
 from contextlib import aclosing
 from functools import partial
@@ -11,14 +11,14 @@ from statelayer.model.events import Event
 from statelayer.model.replies import Namespace
 from statelayer.model.values import parse_json
 from statelayer.state import State
-from statelayer_cli.listing import Columns, paging_options, show_list
+from statelayer_cli.lists import Columns, paging_options, show_list
 from statelayer_cli.options import COUNT, NAMESPACE, PATH, PATTERN, TIME, with_state
-from statelayer_cli.output import as_json, emit, note, report, time_of, value_of, wants_json
+from statelayer_cli.output import as_json, print_notice, print_raw, print_reply, time_of, value_of, wants_json
 
-_WHO_AND_WHAT: Columns[Event] = {"AT": time_of, "ACTOR": lambda event: event.actor, "VALUE": value_of}
-_FACT: Columns[Event] = {"PATH": lambda event: event.path, "VERSION": lambda event: event.version}
-_CHANGE: Columns[Event] = {"OP": lambda event: event.op, "EVENT": lambda event: event.id, **_WHO_AND_WHAT}
-_HEAD: Columns[Namespace] = {
+_WRITE_COLUMNS: Columns[Event] = {"AT": time_of, "ACTOR": lambda event: event.actor, "VALUE": value_of}
+_FACT_COLUMNS: Columns[Event] = {"PATH": lambda event: event.path, "VERSION": lambda event: event.version}
+_EVENT_COLUMNS: Columns[Event] = {"OP": lambda event: event.op, "EVENT": lambda event: event.id, **_WRITE_COLUMNS}
+_NAMESPACE_COLUMNS: Columns[Namespace] = {
     "NAMESPACE": lambda head: head.namespace,
     "SEQ": lambda head: head.seq,
     "AT": lambda head: head.to_dict()["at"],
@@ -52,8 +52,8 @@ async def read(state: State, path: str, after_version: int | None, **when: Any) 
     if event is None:
         raise NotFound(f"There is no fact at {' with '.join([path, *chosen])}. `statelayer ls` lists what there is.")
     if (event.redacted or event.op == "delete") and not wants_json():
-        note(f"Version {event.version} {'is a delete' if event.op == 'delete' else 'was redacted'}.")
-    emit(as_json(event) if wants_json() else as_json(event.value, indent=2))
+        print_notice(f"Version {event.version} {'is a delete' if event.op == 'delete' else 'was redacted'}.")
+    print_raw(as_json(event) if wants_json() else as_json(event.value, indent=2))
 
 
 @click.command()
@@ -72,7 +72,7 @@ async def ls(state: State, pattern: str, where: tuple[str, ...], limit: int, cur
         pattern = pattern.removesuffix("/") + "/**"
     conditions = [parse_json(text, "--where") if text.lstrip()[:1] in ("{", "[") else text for text in where]
     fetch = partial(state.facts, PATTERN.convert(pattern, None, None), where=conditions or None, **when)
-    await show_list(fetch, {**_FACT, **_WHO_AND_WHAT}, limit, cursor)
+    await show_list(fetch, {**_FACT_COLUMNS, **_WRITE_COLUMNS}, limit, cursor)
 
 
 @click.command()
@@ -83,7 +83,9 @@ async def history(state: State, path: str, limit: int | None, cursor: str | None
     """List every version of a fact, oldest first, with who wrote it."""
     if not await state.history(path, limit=1):
         raise NotFound(f"Nothing was ever written to {path}. `statelayer ls` lists what there is.")
-    await show_list(partial(state.history, path), {"VERSION": _FACT["VERSION"], **_CHANGE}, limit, cursor)
+    await show_list(
+        partial(state.history, path), {"VERSION": _FACT_COLUMNS["VERSION"], **_EVENT_COLUMNS}, limit, cursor
+    )
 
 
 @click.command()
@@ -98,14 +100,20 @@ async def history(state: State, path: str, limit: int | None, cursor: str | None
 @paging_options
 @with_state("existing")
 async def events(
-    state: State, namespace: str | None, named: str | None, event_id: str | None, limit: int, cursor: str, **only: Any
+    state: State,
+    namespace: str | None,
+    named: str | None,
+    event_id: str | None,
+    limit: int,
+    cursor: str,
+    **filters: Any,
 ) -> None:
     """List one namespace's log in order, or all events, newest first."""
     if event_id is None:
-        columns: Columns[Event] = {"SEQ": lambda event: event.seq, **_FACT, **_CHANGE}
-        await show_list(partial(state.events, namespace or named, **only), columns, limit, cursor)
+        columns: Columns[Event] = {"SEQ": lambda event: event.seq, **_FACT_COLUMNS, **_EVENT_COLUMNS}
+        await show_list(partial(state.events, namespace or named, **filters), columns, limit, cursor)
     elif event := await state.event(event_id):
-        emit(as_json(event, indent=None if wants_json() else 2))
+        print_raw(as_json(event, indent=None if wants_json() else 2))
     else:
         raise NotFound(f"There is no event {event_id}. `statelayer history PATH` shows a fact's events.")
 
@@ -116,7 +124,7 @@ async def events(
 @with_state("existing")
 async def namespaces(state: State, pattern: str | None, limit: int | None, cursor: str | None) -> None:
     """List namespaces, each with the seq and hash of its latest event."""
-    await show_list(partial(state.namespaces, pattern), _HEAD, limit, cursor)
+    await show_list(partial(state.namespaces, pattern), _NAMESPACE_COLUMNS, limit, cursor)
 
 
 @click.command()
@@ -126,13 +134,13 @@ async def namespaces(state: State, pattern: str | None, limit: int | None, curso
 @click.option("--after-seq", type=COUNT, default=0, metavar="N", help="Start after that seq. [from the start]")
 @click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Stop after N. [never]")
 @with_state("existing")
-async def watch(state: State, namespace: str | None, named: str | None, limit: int | None, **only: Any) -> None:
+async def watch(state: State, namespace: str | None, named: str | None, limit: int | None, **filters: Any) -> None:
     """Follow a namespace's events, one on each line."""
     if not (namespace := namespace or named):
         raise click.UsageError("Name the namespace to watch, such as /tasks/T.")
-    async with aclosing(state.watch(namespace, **only)) as stream:
+    async with aclosing(state.watch(namespace, **filters)) as stream:
         async for event in stream:
             fields = [str(event.seq), time_of(event), event.op, event.path, f"v{event.version}", event.actor]
-            report(event, "  ".join([*fields, value_of(event)]))
+            print_reply(event, "  ".join([*fields, value_of(event)]))
             if (limit := limit and limit - 1) == 0:
                 return

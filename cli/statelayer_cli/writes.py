@@ -1,4 +1,4 @@
-"""`write`, `merge` and `delete`."""
+"""The commands that write facts: `write`, `merge` and `delete`."""
 
 from typing import Any
 
@@ -7,9 +7,9 @@ import click
 from statelayer.model.events import Event
 from statelayer.model.values import parse_json
 from statelayer.state import State
-from statelayer_cli.options import COUNT, PATH, Function, Parsed, asynchronous, connected, with_state
-from statelayer_cli.output import report
-from statelayer_cli.values import TakesValue, read_value
+from statelayer_cli.options import COUNT, PATH, Function, Parsed, async_command, connected, with_state
+from statelayer_cli.output import print_reply
+from statelayer_cli.values import CommandWithValue, read_value
 
 _GUARD = Parsed("json", lambda text: parse_json(text, "The guard"))
 _OPTIONS = [
@@ -29,12 +29,12 @@ def _write_options(function: Function) -> Function:
     return function
 
 
-@click.command(cls=TakesValue)
+@click.command(cls=CommandWithValue)
 @click.argument("path", type=PATH)
 @click.argument("value")
 @_if_absent
 @_write_options
-@asynchronous
+@async_command
 async def write(path: str, value: str, **options: Any) -> None:
     """Set a fact.
 
@@ -45,12 +45,12 @@ async def write(path: str, value: str, **options: Any) -> None:
         _show(await state.write(path, parsed, **options))
 
 
-@click.command(cls=TakesValue)
+@click.command(cls=CommandWithValue)
 @click.argument("path", type=PATH)
 @click.argument("value")
 @_if_absent
 @_write_options
-@asynchronous
+@async_command
 async def merge(path: str, value: str, **options: Any) -> None:
     """Change part of a fact.
 
@@ -72,4 +72,4 @@ async def delete(state: State, path: str, **options: Any) -> None:
 
 def _show(event: Event) -> None:
     done = "was deleted at" if event.op == "delete" else "is at"
-    report(event, f"{event.path} {done} version {event.version} (seq {event.seq}, event {event.id})")
+    print_reply(event, f"{event.path} {done} version {event.version} (seq {event.seq}, event {event.id})")

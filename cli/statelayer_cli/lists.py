@@ -1,4 +1,4 @@
-"""Lists, printed page by page as a table or as one JSON document, so that a long one needs little memory."""
+"""Prints lists page by page, as a table or as one JSON document, so that a long one needs little memory."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from typing import Any, TypeVar
@@ -7,20 +7,20 @@ import click
 
 from statelayer.model.replies import Page
 from statelayer_cli.options import Function, options_with_values
-from statelayer_cli.output import as_json, emit, note, printable, say, styled, wants_json
+from statelayer_cli.output import as_json, print_line, print_notice, print_raw, printable, styled, wants_json
 
 T = TypeVar("T")
 Fetch = Callable[..., Awaitable[Page[T]]]
 Columns = Mapping[str, Callable[[T], object]]
-_PAGE = 1000
-_WIDEST = 80
+_PAGE_SIZE = 1000
+_MAX_COLUMN_WIDTH = 80
 
 
-class ListingGroup(click.Group):
-    """A group that runs its `list` unless another command is named. All options belong to that command."""
+class ListByDefault(click.Group):
+    """A command group that runs its `list` unless another subcommand is named. Options go to the subcommand."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if (place := self._first_word(args)) is not None:
+        if (place := self._subcommand_index(args)) is not None:
             args = [args[place], *args[:place], *args[place + 1 :]]
         elif set(args) & set(ctx.help_option_names):
             args = ["--help"]
@@ -28,11 +28,11 @@ class ListingGroup(click.Group):
             args = ["list", *args]
         return super().parse_args(ctx, args)
 
-    def _first_word(self, args: list[str]) -> int | None:
-        """Where the first word is that is neither an option nor an option's value."""
-        takes_text = options_with_values(self.commands["list"])
+    def _subcommand_index(self, args: list[str]) -> int | None:
+        """Returns the index of the first argument that is neither an option nor an option's value."""
+        value_options = options_with_values(self.commands["list"])
         words = enumerate(zip(["", *args], args, strict=False))
-        return next((n for n, (before, word) in words if word[:1] != "-" and before not in takes_text), None)
+        return next((n for n, (before, word) in words if word[:1] != "-" and before not in value_options), None)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         self.commands["list"].format_options(ctx, formatter)
@@ -45,9 +45,9 @@ def paging_options(function: Function) -> Function:
 
 
 async def pages(fetch: Fetch[T], limit: int | None = None, cursor: str | None = None) -> AsyncIterator[Page[T]]:
-    """At least one page, and no more than `limit` items in all. `fetch` takes `limit=` and `cursor=`."""
+    """Yields at least one page, and at most `limit` items in all. `fetch` is called with `limit` and `cursor`."""
     while True:
-        page = await fetch(limit=min(limit or _PAGE, _PAGE), cursor=cursor)
+        page = await fetch(limit=min(limit or _PAGE_SIZE, _PAGE_SIZE), cursor=cursor)
         yield page
         cursor, limit = page.next, limit and limit - len(page)
         if cursor is None or limit == 0:
@@ -63,22 +63,22 @@ async def show_list(fetch: Fetch[T], columns: Columns[T], limit: int | None = No
 
 
 class JsonList:
-    """`{"items": […], …}`. Nothing is printed before the first item, so a refusal leaves standard output empty."""
+    """Prints `{"items": […], …}` in pieces. It starts with the first item, so an early error prints no JSON."""
 
     def __init__(self) -> None:
         self._started = False
 
     def add(self, items: list[Any]) -> None:
         if items:
-            emit((", " if self._started else '{"items": [') + ", ".join(map(as_json, items)), end="")
+            print_raw((", " if self._started else '{"items": [') + ", ".join(map(as_json, items)), end="")
             self._started = True
 
     def end(self, **fields: Any) -> None:
-        emit(("" if self._started else '{"items": [') + "], " + as_json(fields)[1:])
+        print_raw(("" if self._started else '{"items": [') + "], " + as_json(fields)[1:])
 
 
 class Table:
-    """Columns are as wide as the widest cell seen so far. Nothing is cut or wrapped, so every row is one line."""
+    """Prints rows in columns as wide as the widest cell so far. No cell is cut or wrapped, so a row is one line."""
 
     def __init__(self, columns: Columns[Any]) -> None:
         self._columns = columns
@@ -88,18 +88,20 @@ class Table:
     def add(self, items: list[Any]) -> None:
         rows = [[_cell(cell(item)) for cell in self._columns.values()] for item in items]
         for row in rows:
-            self._widths = [max(old, min(_width(cell), _WIDEST)) for old, cell in zip(self._widths, row, strict=True)]
+            self._widths = [
+                max(old, min(_width(cell), _MAX_COLUMN_WIDTH)) for old, cell in zip(self._widths, row, strict=True)
+            ]
         if rows and not self._started:
-            say(self._line(list(self._columns)), bold=True)
+            print_line(self._line(list(self._columns)), bold=True)
             self._started = True
         if rows:
-            emit("\n".join(styled(self._line(row)) for row in rows))
+            print_raw("\n".join(styled(self._line(row)) for row in rows))
 
     def end(self, next: str | None = None) -> None:
         if next is not None:
-            note(f"There may be more: add --cursor {next}")
+            print_notice(f"There may be more: add --cursor {next}")
         elif not self._started:
-            note("Nothing found.")
+            print_notice("Nothing found.")
 
     def _line(self, row: list[str]) -> str:
         cells = zip(row, self._widths, strict=True)
