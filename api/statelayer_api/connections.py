@@ -1,7 +1,8 @@
-"""uvicorn's httptools protocol, with bounds on what one connection can hold and problems for its errors."""
+"""Wraps uvicorn's HTTP protocol, to bound what one connection can hold and to answer bad input with a problem."""
 
 import asyncio
 from http import HTTPStatus
+from typing import Any, ClassVar, cast
 
 import httptools
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
@@ -13,79 +14,132 @@ from statelayer_api.problems import MEDIA_TYPE, http_error, problem_json
 MAX_HEAD_BYTES = 128 * 1024
 
 
-class BoundedConnection(HttpToolsProtocol):
-    _unparsed = 0
-    _stalled: asyncio.TimerHandle | None = None
+class BoundedConnection(asyncio.Protocol):
+    """Stands between a transport and uvicorn's protocol, which it uses only as an `asyncio.Protocol`."""
 
-    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        # uvicorn logs requests whenever its logger has a handler, and a query can hold a value.
-        self.access_log = False
-        super().connection_made(transport)
+    open_transports: ClassVar[set[asyncio.Transport]]
+    """Each server has a subclass with a set of its own, so that it can abort what is still open when it stops."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        self._http: asyncio.Protocol = HttpToolsProtocol(*args, **kwargs)
+        self._filter = RequestFilter()
+        self._stall_timer: asyncio.TimerHandle | None = None
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast("asyncio.Transport", transport)
+        self.open_transports.add(self._transport)
+        self._http.connection_made(transport)
 
     def data_received(self, data: bytes) -> None:
-        self._unset_keepalive_if_required()
-        # The parser gathers a URL, headers and trailers without limit. Only a body or a request's end is progress.
-        self._unparsed += len(data)
         try:
-            while data:
-                data = self._feed(data)
-        except httptools.HttpParserError:
-            detail = "The request is not valid HTTP/1.1. Percent-encode its URL, and keep that under 64 KiB."
-            self._refuse(http_error(400, "invalid_request", detail))
-        if self._unparsed > MAX_HEAD_BYTES and not self.transport.is_closing():
-            detail = f"The URL and headers are past the limit of {MAX_HEAD_BYTES:,} bytes. Send less."
-            self._refuse(http_error(431, "too_large", detail))
+            checked = self._filter.feed(data)
+        except StateLayerError as error:
+            self._refuse(error)
+        else:
+            if checked:
+                self._http.data_received(checked)
 
-    def _feed(self, data: bytes) -> bytes:
-        """Returns what must be parsed again.
-
-        The parser skips the body of a request that offers an upgrade, as Java's client always does. A DELETE would
-        lose its `expectedVersion`, so the request is parsed again without the offer.
-        """
-        try:
-            self.parser.feed_data(data)
-        except httptools.HttpParserUpgrade as offer:
-            method, version = self.parser.get_method(), self.parser.get_http_version().encode()
-            if method == b"CONNECT":
-                raise httptools.HttpParserError from None
-            self.parser = httptools.HttpRequestParser(self)
-            headers = [b"%s: %s" % header for header in self.headers if header[0] != b"upgrade"]
-            return b"\r\n".join([b"%s %s HTTP/%s" % (method, self.url, version), *headers, b"", data[offer.args[0] :]])
-        return b""
-
-    def on_headers_complete(self) -> None:
-        if not self.parser.should_upgrade():
-            super().on_headers_complete()
-
-    def on_body(self, body: bytes) -> None:
-        self._unparsed = 0
-        super().on_body(body)
-
-    def on_message_complete(self) -> None:
-        self._unparsed = 0
-        if not self.parser.should_upgrade():
-            super().on_message_complete()
+    def eof_received(self) -> bool | None:
+        return self._http.eof_received()
 
     def pause_writing(self) -> None:
-        """A client that reads nothing for this long is dropped, with whatever was waiting for it."""
-        self._stalled = self.loop.call_later(PATIENCE_SECONDS, self.transport.abort)
-        super().pause_writing()
+        """Drops a client that reads nothing for `PATIENCE_SECONDS`, with whatever was waiting for it."""
+        self._stall_timer = asyncio.get_running_loop().call_later(PATIENCE_SECONDS, self._transport.abort)
+        self._http.pause_writing()
 
     def resume_writing(self) -> None:
-        self._end_stall()
-        super().resume_writing()
+        self._cancel_stall_timer()
+        self._http.resume_writing()
 
     def connection_lost(self, exc: Exception | None) -> None:
-        self._end_stall()
-        super().connection_lost(exc)
+        self._cancel_stall_timer()
+        self.open_transports.discard(self._transport)
+        self._http.connection_lost(exc)
 
-    def _end_stall(self) -> None:
-        if self._stalled:
-            self._stalled.cancel()
+    def _cancel_stall_timer(self) -> None:
+        if self._stall_timer:
+            self._stall_timer.cancel()
 
     def _refuse(self, error: StateLayerError) -> None:
         body = problem_json(error)
         status = f"HTTP/1.1 {error.status} {HTTPStatus(error.status).phrase}"
         head = f"{status}\r\ncontent-type: {MEDIA_TYPE}\r\ncontent-length: {len(body)}\r\nconnection: close\r\n\r\n"
-        self.transport.write(head.encode() + body)
-        self.transport.close()
+        self._transport.write(head.encode() + body)
+        self._transport.close()
+
+
+class RequestFilter:
+    """Parses requests ahead of uvicorn, and writes them out again without trailers or an `Upgrade` header.
+
+    httptools skips the body of a request that offers an upgrade, as Java's client always does, so a DELETE would lose
+    its `expectedVersion`. It also gathers headers without limit. The `on_` methods are its callbacks.
+    """
+
+    def __init__(self) -> None:
+        self._parser = self._new_parser()
+        self._output: list[bytes] = []
+        self._bytes_since_progress = self._longest_head = 0
+
+    def feed(self, data: bytes) -> bytes:
+        """Returns the bytes to pass on, or raises the error to reply with. A head is held back until it is whole."""
+        self._bytes_since_progress += len(data)
+        try:
+            while data:
+                data = self._parse(data)
+        except httptools.HttpParserError:
+            detail = "The request is not valid HTTP/1.1. Percent-encode its URL, and keep that under 64 KiB."
+            raise http_error(400, "invalid_request", detail) from None
+        if max(self._bytes_since_progress, self._longest_head) > MAX_HEAD_BYTES:
+            detail = f"The URL and headers are past the limit of {MAX_HEAD_BYTES:,} bytes. Send less."
+            raise http_error(431, "too_large", detail)
+        output, self._output = self._output, []
+        return b"".join(output)
+
+    def _parse(self, data: bytes) -> bytes:
+        """Returns what must be parsed again: a request that offered an upgrade, now without the offer."""
+        try:
+            self._parser.feed_data(data)
+        except httptools.HttpParserUpgrade as offer:
+            self._parser, body_start = self._new_parser(), int(offer.args[0])
+            return self._output.pop() + data[body_start:]
+        return b""
+
+    def _new_parser(self) -> httptools.HttpRequestParser:
+        parser = httptools.HttpRequestParser(self)
+        # A request with `Connection: close` is still answered if more bytes follow it. They are ignored.
+        parser.set_dangerous_leniencies(lenient_data_after_close=True)
+        return parser
+
+    def on_message_begin(self) -> None:
+        self._url, self._is_chunked = b"", False
+        self._headers: list[bytes] = []
+
+    def on_url(self, url: bytes) -> None:
+        self._url += url
+
+    def on_header(self, name: bytes, value: bytes) -> None:
+        if name.rstrip().lower() != b"upgrade":
+            self._headers.append(b"%s:%s\r\n" % (name, value))
+
+    def on_headers_complete(self) -> None:
+        method, version = self._parser.get_method(), self._parser.get_http_version().encode()
+        path = httptools.parse_url(self._url).path
+        # uvicorn would refuse these paths in plain text. CONNECT is an upgrade with no header to remove.
+        if not (path and path.isascii()) or method == b"CONNECT":
+            raise httptools.HttpParserError
+        head = b"%s %s HTTP/%s\r\n%s\r\n" % (method, self._url, version, b"".join(self._headers))
+        self._longest_head = max(self._longest_head, len(head))
+        self._output.append(head)
+
+    def on_chunk_header(self) -> None:
+        self._is_chunked = True
+
+    def on_body(self, body: bytes) -> None:
+        if body:  # An empty chunk would end the body early.
+            self._bytes_since_progress = 0
+            self._output.append(b"%x\r\n%s\r\n" % (len(body), body) if self._is_chunked else body)
+
+    def on_message_complete(self) -> None:
+        self._bytes_since_progress = 0
+        if self._is_chunked:
+            self._output.append(b"0\r\n\r\n")

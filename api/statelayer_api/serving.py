@@ -1,10 +1,13 @@
 """Runs the API in the caller's event loop, beside whatever else runs there."""
 
 import asyncio
+import logging
+import math
 import os
 import socket
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from contextvars import ContextVar
 from typing import Any
 
 import uvicorn
@@ -15,11 +18,13 @@ from statelayer.state import State
 from statelayer_api.app import create_app
 from statelayer_api.connections import BoundedConnection
 from statelayer_api.open_mode import FIRST_KEY, is_loopback
-from statelayer_api.streams import beside
 
 # Longer than clients and load balancers keep an idle connection, so that it is they who close it.
 _KEEP_ALIVE_SECONDS = 75
+# Last replies get this long to reach their clients, even if `drain_seconds` is 0.
 _FLUSH_SECONDS = 1
+
+_is_our_server = ContextVar("is_our_server", default=False)
 
 
 async def serve(
@@ -42,16 +47,18 @@ async def serve(
             f"{FIRST_KEY}, or listen on 127.0.0.1."
         )
     with closing(_listen(family, address)) as listener:
-        server = _uvicorn(app)
-        await server.startup([listener])
+        server = _EmbeddedServer(app, app.state.database.settings.drain_seconds + _FLUSH_SECONDS)
+        # In a task of its own, the server still shuts down in order when the caller is cancelled.
+        running = asyncio.create_task(server.serve(sockets=[listener]))
         try:
-            async with beside(server.main_loop()):  # keeps the Date header current
+            await asyncio.wait([running, server.ready], return_when=asyncio.FIRST_COMPLETED)
+            if server.ready.done():
                 if on_ready:
                     on_ready(_base_url(listener))
                 await stop.wait()
         finally:
             app.state.streams.stop()
-            await _shut_down(server, app.state.database.settings.drain_seconds)
+            await server.stop(running)
 
 
 async def _resolve(host: str, port: int) -> tuple[socket.AddressFamily, tuple[Any, ...]]:
@@ -85,44 +92,53 @@ def _base_url(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def _uvicorn(app: FastAPI) -> uvicorn.Server:
-    """A server that is ready for `startup`. Its own `serve` would take over the process's signals."""
-    config = uvicorn.Config(
-        app,
-        http=BoundedConnection,
-        ws="none",
-        lifespan="on",
-        log_config=None,
-        proxy_headers=False,
-        server_header=False,
-        timeout_keep_alive=_KEEP_ALIVE_SECONDS,
-    )
-    config.load()
-    server = uvicorn.Server(config)
-    server.lifespan = config.lifespan_class(config)
-    return server
+class _EmbeddedServer(uvicorn.Server):
+    """Runs uvicorn as a guest in the process: it takes no signals, never exits, and writes no access log."""
+
+    def __init__(self, app: FastAPI, grace_seconds: float) -> None:
+        class Connection(BoundedConnection):
+            open_transports = set()
+
+        config = uvicorn.Config(
+            app,
+            http=Connection,
+            ws="none",
+            lifespan="on",
+            log_config=None,
+            proxy_headers=False,
+            server_header=False,
+            timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+            timeout_graceful_shutdown=math.ceil(grace_seconds),
+        )
+        super().__init__(config)
+        self.ready: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self._open_transports, self._grace_seconds = Connection.open_transports, grace_seconds
+
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        yield
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        # A query can hold a value. `access_log=False` would also silence every other uvicorn in the process, so a
+        # filter drops the records of this server's requests, whose tasks inherit the context variable.
+        _is_our_server.set(True)
+        logging.getLogger("uvicorn.access").addFilter(_is_from_another_server)
+        with suppress(SystemExit):
+            await super().startup(sockets)
+        if not self.started:
+            raise ConfigurationError("The API failed to start. The log of `uvicorn.error` says why.")
+        self.ready.set_result(None)
+
+    async def stop(self, running: asyncio.Task[None]) -> None:
+        """Ends the task that runs `serve`. uvicorn cancels late requests, but would leave their connections open."""
+        self.should_exit = True
+        try:
+            await asyncio.wait([running], timeout=self._grace_seconds)
+        finally:
+            for transport in list(self._open_transports):
+                transport.abort()
+        await running
 
 
-async def _shut_down(server: uvicorn.Server, seconds: float) -> None:
-    """uvicorn's own shutdown leaves open the connection of a client that has stopped reading."""
-    for listening in server.servers:
-        listening.close()
-    connections, requests = server.server_state.connections, server.server_state.tasks
-    await asyncio.sleep(0)  # a connection that has just been accepted joins the set
-    for connection in list(connections):
-        connection.shutdown()
-    await _until_empty(requests, seconds)
-    await _until_empty(connections, _FLUSH_SECONDS)
-    for connection in list(connections):
-        connection.transport.abort()
-    for request in requests:
-        request.cancel()
-    await _until_empty(requests, _FLUSH_SECONDS)
-    await server.lifespan.shutdown()
-
-
-async def _until_empty(group: set[Any], seconds: float) -> None:
-    loop = asyncio.get_running_loop()
-    deadline = loop.time() + seconds
-    while group and loop.time() < deadline:
-        await asyncio.sleep(0.002)
+def _is_from_another_server(record: logging.LogRecord) -> bool:
+    return not _is_our_server.get()
