@@ -31,10 +31,10 @@ class Cache:
         # A new process knows nothing, not even the definitions, so it starts by reading.
         self._stale_share = 0.3
 
-    def is_current(self, namespace: str, stored: NamespaceState) -> bool:
+    def is_current(self, stored: Mapping[str, NamespaceState], namespace: str) -> bool:
         """Returns true if a decision from the cache would have seen the revision that was just read."""
         cached = self.namespaces.get(namespace)
-        return (cached and cached.revision) == stored.revision
+        return (cached and cached.revision) == stored[namespace].revision
 
     def current_or(self, namespace: str, stored: NamespaceState) -> NamespaceState:
         """Returns the cached state if it is at the revision that was just read, since it knows more; else `stored`."""
@@ -44,7 +44,8 @@ class Cache:
     def learn(self, namespaces: Mapping[str, NamespaceState], answers: Mapping[Lookup, Any]) -> None:
         """Takes in heads, and the answers that were read at those heads' revisions."""
         for name, stored in namespaces.items():
-            if self.current_or(name, stored) is stored:
+            cached = self.namespaces.get(name)
+            if cached is None or cached.revision != stored.revision:
                 self._replace(name, stored)
         for lookup, answer in answers.items():
             if type(lookup) in CACHED_LOOKUPS:
@@ -52,7 +53,7 @@ class Cache:
 
     def apply(self, plan: Plan, committed: Set[str]) -> None:
         """Moves the committed namespaces on to what the plan made of them, and then drops what no longer fits."""
-        rows = plan.rows.without(plan.units.keys() - committed)
+        rows = plan.rows_of(committed)
         for name, revision, seq, hash, at, awaited, previous_revision in rows.changed(HeadRow):
             state = self.namespaces.get(name)
             if state is not None and state.revision == previous_revision:
@@ -89,15 +90,18 @@ class Cache:
             self._stale_share += weight * (was_current.count(False) / len(was_current) - self._stale_share)
 
     def _replace(self, name: str, state: NamespaceState) -> None:
-        self.forget((name,))
+        if name in self.namespaces:
+            self.forget((name,))
         self.namespaces[name] = state
         self._bytes += _NAMESPACE_BYTES + state.size
 
     def _put(self, lookup: Lookup, answer: Any) -> None:
         """Stores the answer, or removes it if that is `UNKNOWN`."""
         state = self.namespaces[lookup.namespace]
-        growth = _size_of(answer) - _size_of(state.answers.pop(lookup, UNKNOWN))
+        previous = state.answers.pop(lookup, UNKNOWN)
+        growth = 0 if previous is UNKNOWN else -_size_of(previous)
         if answer is not UNKNOWN:
+            growth += _size_of(answer)
             state.answers[lookup] = answer
         state.size += growth
         self._bytes += growth
@@ -106,4 +110,4 @@ class Cache:
 def _size_of(answer: Any) -> int:
     if type(answer) is StoredEvent:
         return _EVENT_BYTES + len(answer.value_json or "") + len(answer.reads_json or "")
-    return 0 if answer is UNKNOWN else _RUN_BYTES if type(answer) is RunRecord else _OTHER_BYTES
+    return _RUN_BYTES if type(answer) is RunRecord else _OTHER_BYTES

@@ -127,11 +127,12 @@ class Committer:
 
     def _route_with_work(self) -> Route | None:
         """Returns a route that has ready entries and room for another group."""
-        if self._groups and self._context.database.has_one_writer:
+        if not self._queue.count or (self._groups and self._context.database.has_one_writer):
             return None
+        ready_by_route = self._queue.ready
         for route in self._routes:
-            if ready := len(self._queue.ready[route]):
-                under_way = [group.route for group in self._groups].count(route)
+            if ready_by_route[route]:
+                ready, under_way = len(ready_by_route[route]), sum(it.route is route for it in self._groups)
                 is_worth_it = route is not Route.OPTIMISTIC or not under_way or ready >= _MIN_SECOND_GROUP
                 if under_way < _MAX_GROUPS[route] and is_worth_it:
                     return route
@@ -150,10 +151,13 @@ class Committer:
 
     async def _commit_group(self, route: Route, taken: Sequence[Entry]) -> int:
         """Makes one attempt, and then answers each entry or queues it again. Returns how many left the queue."""
+        entries = []
         for entry in taken:
             if entry.future.done():  # Its caller has gone, or it has timed out.
                 self._queue.remove(entry)
-        if not (entries := [entry for entry in taken if not entry.future.done()]):
+            else:
+                entries.append(entry)
+        if not entries:
             return 0
         self._groups.append(group := Group(route, entries, taken[0].blocked_on))
         self._start_runner()

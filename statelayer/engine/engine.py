@@ -62,7 +62,7 @@ class Engine:
 
     def _on_commit(self, plan: Plan, committed: Committed) -> None:
         """Starts the runs that the commit leased to local workers, and wakes whoever waits for its events or runs."""
-        rows = plan.rows.without(plan.units.keys() - committed.namespaces)
+        rows = plan.rows_of(committed.namespaces)
         events, runs = rows.added(StoredEvent), rows.changed(RunRecord)
         for lease in plan.leases:
             if lease.run.namespace in committed.namespaces and (worker := self.workers.get(lease.run.holder or "")):

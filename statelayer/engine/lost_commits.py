@@ -6,7 +6,7 @@ import time
 from statelayer.backoff import pauses
 from statelayer.engine.group import CommitContext
 from statelayer.errors import OutcomeUnknown, StateLayerError, Unavailable
-from statelayer.logs import logger
+from statelayer.logs import logger, traceback_fields
 from statelayer.model.decisions.change_set import CommitSeed
 from statelayer.model.decisions.plan import Plan
 from statelayer.model.events import StoredEvent
@@ -27,7 +27,7 @@ async def find_lost_commit(context: CommitContext, plan: Plan, doubt: CommitInDo
         except (StateLayerError, CommitInDoubt):
             pause = next(backoff)
         except Exception as bug:
-            _log.error("could not look for a lost commit", exc_info=True)
+            _log.error("could not look for a lost commit", **traceback_fields(bug))
             raise _outcome_unknown() from bug
         if time.monotonic() + pause > deadline:
             _log.error("lost the database during a commit", namespaces=sorted(plan.units)[:20])

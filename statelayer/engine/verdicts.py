@@ -1,13 +1,12 @@
 """Says what happens to each entry after an attempt: its caller is answered, or it goes back to the queue."""
 
 import time
-import traceback
 from collections.abc import Sequence
 
 from statelayer.engine.group import Group, Retry
 from statelayer.engine.queue import CommitQueue, Entry, Route
 from statelayer.errors import StateLayerError, Unavailable
-from statelayer.logs import logger
+from statelayer.logs import logger, traceback_fields
 from statelayer.model.decisions.plan import Outcome
 from statelayer.model.paths import quoted
 from statelayer.settings import Settings
@@ -105,6 +104,4 @@ def _fail(entry: Entry, error: Exception) -> None:
 
 
 def _log_bug(error: Exception) -> None:
-    """Logs the traceback without the exception's message, which may quote a value."""
-    where = "".join(traceback.format_tb(error.__traceback__))
-    log.error("a bug in statelayer stopped a commit", exception=type(error).__name__, traceback=where)
+    log.error("a bug in statelayer stopped a commit", **traceback_fields(error))

@@ -5,24 +5,43 @@ A change takes its rows from a plan. A row is any object with an attribute for e
 all of them into one. Neither knows any particular table.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import Table
 
-from statelayer.model.decisions.rows import HeadRow, Receipt, RetriedRun, RootRunCount, Rows, WakeUp
+from statelayer.model.decisions.rows import HeadRow, Receipt, RootRunCount, Rows, WakeUp
 from statelayer.model.events import StoredEvent
 from statelayer.model.runs import RunRecord, StepRecord
+from statelayer.store.query import Row
 from statelayer.store.schema import current, events, heads, outbox, receipts, roots, runs, steps
+
+R = TypeVar("R")
+
+
+class Selection(NamedTuple):
+    """Says which of a plan's rows a change takes. `added` and `changed` make one."""
+
+    kind: type
+    is_added: bool
+    where: Callable[[Any], object] | None
+
+
+def added(kind: type) -> Selection:
+    return Selection(kind, True, None)
+
+
+def changed(kind: type[R], where: Callable[[R], object] | None = None) -> Selection:
+    return Selection(kind, False, where)
 
 
 @dataclass(frozen=True, eq=False)
 class TableChange:
     table: Table
-    rows: Callable[[Rows], Sequence[Any]]
+    selection: Selection
     attributes: Mapping[str, str] = field(default_factory=dict, kw_only=True)
 
     @property
@@ -68,33 +87,36 @@ class Update(TableChange):
         return ["namespace", self.where, self.sets]
 
 
-def _retried_runs(rows: Rows) -> list[RetriedRun]:
-    """Leaves out a run that was retried and has ended again within one plan, since its row is simply replaced."""
-    retried = rows.added(RetriedRun)
-    ended = {run.id for run in rows.changed(RunRecord) if run.has_ended} if retried else set()
-    return [run for run in retried if run.id not in ended]
-
-
-def _ended_runs(rows: Rows) -> list[RunRecord]:
-    return [run for run in rows.changed(RunRecord) if run.has_ended]
-
-
 _EVENT = {"value": "value_json", "run": "trigger_json", "reads": "reads_json", "at": "at_micros"}
 
 TABLE_CHANGES: Sequence[TableChange] = (
     # A new head is a plain insert, so that of two commits which begin the same namespace one fails.
-    Insert(heads, lambda rows: [it for it in rows.changed(HeadRow) if it.previous_revision is None]),
-    Upsert(heads, lambda rows: [it for it in rows.changed(HeadRow) if it.previous_revision is not None]),
-    Insert(events, lambda rows: rows.added(StoredEvent), attributes=_EVENT),
-    Upsert(current, lambda rows: [it for it in rows.changed(StoredEvent) if it.op != "delete"], attributes=_EVENT),
-    Delete(current, lambda rows: [it for it in rows.changed(StoredEvent) if it.op == "delete"]),
-    Insert(receipts, lambda rows: rows.changed(Receipt)),
-    Upsert(roots, lambda rows: [it for it in rows.changed(RootRunCount) if it.is_stored]),
+    Insert(heads, changed(HeadRow, lambda head: head.previous_revision is None)),
+    Upsert(heads, changed(HeadRow, lambda head: head.previous_revision is not None)),
+    Insert(events, added(StoredEvent), attributes=_EVENT),
+    Upsert(current, changed(StoredEvent, lambda event: event.op != "delete"), attributes=_EVENT),
+    Delete(current, changed(StoredEvent, lambda event: event.op == "delete")),
+    Insert(receipts, changed(Receipt)),
+    Upsert(roots, changed(RootRunCount, lambda count: count.is_stored)),
     # A run is in `outbox` until it ends and in `runs` afterwards. A retry moves it back.
-    Upsert(outbox, lambda rows: [it for it in rows.changed(RunRecord) if not it.has_ended]),
-    Delete(outbox, _ended_runs, unique_column="id"),
-    Upsert(runs, _ended_runs),
-    Delete(runs, _retried_runs, unique_column="id"),
-    Insert(steps, lambda rows: rows.added(StepRecord)),
-    Update(outbox, lambda rows: rows.added(WakeUp), sets="due_at", where="wait_path"),
+    Upsert(outbox, changed(RunRecord, lambda run: not run.has_ended)),
+    Delete(outbox, changed(RunRecord, lambda run: run.has_ended), unique_column="id"),
+    Upsert(runs, changed(RunRecord, lambda run: run.has_ended)),
+    Delete(
+        runs,
+        changed(RunRecord, lambda run: run.interventions and run.retries and not run.has_ended),
+        unique_column="id",
+    ),
+    Insert(steps, added(StepRecord)),
+    Update(outbox, added(WakeUp), sets="due_at", where="wait_path"),
 )
+
+
+def table_changes(rows: Rows) -> Iterator[tuple[TableChange, list[Row]]]:
+    """Yields each change that has rows, with those rows' values in the order of its `columns`."""
+    for change in TABLE_CHANGES:
+        kind, is_added, where = change.selection
+        if found := (rows.by_type_added if is_added else rows.by_type_changed).get(kind):
+            values: list[Row] = list(map(change.values_of, filter(where, found) if where else found))
+            if values:
+                yield change, values

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import bindparam, select, update
 
 from statelayer.model.decisions.rows import Rows
-from statelayer.store.changes import TABLE_CHANGES, Delete, Update, Upsert
+from statelayer.store.changes import Delete, Update, Upsert, table_changes
 from statelayer.store.database import Transaction
 from statelayer.store.query import Query, delete_from, insert_into, same
 
@@ -15,11 +15,9 @@ from statelayer.store.query import Query, delete_from, insert_into, same
 async def save_table_by_table(transaction: Transaction, rows: Rows) -> bool:
     """Returns whether any waiting run was woken. The rows' namespaces must be locked."""
     updated = False
-    for change in TABLE_CHANGES:
-        if not (chosen := change.rows(rows)):
-            continue
+    for change, chosen in table_changes(rows):
         columns = change.columns
-        by_name = [dict(zip(columns, values, strict=True)) for values in map(change.values_of, chosen)]
+        by_name = [dict(zip(columns, values, strict=True)) for values in chosen]
         if isinstance(change, Update):
             updated |= await _update(transaction, change, by_name)
         elif isinstance(change, Delete):

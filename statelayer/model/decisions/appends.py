@@ -55,21 +55,21 @@ def append(change_set: ChangeSet, author: Author, requests: Sequence[Request]) -
 
     The event is an existing one if the request repeats an idempotency key, or if `ifAbsent` found a fact.
     """
-    # Every path and key is looked up before anything is refused, so that one read fetches all that was unknown.
-    namespaces = set()
+    has_policies = bool(change_set.rules.by_kind["policies"])
+    namespaces: set[str] = set()
+    repeats = []
     for request in requests:
         for change in request.changes:
             namespaces.add(change.namespace)
-            change_set.latest(change.namespace, change.path)
-    repeats = [earlier_events(change_set, author, request) for request in requests]
-    has_policies = bool(change_set.rules.by_kind["policies"])
+        repeats.append(None if request.key is None else earlier_events(change_set, author, request))
+    # This reads the heads before anything is refused, which ties a refusal to the other writes of its namespaces.
+    at = time_of(change_set, author, namespaces)
     for request, earlier in zip(requests, repeats, strict=True):
         if has_policies and earlier is None:
             check_writers(change_set.rules, author.actor, request.changes)
         if request.guards and earlier is None:
             check_guards(change_set, request.guards)
 
-    at = time_of(change_set, author, namespaces)
     replies: list[StoredEvent] = []
     written: list[Written] = []
     for request, earlier in zip(requests, repeats, strict=True):

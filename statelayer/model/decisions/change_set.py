@@ -115,8 +115,11 @@ class ChangeSet:
 
     def get(self, kind: type[R], lookup: Lookup) -> R | None:
         """Returns the row as this group has changed it, or else as it is stored."""
-        self.touched.add(lookup.namespace)
-        row: R | None = self.changed[kind].get(lookup) or self.stored(lookup)
+        row: R | None = self.changed[kind].get(lookup)
+        if row is None:
+            row = self.stored(lookup)
+        else:
+            self.touched.add(lookup.namespace)
         return row
 
     def get_changed(self, kind: type[R], lookup: Lookup) -> R | None:

@@ -1,13 +1,13 @@
 """Turns a snapshot and a group of proposals into a plan."""
 
-from collections.abc import Collection, Iterable, Sequence, Set
+from collections.abc import Collection, Iterable, Sequence
 from types import MappingProxyType
 from typing import Any
 
 from statelayer.errors import StateLayerError
 from statelayer.model.decisions.change_set import ChangeSet, CommitSeed, FreeSlots, GroupIsFull
 from statelayer.model.decisions.lookups import ASSUMABLE_LOOKUPS, Lookup
-from statelayer.model.decisions.plan import HeadCheck, Outcome, Plan
+from statelayer.model.decisions.plan import HeadRead, Outcome, Plan
 from statelayer.model.decisions.proposals import Proposal
 from statelayer.model.decisions.rows import HeadRow, Rows, WakeUp
 from statelayer.model.decisions.snapshot import Snapshot
@@ -65,6 +65,8 @@ def _wake_waiting_runs(change_set: ChangeSet) -> None:
     """Makes due the runs that wait for a path which the group writes. A run that wakes in vain just waits again."""
     heads, now = change_set.heads, change_set.now
     written = {it.path: it.namespace for it in change_set.changed_rows(StoredEvent) if heads[it.namespace].awaited}
+    if not written:
+        return
     for path, namespace in written.items():
         change_set.add(WakeUp(namespace, path, now))
     # The store wakes the runs that are stored. Those that this group stores anew are woken here.
@@ -74,37 +76,20 @@ def _wake_waiting_runs(change_set: ChangeSet) -> None:
 
 def _plan(change_set: ChangeSet, outcomes: Sequence[Outcome]) -> Plan:
     snapshot = change_set.snapshot
-    units = _units(change_set.heads, outcomes)
-    read_only, assumed = _dependencies(units, outcomes)
-
-    # A unit that rests on an unknown answer which the commit cannot check is left out, to be decided again.
-    undecided = {unit for unit, lookup in assumed if type(lookup) not in ASSUMABLE_LOOKUPS}
-    left_out = frozenset(namespace for namespace, unit in units.items() if unit in undecided)
-    units = {namespace: unit for namespace, unit in units.items() if unit not in undecided}
-
-    heads = tuple(
-        HeadRow(name, change_set.stamp + index, *change_set.heads[name], snapshot.namespace(name).revision)
-        for index, name in enumerate(sorted(units))
-    )
-    checks = [HeadCheck(units[head.namespace], head.namespace, head.previous_revision, True) for head in heads]
-    checks += (
-        HeadCheck(unit, name, snapshot.namespace(name).revision, False)
-        for unit, name in read_only
-        if unit not in undecided
-    )
+    # Most proposals touch one namespace and assume nothing. They depend on no more than the head that they write.
+    entangled = [outcome for outcome in outcomes if outcome.unknown or len(outcome.namespaces) > 1]
+    units = _units(change_set.heads, entangled)
+    heads_read, assumed_absent = _dependencies(snapshot, units, entangled)
+    heads = [
+        HeadRow(name, change_set.stamp + index, *head, snapshot.namespace(name).revision)
+        for index, (name, head) in enumerate(sorted(change_set.heads.items()))
+    ]
     added = {kind: tuple(rows.values()) for kind, rows in change_set.added.items()}
-    changed = {kind: tuple(rows.values()) for kind, rows in change_set.changed.items()} | {HeadRow: heads}
-    leases = added.pop(Lease, ())
-    return Plan(
-        rules=snapshot.rules,
-        outcomes=tuple(outcomes),
-        rows=Rows(MappingProxyType(added), MappingProxyType(changed)).without(left_out),
-        leases=tuple(lease for lease in leases if lease.run.namespace in units),
-        units=MappingProxyType(units),
-        head_checks=tuple(checks),
-        assumed_absent=tuple(pair for pair in assumed if pair[0] not in undecided),
-        left_out=left_out,
-    )
+    changed = {kind: tuple(rows.values()) for kind, rows in change_set.changed.items()}
+    changed[HeadRow], leases = tuple(heads), added.pop(Lease, ())
+    rows = Rows(MappingProxyType(added), MappingProxyType(changed))
+    plan = Plan(snapshot.rules, tuple(outcomes), rows, leases, MappingProxyType(units), heads_read, assumed_absent)
+    return _without_undecided_units(plan) if assumed_absent else plan
 
 
 def _units(written: Collection[str], outcomes: Iterable[Outcome]) -> dict[str, str]:
@@ -112,28 +97,45 @@ def _units(written: Collection[str], outcomes: Iterable[Outcome]) -> dict[str, s
 
     A namespace that is only read joins nothing, so writes under a policy that reads one shared fact stay independent.
     """
-    units = {namespace: namespace for namespace in written}
+    units = dict(zip(written, written, strict=True))
     members: dict[str, list[str]] = {}
     for outcome in outcomes:
-        if len(outcome.namespaces) > 1:
-            joined = sorted({units[namespace] for namespace in outcome.namespaces if namespace in units})
-            for other in joined[1:]:
-                moved = members.pop(other, [other])
-                members.setdefault(joined[0], [joined[0]]).extend(moved)
-                units.update(dict.fromkeys(moved, joined[0]))
+        joined = sorted({units[namespace] for namespace in outcome.namespaces if namespace in units})
+        for other in joined[1:]:
+            moved = members.pop(other, [other])
+            members.setdefault(joined[0], [joined[0]]).extend(moved)
+            units.update(dict.fromkeys(moved, joined[0]))
     return units
 
 
 def _dependencies(
-    units: dict[str, str], outcomes: Iterable[Outcome]
-) -> tuple[Set[tuple[str, str]], Set[tuple[str, Lookup]]]:
-    """Returns the namespaces that each unit only read, and the lookups that it assumed would find nothing."""
-    read_only: set[tuple[str, str]] = set()
+    snapshot: Snapshot, units: dict[str, str], outcomes: Iterable[Outcome]
+) -> tuple[tuple[HeadRead, ...], tuple[tuple[str, Lookup], ...]]:
+    """Returns the heads that each unit only read, and the lookups that it assumed would find nothing."""
+    heads_read: set[HeadRead] = set()
     assumed: set[tuple[str, Lookup]] = set()
     for outcome in outcomes:
-        if len(outcome.namespaces) == 1 and not outcome.unknown:
-            continue
-        if unit := next((units[namespace] for namespace in outcome.namespaces if namespace in units), None):
-            read_only.update((unit, namespace) for namespace in outcome.namespaces if namespace not in units)
-            assumed.update((unit, lookup) for lookup in outcome.unknown)
-    return read_only, assumed
+        if written := [namespace for namespace in outcome.namespaces if namespace in units]:
+            unit = units[written[0]]
+            for name in outcome.namespaces:
+                if name not in units:
+                    heads_read.add(HeadRead(unit, name, snapshot.namespace(name).revision))
+            for lookup in outcome.unknown:
+                assumed.add((unit, lookup))
+    return tuple(heads_read), tuple(assumed)
+
+
+def _without_undecided_units(plan: Plan) -> Plan:
+    """Leaves out each unit that rests on an assumption which a commit cannot check. It is to be decided again."""
+    undecided = {unit for unit, lookup in plan.assumed_absent if type(lookup) not in ASSUMABLE_LOOKUPS}
+    if not undecided:
+        return plan
+    left_out = frozenset(namespace for namespace, unit in plan.units.items() if unit in undecided)
+    return plan._replace(
+        rows=plan.rows.without(left_out),
+        leases=tuple(lease for lease in plan.leases if lease.run.namespace not in left_out),
+        units=MappingProxyType({name: unit for name, unit in plan.units.items() if unit not in undecided}),
+        heads_read=tuple(head for head in plan.heads_read if head.unit not in undecided),
+        assumed_absent=tuple((unit, lookup) for unit, lookup in plan.assumed_absent if unit not in undecided),
+        left_out=left_out,
+    )

@@ -12,7 +12,6 @@ from statelayer.model.decisions.leases import enqueue, release
 from statelayer.model.decisions.lookups import Lookup, RunOf
 from statelayer.model.decisions.progress import outcome_step
 from statelayer.model.decisions.proposals import Proposal
-from statelayer.model.decisions.rows import RetriedRun
 from statelayer.model.decisions.run_endings import end
 from statelayer.model.decisions.triggers import retry_settings
 from statelayer.model.events import StoredEvent
@@ -82,7 +81,6 @@ def _retry(change_set: ChangeSet, run: RunRecord) -> RunRecord:
     """Queues an ended run again with its subscription's present timeout and retries, which may have been corrected."""
     subscription = change_set.rules.subscription(run.subscription_id)
     settings = retry_settings(subscription.spec) if subscription else {"time_left": run.timeout}
-    change_set.add(RetriedRun(run.namespace, run.id))
     again = run.changed(
         attempt=run.attempt + 1, failures=0, losses=0, reason=None, error=None, ended_at=None, **settings
     )

@@ -1,7 +1,6 @@
 """The result of deciding a group of proposals. It never changes once it is made."""
 
 from collections.abc import Mapping, Sequence, Set
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from statelayer.model.decisions.lookups import Lookup
@@ -24,22 +23,23 @@ class Outcome(NamedTuple):
     """True if it was not decided at all, because the group had already worked through too many bytes."""
 
 
-class HeadCheck(NamedTuple):
-    """A unit may commit only if this namespace's head still has this revision, or still has no row if that is None."""
+class HeadRead(NamedTuple):
+    """Says that a unit read a namespace at this revision, which is None if the namespace had no head row."""
 
     unit: str
     namespace: str
     revision: int | None
-    is_written: bool
 
 
-@dataclass(frozen=True, slots=True)
-class Plan:
+class Plan(NamedTuple):
     """The rows to write, each proposal's outcome, and what must still be true when the rows are committed.
 
     The namespaces that the plan writes are divided into *units*. A unit commits or fails as a whole, and independently
     of the other units. Usually each namespace is a unit of its own; a proposal that touches several joins them into
     one. A unit is named after one of its namespaces.
+
+    A unit may commit only if every head that it writes (`HeadRow`) or reads (`heads_read`) still has the revision that
+    the decision saw, and nothing that it assumed to be absent exists.
     """
 
     rules: Rules
@@ -51,11 +51,16 @@ class Plan:
     """New runs that are already leased to a worker of this process, which starts them once they are committed."""
     units: Mapping[str, str]
     """The unit of each namespace that is written. It is empty if there is nothing to commit."""
-    head_checks: Sequence[HeadCheck]
+    heads_read: Sequence[HeadRead]
+    """The namespaces that units read and that the plan does not write."""
     assumed_absent: Sequence[tuple[str, Lookup]]
-    """Pairs of a unit and a lookup: the unit may commit only if the lookup finds nothing."""
-    left_out: Set[str]
+    """Pairs of a unit and a lookup that it assumed would find nothing."""
+    left_out: Set[str] = frozenset()
     """Namespaces whose rows were dropped, because their unit needs an unknown answer that a commit cannot check."""
+
+    def rows_of(self, committed: Set[str]) -> Rows:
+        """Returns the rows of these namespaces, which must be among those that the plan writes."""
+        return self.rows if len(committed) == len(self.units) else self.rows.without(self.units.keys() - committed)
 
     def namespaces_except(self, failed_units: Set[str]) -> Set[str]:
         """Returns the namespaces that the other units write."""

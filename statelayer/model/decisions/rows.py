@@ -4,7 +4,6 @@ Events, runs and steps are rows too, and are defined with their own types in `mo
 """
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any, NamedTuple, TypeVar
 
@@ -52,13 +51,6 @@ class RootRunCount(NamedTuple):
         return self.runs > 1 or self.reported
 
 
-class RetriedRun(NamedTuple):
-    """Names a run that had ended and is to run again."""
-
-    namespace: str
-    id: str
-
-
 class WakeUp(NamedTuple):
     """Makes every run that waits for `wait_path` due. `namespace` is that of the path, not of the runs."""
 
@@ -67,8 +59,7 @@ class WakeUp(NamedTuple):
     due_at: int
 
 
-@dataclass(frozen=True, slots=True)
-class Rows:
+class Rows(NamedTuple):
     """Rows of any type, each of which has a `namespace`. A new type of row needs no change here."""
 
     by_type_added: RowsByType
@@ -83,9 +74,6 @@ class Rows:
         return self.by_type_changed.get(kind, ())
 
     def without(self, namespaces: Collection[str]) -> "Rows":
-        if not namespaces:
-            return self
-
         def kept(by_type: RowsByType) -> RowsByType:
             return MappingProxyType(
                 {kind: tuple(row for row in rows if row.namespace not in namespaces) for kind, rows in by_type.items()}

@@ -70,5 +70,6 @@ class Snapshot(NamedTuple):
 
     def answer(self, lookup: Lookup) -> Any:
         """Returns what the lookup finds, or `UNKNOWN`."""
-        found = self.answers.get(lookup, UNKNOWN)
-        return self.namespace(lookup.namespace).answer(lookup) if found is UNKNOWN else found
+        if lookup in self.answers:
+            return self.answers[lookup]
+        return self.namespaces.get(lookup.namespace, ABSENT_NAMESPACE).answer(lookup)

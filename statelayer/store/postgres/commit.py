@@ -13,10 +13,11 @@ A head that another transaction has locked is skipped and fails its check. So a 
 raises nothing, and does not delay the others. A commit that already holds its locks has no checks, and only changes.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import chain, count
+from itertools import count
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -24,8 +25,8 @@ from sqlalchemy import Table
 
 from statelayer.model.decisions.lookups import LatestEvent, ReceiptOf, RootRunCountOf
 from statelayer.model.decisions.plan import Plan
-from statelayer.model.decisions.rows import Rows
-from statelayer.store.changes import TABLE_CHANGES, Delete, TableChange, Update, Upsert
+from statelayer.model.decisions.rows import HeadRow, Rows
+from statelayer.store.changes import TABLE_CHANGES, Delete, TableChange, Update, Upsert, table_changes
 from statelayer.store.database import BRIEF_LOCK_WAIT
 from statelayer.store.postgres import locks
 from statelayer.store.postgres.dialect import DIALECT
@@ -81,41 +82,45 @@ _MEMBER = Check(_HEAD[:2], "false")
 CHECKS = (_WRITTEN_HEAD, _READ_HEAD, _ABSENT_HEAD, *_ABSENT_ROW.values(), _MEMBER)
 
 Part = Check | TableChange
+_PARTS: Sequence[Part] = (*CHECKS, *TABLE_CHANGES)
+_ORDER = {part: index for index, part in enumerate(_PARTS)}
 
 
 def optimistic_commit(plan: Plan) -> Statement:
     """Returns the statement that commits each unit of the plan whose checks pass."""
-    checks: dict[Part, list[Row]] = {check: [] for check in CHECKS}
-    for unit, namespace, revision, is_written in plan.head_checks:
-        if revision is None:
-            checks[_ABSENT_HEAD].append((unit, namespace))
+    parts: defaultdict[Part, list[Row]] = defaultdict(list, table_changes(plan.rows))
+    for head in plan.rows.changed(HeadRow):
+        unit = plan.units[head.namespace]
+        if head.previous_revision is None:
+            parts[_ABSENT_HEAD].append((unit, head.namespace))
         else:
-            checks[_WRITTEN_HEAD if is_written else _READ_HEAD].append((unit, namespace, revision))
-        if is_written and namespace != unit:
-            checks[_MEMBER].append((unit, namespace))
+            parts[_WRITTEN_HEAD].append((unit, head.namespace, head.previous_revision))
+        if unit != head.namespace:
+            parts[_MEMBER].append((unit, head.namespace))
+    for unit, namespace, revision in plan.heads_read:
+        if revision is None:
+            parts[_ABSENT_HEAD].append((unit, namespace))
+        else:
+            parts[_READ_HEAD].append((unit, namespace, revision))
     for unit, lookup in plan.assumed_absent:
-        checks[_ABSENT_ROW[type(lookup)]].append((unit, *_KEY_OF[type(lookup)](lookup)))
-    return _statement(
-        {check: rows for check, rows in checks.items() if rows} | _changes(plan.rows),
-        [plan.rules.epoch],
-        len(plan.units) == 1,
-    )
+        parts[_ABSENT_ROW[type(lookup)]].append((unit, *_KEY_OF[type(lookup)](lookup)))
+    return _statement(parts, [plan.rules.epoch], is_one_namespace=len(plan.units) == 1)
 
 
 def locked_commit(rows: Rows) -> Statement:
     """Returns the statement that writes rows whose namespaces the transaction has locked."""
-    return _statement(_changes(rows), [], False)
-
-
-def _changes(rows: Rows) -> dict[Part, list[Row]]:
-    return {change: list(map(change.values_of, chosen)) for change in TABLE_CHANGES if (chosen := change.rows(rows))}
+    return _statement(dict(table_changes(rows)), [], is_one_namespace=False)
 
 
 def _statement(parts: dict[Part, list[Row]], first_arguments: list[Any], is_one_namespace: bool) -> Statement:
     """Each part's rows travel as one packed parameter. Single rows travel as plain parameters, which starts sooner."""
     is_packed = needs_packing(parts)
-    arguments = map(pack, parts.values()) if is_packed else chain.from_iterable(rows[0] for rows in parts.values())
-    return Statement(statement_text(tuple(parts), is_packed, is_one_namespace), [*first_arguments, *arguments])
+    # A fixed order keeps down the number of different statements, each of which must be prepared.
+    ordered = tuple(sorted(parts, key=_ORDER.__getitem__))
+    arguments = first_arguments
+    for part in ordered:
+        arguments += [pack(parts[part])] if is_packed else parts[part][0]
+    return Statement(statement_text(ordered, is_packed, is_one_namespace), arguments)
 
 
 def needs_packing(parts: dict[Part, list[Row]]) -> bool:

@@ -12,16 +12,8 @@ from statelayer.store.clock import RemoteClock, ticks
 from statelayer.store.database import Committed, Database, DefinitionsLock, KeyedQuery, News, Reader, Transaction
 from statelayer.store.postgres import catalog, citus, locks
 from statelayer.store.postgres.commit import optimistic_commit
-from statelayer.store.postgres.connections import (
-    FAILURES,
-    LOST,
-    Connection,
-    connect,
-    durable_commits,
-    failed_commit,
-    local_search_path,
-    translated,
-)
+from statelayer.store.postgres.connections import Connection, connect, durable_commits, local_search_path, translating
+from statelayer.store.postgres.failures import FAILURES, LOST, failed_commit, safe_cause, translated
 from statelayer.store.postgres.notifications import ANNOUNCE, Notifications
 from statelayer.store.postgres.pool import Pool
 from statelayer.store.postgres.session import Session
@@ -69,9 +61,10 @@ class Postgres(Database):
         try:
             return await fetch(connection)
         except FAILURES as error:
+            failure = translated(self.url, error, connection)
             if isinstance(error, LOST):
                 connection.terminate()
-            raise translated(self.url, error) from None
+            raise failure from safe_cause(error, failure)
         finally:
             self._pool.give_back(connection)
 
@@ -80,10 +73,9 @@ class Postgres(Database):
         connection = await connect(self.url, self._settings)
         try:
             begin = f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {local_search_path(self.url)}"
-            await connection.execute(f"{begin}; SELECT FROM state_meta")
-            yield self._session(connection)
-        except FAILURES as error:
-            raise translated(self.url, error) from None
+            with translating(self.url, connection):
+                await connection.execute(f"{begin}; SELECT FROM state_meta")
+                yield self._session(connection)
         finally:
             connection.terminate()
 
@@ -135,13 +127,12 @@ class Postgres(Database):
         connection = await self._pool.take_for_commit()
         try:
             try:
-                await self._check_clock(connection)
-                await connection.execute(begin)
-                result = await work(self._session(connection))
+                with translating(self.url, connection):
+                    await self._check_clock(connection)
+                    await connection.execute(begin)
+                    result = await work(self._session(connection))
             except BaseException as error:
                 await _roll_back(connection, error)
-                if isinstance(error, FAILURES):
-                    raise translated(self.url, error) from None
                 raise
             try:
                 await connection.execute("COMMIT")
@@ -211,7 +202,7 @@ class Postgres(Database):
 
 async def _roll_back(connection: Connection, cause: BaseException) -> None:
     """Closes the connection if it is lost or the task was cancelled, which rolls back too."""
-    if isinstance(cause, Exception) and not isinstance(cause, LOST):
+    if isinstance(cause, Exception) and not isinstance(cause, LOST) and not isinstance(cause.__cause__, LOST):
         with suppress(*FAILURES):
             await connection.execute("ROLLBACK")
             return
