@@ -1,4 +1,4 @@
-"""A program's handlers and definitions, gathered for a `Worker` to apply and run."""
+"""The `App`, on which a program registers its handlers and definitions."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -11,7 +11,10 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class App:
-    """Keyword options are the fields of the definition, in snake_case. They are checked when a worker starts."""
+    """Collects handlers and definitions. A `Worker` stores the definitions when it starts, and runs the handlers.
+
+    A method's keyword options are the fields of the definition, in snake_case. They are validated when a worker starts.
+    """
 
     def __init__(self) -> None:
         self.definitions: dict[str, dict[str, Definition]] = {}
@@ -19,15 +22,21 @@ class App:
         self.functions: dict[str, Callable[..., Any]] = {}
 
     def workflow(self, id: str, **options: Any) -> Callable[[Handler], Handler]:
-        """Registers a function of one `RunContext` as a workflow. A plain function runs in a thread."""
+        """Returns a decorator that registers a function of one `RunContext` as a workflow.
+
+        A function that is not async runs in a thread.
+        """
         return self._register("workflows", id, options)
 
     def agent(self, id: str, **options: Any) -> Callable[[Handler], Handler]:
-        """Registers a function of one `RunContext` as an agent. What it returns is its result."""
+        """Returns a decorator that registers a function of one `RunContext` as an agent.
+
+        Its return value is the result.
+        """
         return self._register("agents", id, options)
 
     def function(self, name: str) -> Callable[[Function], Function]:
-        """Registers a function that an `llm` agent's definition may name: a tool, a hook, or its acceptance check."""
+        """Returns a decorator that registers a function for `llm` agents to use as a tool, hook or acceptance check."""
         if not isinstance(name, str) or name in self.functions:
             raise InvalidDefinition('A function needs a name that no other has: write @app.function("look_up").')
 
@@ -40,7 +49,7 @@ class App:
     def subscribe(
         self, id: str, pattern: str, *, workflow: str | None = None, agent: str | None = None, **options: Any
     ) -> None:
-        """Runs the workflow or the agent for each event that matches."""
+        """Runs the workflow or the agent for each event whose path matches the pattern."""
         if (workflow is None) == (agent is None):
             raise InvalidDefinition(f"The subscription {id!r} needs either workflow= or agent=.")
         if agent is None:
@@ -50,13 +59,15 @@ class App:
         self.define("subscriptions", id, {"pattern": pattern, "action": action, **options})
 
     def policy(self, id: str, pattern: str, **options: Any) -> None:
+        """Adds requirements, such as `writers`, `schema` or `condition`, for every write that matches the pattern."""
         self.define("policies", id, {"pattern": pattern, **options})
 
     def schedule(self, id: str, cron: str, *, path: str, value: Any, **options: Any) -> None:
+        """Writes `value` to `path` each time that the cron expression matches."""
         self.define("schedules", id, {"cron": cron, "path": path, "value": value, **options})
 
     def define(self, kind: Kind, id: str, definition: Definition) -> None:
-        """Any definition, as the HTTP API takes it."""
+        """Adds a definition of any kind, in the form that the HTTP API takes."""
         if not isinstance(id, str):
             raise InvalidDefinition('A definition needs an id: write @app.workflow("accept"), not @app.workflow.')
         if id in self.definitions.setdefault(kind, {}):

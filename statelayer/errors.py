@@ -1,4 +1,4 @@
-"""Every error that statelayer raises, the same over a database and over HTTP.
+"""The errors that statelayer raises. A caller gets the same class from a database connection as over HTTP.
 
 StateLayerError
 ├── InvalidInput (422)
@@ -17,7 +17,11 @@ from typing import Any
 
 
 class StateLayerError(Exception):
-    """`code` is stable, `detail` names the cause and the remedy, and `fields` holds the rest of the problem reply."""
+    """The base of every statelayer error.
+
+    `code` is a stable identifier for programs to test, `detail` tells a person the cause and the remedy, and `fields`
+    holds any further members of the HTTP error reply.
+    """
 
     status = 500
     code = "internal"
@@ -28,13 +32,13 @@ class StateLayerError(Exception):
         self.fields = fields
 
     def to_problem(self) -> dict[str, Any]:
-        """The error as an RFC 9457 problem."""
+        """Returns the body of the HTTP error reply, in the "problem details" format of RFC 9457."""
         title = self.code.replace("_", " ").capitalize()
         return {"title": title, "status": self.status, "code": self.code, "detail": self.detail, **self.fields}
 
 
 class InvalidInput(StateLayerError):
-    """Sending the same thing again will fail again."""
+    """The request itself is wrong, so sending it again unchanged will fail again."""
 
     status = 422
 
@@ -56,38 +60,50 @@ class InvalidValue(InvalidInput):
 
 
 class InvalidDefinition(InvalidInput):
-    """`fields["location"]` lists the keys and indexes that lead to the bad field."""
+    """A definition is malformed. `fields["location"]` lists the keys and indexes that lead to the bad field."""
 
     code = "invalid_definition"
 
 
 class DuplicatePath(InvalidInput):
+    """One request writes the same path twice."""
+
     code = "duplicate_path"
 
 
 class IdempotencyMismatch(InvalidInput):
+    """The idempotency key has already been used for a different request."""
+
     code = "idempotency_mismatch"
 
 
 class UnknownCause(InvalidInput):
+    """The event that `caused_by` names was not found."""
+
     code = "unknown_cause"
 
 
 class SchemaViolation(InvalidInput):
+    """The value does not fit the JSON Schema of a policy."""
+
     code = "schema_violation"
 
 
 class UnresolvedReference(InvalidInput):
+    """A template refers to a field that is missing."""
+
     code = "unresolved_reference"
 
 
 class Conflict(StateLayerError):
-    """The request is sound, but the state is not what it needs. Nothing was written."""
+    """The request is well formed, but the current state does not allow it. Nothing was written."""
 
     status = 409
 
 
 class VersionConflict(Conflict):
+    """The path is not at the version that the write expected."""
+
     code = "version_conflict"
 
     @property
@@ -104,18 +120,26 @@ class VersionConflict(Conflict):
 
 
 class GuardFailed(Conflict):
+    """A guard, which is a write's precondition on other facts, does not hold."""
+
     code = "guard_failed"
 
 
 class PolicyViolation(Conflict):
+    """The write does not meet the condition of a policy."""
+
     code = "policy_violation"
 
 
 class LeaseLost(Conflict):
+    """The token no longer gives the right to commit for the run, which was handed out again, stopped or timed out."""
+
     code = "lease_lost"
 
 
 class InvalidState(Conflict):
+    """The operation does not apply to its target as it now is, as with resuming a run that has ended."""
+
     code = "invalid_state"
 
 
@@ -135,14 +159,14 @@ class NotFound(StateLayerError):
 
 
 class TooLarge(StateLayerError):
-    """`fields["limit"]` names the setting."""
+    """Something exceeds a limit on size. `fields["limit"]` names the setting that raises the limit."""
 
     status = 413
     code = "too_large"
 
 
 class TooMany(StateLayerError):
-    """`fields["limit"]` names the setting."""
+    """Too many things of one kind are in use at once. `fields["limit"]` names the setting that raises the limit."""
 
     status = 429
     code = "too_many"
@@ -169,7 +193,7 @@ class ConfigurationError(StateLayerError):
 
 
 class BusinessError(StateLayerError):
-    """Fails the run with `code`, without a retry."""
+    """A handler raises this to fail its run with `code`. The run is not retried."""
 
     status = 422
 
@@ -184,16 +208,17 @@ class BusinessError(StateLayerError):
 
 
 class BudgetExhausted(BusinessError):
-    """Ends the run as `exhausted`; `code` says which budget ran out."""
+    """A handler raises this to end its run as `exhausted`. `code` says which budget ran out."""
 
 
 def limit_passed(what: str, setting: str, limit: int) -> TooLarge:
+    """Builds the error for an exceeded limit, with a message that names the environment variable to raise."""
     name = f"STATELAYER_{setting.upper()}"
     return TooLarge(f"{what} is past the limit of {limit:,}. Send less, or raise {name}.", limit=name)
 
 
 def from_problem(problem: Mapping[str, Any]) -> StateLayerError:
-    """The error that a problem reply stands for."""
+    """Rebuilds an error from the body of an HTTP error reply. An unknown code gives a plain `StateLayerError`."""
     code = str(problem.get("code", StateLayerError.code))
     fields = {name: value for name, value in problem.items() if name not in _STANDARD_MEMBERS}
     error = _BY_CODE.get(code, StateLayerError)(str(problem.get("detail", code)))

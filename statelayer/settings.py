@@ -1,4 +1,4 @@
-"""Limits and timings. Each is read from `STATELAYER_<NAME>`, or passed to `connect` by name."""
+"""The limits and timings that an operator can change. `docs/settings.md` describes each one."""
 
 from typing import Any
 
@@ -11,10 +11,12 @@ MIB = 1024 * 1024
 
 
 class Settings(BaseSettings):
+    """Each field comes from the environment variable `STATELAYER_<NAME>`, unless it is passed to `connect`."""
+
     model_config = SettingsConfigDict(env_prefix="STATELAYER_", env_ignore_empty=True, frozen=True, allow_inf_nan=False)
 
     max_value_bytes: PositiveInt = MIB
-    # The ceiling keeps every walk over a value well inside Python's recursion limit.
+    # Values are processed recursively, so the upper bound keeps that well inside Python's recursion limit.
     max_value_depth: int = Field(64, gt=0, le=200)
     max_writes: PositiveInt = 1000
     max_request_bytes: PositiveInt = 8 * MIB
@@ -39,7 +41,7 @@ class Settings(BaseSettings):
 
 
 def load_settings(**given: Any) -> Settings:
-    """The settings from the environment, with `given` on top."""
+    """Reads the settings from the environment, overridden by `given`. Raises `ConfigurationError` if one is invalid."""
     try:
         return Settings(**given)
     except ValidationError as invalid:

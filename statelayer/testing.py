@@ -1,4 +1,4 @@
-"""For tests of your own rules and handlers: a scratch database, "run until idle", and a clock that can be moved.
+"""Tools for testing your own rules and handlers: a scratch database, "run until idle", and a movable clock.
 
 With pytest, add `pytest_plugins = ["statelayer.testing"]` to `conftest.py`, and take the fixture `scratch`.
 """
@@ -21,7 +21,11 @@ __all__ = ["Scratch", "scratch_database"]
 
 
 class Scratch:
-    """Drives the workers that were started on `state`. Their clock is moved; `time.time()` and timeouts are not."""
+    """Lets a test drive the workers that were started on `state`, and move their clock.
+
+    Moving the clock affects waits, retries, leases and schedules. It affects neither `time.time()` nor the timeout of a
+    handler that is running.
+    """
 
     def __init__(self, state: State) -> None:
         if not isinstance(state, Embedded):
@@ -34,7 +38,7 @@ class Scratch:
         return to_datetime(self._engine.clock.now())
 
     async def run_until_idle(self, timeout: float = 30) -> None:
-        """Returns once no run is under way or due. Runs that are parked, paused or not yet due stay as they are."""
+        """Returns once no run is running or due. Runs that are waiting, paused or not yet due stay as they are."""
         if not self._engine.workers:
             raise ConfigurationError("No worker is running. Call this inside `async with Worker(scratch.state, app)`.")
         try:
@@ -48,26 +52,30 @@ class Scratch:
             ) from None
 
     async def advance(self, by: timedelta | float) -> None:
-        """Lets what is due happen, moves the clock on by that many seconds, and lets what is then due happen."""
+        """Runs what is due, moves the clock forward by a `timedelta` or by seconds, and runs what has become due."""
         seconds = by.total_seconds() if isinstance(by, timedelta) else by
         if seconds < 0:
             raise ValueError("The clock only moves forward.")
-        await self._settle()
+        await self._run_due_work()
         self._engine.clock.shift += int(seconds * SECOND)
-        await self._settle()
+        await self._run_due_work()
 
     async def advance_to(self, time: Time) -> None:
-        await self._settle()
+        """Does the same as `advance`, up to a given time."""
+        await self._run_due_work()
         await self.advance((parse_time(time) - self._engine.clock.now()) / SECOND)
 
-    async def _settle(self) -> None:
+    async def _run_due_work(self) -> None:
         if self._engine.workers:
             await self.run_until_idle()
 
 
 @asynccontextmanager
 async def scratch_database(url: str | None = None, **settings: Any) -> AsyncIterator[Scratch]:
-    """A SQLite database that is gone afterwards; or the one at `url`, which is left as the test leaves it."""
+    """Opens a temporary SQLite database, which is deleted afterwards.
+
+    Given a `url`, it opens that database instead, and does not clean it up.
+    """
     with tempfile.TemporaryDirectory(prefix="statelayer-") as folder:
         state = await open_embedded(url or f"sqlite:///{folder}/scratch.db", "create", **settings)
         try:
@@ -82,7 +90,8 @@ async def _scratch() -> AsyncIterator[Scratch]:
         yield made
 
 
-# pytest-asyncio's fixtures work in its strict mode too; other async plugins take pytest's own. Neither is required.
+# Prefer pytest-asyncio's fixture decorator, which also works in its strict mode. Other async plugins use pytest's own.
+# Neither package has to be installed.
 for _plugin in ("pytest_asyncio", "pytest"):
     if find_spec(_plugin):
         scratch = import_module(_plugin).fixture(name="scratch")(_scratch)

@@ -1,1 +1,1 @@
-"""Pure rules: nothing here touches a database, a clock or the network."""
+"""The data types and rules of statelayer. Nothing in this package touches a database, a clock or the network."""

@@ -1,4 +1,4 @@
-"""What an agent may touch in one run."""
+"""Works out which paths an agent may read or write during one run."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,11 @@ from statelayer.model.templates import compile_path, render_path
 
 
 def bounds_of(sources: Sequence[str] | None, run: RunRecord, event: StoredEvent) -> tuple[Pattern, ...]:
-    """The agent's patterns with this run's params put in; by default, its event's namespace."""
+    """Returns an agent's `read` or `write` patterns with this run's values filled in.
+
+    `/tasks/{task}/**` becomes `/tasks/T/**`, for example. An agent that declares no patterns (`sources` is None) is
+    confined to the namespace of the event that started the run.
+    """
     if sources is None:
         return (parse_pattern(f"{run.namespace}/**"),)
     scope = event_scope(event, None, run.param_values)

@@ -1,4 +1,8 @@
-"""Checks one namespace's events as they stream past, from a database or from a file."""
+"""Verifies the hash chain of one namespace.
+
+Each event's hash covers the hash of the event before it, so changing or removing an event breaks the chain. Events are
+checked one at a time, so a log of any length can be streamed from a database or from an export.
+"""
 
 from statelayer.errors import InvalidRequest
 from statelayer.model.events import StoredEvent
@@ -10,11 +14,16 @@ MAX_MISMATCHES = 1000
 
 
 def redactions_path(namespace: str) -> str:
+    """Returns the path at which a namespace records each redaction, that is, each deliberate erasure of values."""
     return f"{namespace}/$redactions"
 
 
 class ChainCheck:
-    """The anchor is a `seq` and a `hash` that somebody noted earlier. Either may be left out."""
+    """Collects the mismatches in a namespace's events. Call `add` for each event in `seq` order, then `result`.
+
+    A chain that was cut short or rewritten whole is still consistent with itself. To detect that, pass an anchor: the
+    `seq` and `hash` of an event that somebody noted earlier, which the chain must contain. Either may be left out.
+    """
 
     def __init__(self, anchor_seq: int | None = None, anchor_hash: str | None = None) -> None:
         if not isinstance(anchor_hash, str | None):
@@ -23,12 +32,13 @@ class ChainCheck:
         self.mismatches: list[Mismatch] = []
         self._anchor_seq = None if anchor_seq is None else parse_count(anchor_seq, "seq")
         self._anchor_hash = None if anchor_hash is None else anchor_hash.strip().lower()
-        self._is_anchored = self._is_the_anchor()
+        self._anchor_found = self._is_at_anchor()
         self._erased: dict[str, list[tuple[int, int]]] = {}
+        """For each path, the (version, seq) of every erased value that no redaction event has explained yet."""
 
     @property
     def awaits_a_redaction(self) -> bool:
-        """Whether a value has been seen erased, and not yet the event that erased it."""
+        """True if an erased value has been seen, but not yet the redaction event that explains it."""
         return bool(self._erased)
 
     def add(self, event: StoredEvent) -> None:
@@ -39,33 +49,36 @@ class ChainCheck:
             message = "The hash does not follow from this event and the one before it: one of them was changed."
             self.report(Mismatch("chain", event.path, event.seq, message))
         elif event.path == redactions_path(event.namespace) and event.value_json:
-            self._account_for(event.value["path"], range(event.value["fromVersion"], event.value["toVersion"] + 1))
+            self._mark_redacted(event.value["path"], range(event.value["fromVersion"], event.value["toVersion"] + 1))
         if event.value_json is None:
             self._erased.setdefault(event.path, []).append((event.version, event.seq))
         self.seq, self.hash = event.seq, event.hash
-        self._is_anchored = self._is_anchored or self._is_the_anchor()
+        self._anchor_found = self._anchor_found or self._is_at_anchor()
 
     def report(self, mismatch: Mismatch) -> None:
+        """Records a mismatch. Only the first `MAX_MISMATCHES` are kept, to bound the size of the reply."""
         if len(self.mismatches) < MAX_MISMATCHES:
             self.mismatches.append(mismatch)
 
     def result(self) -> Verification:
+        """Returns the verdict. An erased value that no redaction event explains counts as tampering."""
         for path, erased in self._erased.items():
             for version, seq in erased:
                 message = f"The value of version {version} is erased, and no redaction event says so."
                 self.report(Mismatch("chain", path, seq, message))
-        if not self._is_anchored:
+        if not self._anchor_found:
             message = "The seq and hash that were noted are not in this chain: it was cut short or rewritten since."
             self.mismatches.append(Mismatch("anchor", None, self._anchor_seq, message))
         return Verification(not self.mismatches, self.seq, self.hash, self.mismatches)
 
-    def _is_the_anchor(self) -> bool:
+    def _is_at_anchor(self) -> bool:
         return self._anchor_seq in (None, self.seq) and self._anchor_hash in (None, self.hash)
 
-    def _account_for(self, path: str, versions: range) -> None:
+    def _mark_redacted(self, path: str, versions: range) -> None:
         if rest := [erased for erased in self._erased.pop(path, ()) if erased[0] not in versions]:
             self._erased[path] = rest
 
 
 def _digest(event: StoredEvent) -> str:
+    """Returns the digest of the event's value: the stored one if the value is erased, and otherwise a fresh one."""
     return (event.digest or "") if event.value_json is None else value_digest(event.salt or "", event.value_json)

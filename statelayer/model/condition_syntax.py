@@ -1,4 +1,8 @@
-"""Reads a condition, in its text or its object form."""
+"""Parses a condition from either of its written forms.
+
+The text `$event.value.cents gt 100` and the object `{"field": "$event.value.cents", "op": "gt", "value": 100}` mean the
+same. Conditions combine with `{"all": […]}`, `{"any": […]}` and `{"not": …}`, and a plain list means `all`.
+"""
 
 import re
 from collections.abc import Mapping
@@ -22,18 +26,24 @@ _KEYS = ("field", "op", "value", "valueField", "all", "any", "not")
 
 
 def parse_condition(source: Any, roots: tuple[str, ...], settings: Settings | None = None) -> Condition:
-    """Without `settings` no limit applies: a stored condition was within those of its day."""
-    return _Reader(roots, settings).read(source, depth=1)
+    """Compiles a condition, or raises `InvalidRequest`. `roots` names the variables it may use, such as `event`.
+
+    The limits on size and depth apply only if `settings` is given. Leave it out for a stored condition, which met the
+    limits when it was stored and must still load after they are lowered.
+    """
+    return _Parser(roots, settings).read(source, depth=1)
 
 
-class _Reader:
+class _Parser:
+    """Parses one condition recursively, counting its terms against the limits."""
+
     def __init__(self, roots: tuple[str, ...], settings: Settings | None) -> None:
         self._roots, self._settings, self._terms = roots, settings, 0
 
     def read(self, source: Any, depth: int) -> Condition:
-        self._count(depth)
+        self._check_limits(depth)
         if isinstance(source, str):
-            return self._text(source)
+            return self._parse_text(source)
         if isinstance(source, list | tuple):
             return Junction(all, tuple(self.read(term, depth + 1) for term in source))
         if not isinstance(source, Mapping):
@@ -48,37 +58,38 @@ class _Reader:
             if not isinstance(terms, list | tuple):
                 raise InvalidRequest(f"{join} takes a list of conditions.")
             return Junction(all if join == "all" else any, tuple(self.read(term, depth + 1) for term in terms))
-        return self._object(given)
+        return self._parse_object(given)
 
-    def _count(self, depth: int) -> None:
+    def _check_limits(self, depth: int) -> None:
         self._terms += 1
         if self._settings and self._terms > self._settings.max_condition_terms:
             raise limit_passed("The condition's size", "max_condition_terms", self._settings.max_condition_terms)
         if self._settings and depth > self._settings.max_condition_depth:
             raise limit_passed("The condition's depth", "max_condition_depth", self._settings.max_condition_depth)
 
-    def _text(self, text: str) -> Comparison:
+    def _parse_text(self, text: str) -> Comparison:
         parts = _TEXT.fullmatch(text.strip())
         if parts is None:
             raise InvalidRequest(f"{quoted(text)} is not FIELD OP VALUE, as in: $event.value.accepted eq true.")
-        field, op, value = self._field(parts["field"]), parts["op"], parts["value"]
+        field, op, value = self._parse_field(parts["field"]), parts["op"], parts["value"]
         if value is not None and value.startswith("$"):
-            return _comparison(field, op, MISSING, self._field(value))
-        return _comparison(field, op, MISSING if value is None else _literal(value), None)
+            return _comparison(field, op, MISSING, self._parse_field(value))
+        return _comparison(field, op, MISSING if value is None else _parse_literal(value), None)
 
-    def _object(self, given: dict[str, Any]) -> Comparison:
+    def _parse_object(self, given: dict[str, Any]) -> Comparison:
         if given.keys() - {"value"} != {"field", "op"} and given.keys() != {"field", "op", "valueField"}:
             raise InvalidRequest("A condition is {field, op, value}, {field, op, valueField}, {all}, {any} or {not}.")
-        other = self._field(given["valueField"]) if "valueField" in given else None
-        return _comparison(self._field(given["field"]), given["op"], given.get("value", MISSING), other)
+        other = self._parse_field(given["valueField"]) if "valueField" in given else None
+        return _comparison(self._parse_field(given["field"]), given["op"], given.get("value", MISSING), other)
 
-    def _field(self, text: Any) -> Field:
+    def _parse_field(self, text: Any) -> Field:
         if not isinstance(text, str):
             raise InvalidRequest(f"A field is text such as $event.op, not {excerpt(text)}.")
         return parse_field(text, self._roots)
 
 
 def _comparison(field: Field, op: Any, value: Any, other: Field | None) -> Comparison:
+    """Builds a comparison, after checking that the operator exists and has the right kind of operand."""
     op = camel(str(op))
     if op not in OPS:
         raise InvalidRequest(f"A condition has no op {quoted(op)}. {suggestion(op, OPS)}")
@@ -100,8 +111,8 @@ def _comparison(field: Field, op: Any, value: Any, other: Field | None) -> Compa
     return Comparison(field, op, value)
 
 
-def _literal(text: str) -> Any:
-    """JSON, or JSON as a Python user writes it: single quotes, bare words, True, False and None."""
+def _parse_literal(text: str) -> Any:
+    """Parses the VALUE of a text condition as JSON, also allowing single quotes, bare words, True, False and None."""
     for spelling in (text, _TOKEN.sub(_as_json, text)) if text[0] in '{["' else (_TOKEN.sub(_as_json, text),):
         try:
             return parse_json(spelling)
@@ -113,6 +124,7 @@ def _literal(text: str) -> Any:
 
 
 def _as_json(token: re.Match[str]) -> str:
+    """Rewrites one token of a Python-style literal as JSON: `'a'` and `a` become `"a"`, and `None` becomes `null`."""
     if token["closed"]:
         return dumps(re.sub(r"\\(['\\])", r"\1", token["single"]))
     word = token["word"]

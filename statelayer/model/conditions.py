@@ -1,4 +1,8 @@
-"""What a compiled condition means. Only these comparisons are ever evaluated: no code, no regular expressions."""
+"""Evaluates compiled conditions. `condition_syntax.py` parses them.
+
+A condition is evaluated against a scope: a mapping that gives the value of each variable, such as `$event`. Only the
+fixed operators listed here ever run, so a user's condition can execute neither code nor a regular expression.
+"""
 
 import operator
 from collections.abc import Callable, Iterator
@@ -21,6 +25,7 @@ def _on_strings(test: Test) -> Test:
 
 
 def _ordered(test: Test) -> Test:
+    """Restricts an ordering to two numbers or two strings. Any other pair compares as false instead of raising."""
     strings = _on_strings(test)
     return lambda found, wanted: (
         test(found, wanted) if _is_number(found) and _is_number(wanted) else strings(found, wanted)
@@ -53,7 +58,7 @@ OPS = (*_TESTS, "exists", "changed")
 
 @dataclass(frozen=True, slots=True)
 class Comparison:
-    """`other` is a second field to compare with, in place of `value`."""
+    """Compares a field with the constant `value` or, if `other` is set, with that second field."""
 
     field: Field
     op: str
@@ -61,6 +66,7 @@ class Comparison:
     other: Field | None = None
 
     def holds(self, scope: Scope) -> bool:
+        """Evaluates the comparison. A missing field makes `ne` and `nin` true, and the other value tests false."""
         found = self.field.find(scope)
         wanted = self.other.find(scope) if self.other else self.value
         if self.op == "exists":
@@ -72,13 +78,13 @@ class Comparison:
         return _TESTS[self.op](found, wanted)
 
     def report(self, scope: Scope) -> str:
-        """The comparison, how it came out, and the values found."""
+        """Describes the result with the values found: `$event.op eq "set" is false: $event.op is "merge"`."""
         fields = [self.field, self.other] if self.other else [self.field]
         found = " and ".join(f"{field.text} is {_shown(field.find(scope))}" for field in fields)
         return f"{self.verdict(scope)}: {found}"
 
     def verdict(self, scope: Scope) -> str:
-        """The comparison and how it came out, for a reader who may not see the values."""
+        """Describes the result without the values found, for a caller who is not allowed to read them."""
         wanted = self.other.text if self.other else excerpt(self.value)
         words = [self.field.text, self.op, *([] if self.op == "changed" else [wanted])]
         return f"{' '.join(words)} is {'true' if self.holds(scope) else 'false'}"
@@ -86,7 +92,7 @@ class Comparison:
 
 @dataclass(frozen=True, slots=True)
 class Junction:
-    """`all` or `any`, as `join` says."""
+    """Combines conditions with AND or OR. `join` is the built-in `all` or `any`."""
 
     join: Callable[[Iterator[bool]], bool]
     terms: tuple["Condition", ...]
@@ -107,7 +113,7 @@ Condition = Comparison | Junction | Negation
 
 
 def deciding_comparisons(condition: Condition, scope: Scope) -> Iterator[Comparison]:
-    """The comparisons that made the condition come out as it did."""
+    """Yields the comparisons that explain a condition's result, such as the false terms of an `all` that failed."""
     if isinstance(condition, Comparison):
         yield condition
     elif isinstance(condition, Negation):
@@ -120,6 +126,7 @@ def deciding_comparisons(condition: Condition, scope: Scope) -> Iterator[Compari
 
 
 def uses_previous(condition: Condition) -> bool:
+    """True if the condition refers to `$previous`, so that the caller must load the path's previous event."""
     if isinstance(condition, Comparison):
         return any(field and field.root == "previous" for field in (condition.field, condition.other))
     return any(map(uses_previous, condition.terms if isinstance(condition, Junction) else [condition.term]))
@@ -130,6 +137,7 @@ def _shown(value: Any) -> str:
 
 
 def event_scope(event: Event, previous: Event | None, params: dict[str, str]) -> dict[str, Any]:
+    """Builds the scope that gives `$event`, `$params` and, if the path has an earlier event, `$previous`."""
     scope = {"event": event.to_dict(), "params": params}
     if previous is not None:
         scope["previous"] = previous.to_dict()

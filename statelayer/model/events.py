@@ -1,4 +1,8 @@
-"""The one shape of the log: every write appends an event, and reading a fact returns its latest."""
+"""The event, which is the only kind of entry in the log.
+
+Every write appends an event to a path. A fact is the current value of a path, so reading a fact returns that path's
+latest event.
+"""
 
 from dataclasses import dataclass, field, fields
 from datetime import datetime
@@ -10,11 +14,11 @@ from statelayer.model.times import format_time, parse_time, to_datetime
 from statelayer.model.values import dumps, loads
 
 Op = Literal["set", "merge", "delete"]
-_UNREAD: Any = object()
+_NOT_PARSED: Any = object()
 
 
 class Trigger(NamedTuple):
-    """The run that wrote an event."""
+    """Identifies the run that wrote an event, and the versions of the subscription and action that it ran under."""
 
     run_id: str
     subscription_id: str
@@ -23,36 +27,49 @@ class Trigger(NamedTuple):
 
 
 class EventDocument(dict[str, Any]):
-    """An event as JSON. Templates trust its `path` and `namespace`, and those of no other object."""
+    """An event as a JSON object.
+
+    The class is a marker. A path template may insert several segments only from the `path` or `namespace` of a real
+    event, and never from a user's value that happens to have keys of those names.
+    """
 
     __slots__ = ()
 
 
 @dataclass(slots=True, eq=False, repr=False)
 class Event:
+    """One write to one path, as the log recorded it."""
+
     id: str
     namespace: str
+    """The first two segments of the path, such as `/tasks/T`. Events are ordered only within a namespace."""
     seq: int
+    """The event's number within its namespace, counting from 1."""
     path: str
     version: int
+    """The event's number within its path, counting from 1."""
     op: Op
     value_json: str | None
-    """The value's text exactly as it was hashed; None once redacted."""
+    """The value's JSON text exactly as it was hashed, or None once the value has been redacted."""
     actor: str
     source: str
     caused_by: str | None
+    """The id of the event that led to this one, if any."""
     root_id: str
+    """The id of the first event in this chain of causes. An event with no cause is its own root."""
     depth: int
+    """The number of causes between this event and its root, which has depth 0."""
     trigger_json: str | None
     reads_json: str | None
     at_micros: int
     hash: str
-    _value: Any = field(default=_UNREAD, init=False)
+    """The SHA-256 of this event and of the previous hash in its namespace."""
+    _value: Any = field(default=_NOT_PARSED, init=False)
 
     @property
     def value(self) -> Any:
-        """The whole value after the op; None for a delete or after a redaction."""
-        if self._value is _UNREAD:
+        """The path's whole value after this event, even for a merge. It is None for a delete or after a redaction."""
+        if self._value is _NOT_PARSED:
             self._value = loads(self.value_json or "null")
         return self._value
 
@@ -66,6 +83,7 @@ class Event:
 
     @property
     def trigger(self) -> Trigger | None:
+        """The run that wrote this event, or None if it was written directly."""
         if self.trigger_json is None:
             return None
         run = loads(self.trigger_json)
@@ -73,11 +91,11 @@ class Event:
 
     @property
     def reads(self) -> list[dict[str, Any]]:
-        """The `{path, version}` of each fact that its run had read. Each can serve as a guard."""
+        """The `{path, version}` of each fact that the writing run had read. Each can be passed as a guard."""
         return list(loads(self.reads_json or "[]"))
 
     def to_dict(self) -> dict[str, Any]:
-        """The event as the HTTP API sends it. Each call gives a fresh copy."""
+        """Returns the event as the HTTP API sends it. Each call gives a fresh copy."""
         return EventDocument(
             id=self.id,
             namespace=self.namespace,
@@ -99,7 +117,7 @@ class Event:
         )
 
     def to_json(self) -> str:
-        """The text of `to_dict()`, made without parsing the value."""
+        """Returns `to_dict()` as JSON text, without the cost of parsing the value."""
         cause = f'"{self.caused_by}"' if self.caused_by else "null"
         return (
             f'{{"id":"{self.id}","namespace":{quote(self.namespace)},"seq":{self.seq},"path":{quote(self.path)},'
@@ -111,8 +129,8 @@ class Event:
         )
 
     def copy(self) -> "Event":
-        """One whose `value` can be changed without changing this one's."""
-        return Event(*_public(self))
+        """Returns a copy whose `value` can be mutated without affecting this event."""
+        return Event(*_constructor_arguments(self))
 
     @staticmethod
     def from_dict(event: dict[str, Any]) -> "Event":
@@ -131,26 +149,27 @@ class Event:
         return f"Event({self.op} {self.path!r}, version={self.version}, seq={self.seq}, actor={self.actor!r})"
 
 
-_public = attrgetter(*(it.name for it in fields(Event) if it.init))
+_constructor_arguments = attrgetter(*(it.name for it in fields(Event) if it.init))
 
 
 @dataclass(slots=True, eq=False, repr=False)
 class StoredEvent(Event):
-    """An event with the columns that only statelayer reads."""
+    """An event together with the columns that only statelayer itself reads."""
 
     salt: str | None
+    """Random text that is hashed with the value. A redaction erases both."""
     digest: str | None
-    """Kept only once the value and the salt are erased; until then it is computed from them."""
+    """The hash of the salt and the value. It is stored only once they are erased, so that the chain still verifies."""
     epoch: int
-    """Which definitions were in force."""
+    """The number of changes to definitions before this event, which tells which definitions were in force."""
     root_namespace: str | None
-    """Where its root event is, if not in its own namespace."""
+    """The namespace of the root event, or None if that is this event's own namespace."""
     errors: int
-    """0, or 1 for the first error fact of a chain, or 2 below one."""
+    """1 for the first error fact in a chain of causes, 2 for any event that descends from one, and otherwise 0."""
 
 
 def public_fields(event: dict[str, Any]) -> tuple[Any, ...]:
-    """The arguments of `Event`, from its JSON."""
+    """Converts an event's JSON object to the positional arguments of `Event`."""
     return (
         event["id"],
         event["namespace"],
@@ -172,5 +191,5 @@ def public_fields(event: dict[str, Any]) -> tuple[Any, ...]:
 
 
 def is_fact(event: Event | None) -> bool:
-    """Whether a path whose latest event is this one holds a fact."""
+    """Given a path's latest event, tells whether the path holds a fact: it was written and is not deleted."""
     return event is not None and event.op != "delete"

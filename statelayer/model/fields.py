@@ -1,4 +1,8 @@
-"""Fields: a JSONPath to one value, such as `$event.value.items[0].sku`."""
+"""Parses and looks up fields, which is how conditions and templates refer to data.
+
+A field is a JSONPath to a single value, such as `$event.value.items[0].sku`. Its root (`event`) names a variable, and
+its steps (`value`, `items`, `0`, `sku`) lead into that variable's value.
+"""
 
 import re
 from collections.abc import Mapping
@@ -14,9 +18,10 @@ from statelayer.model.names import suggestion
 from statelayer.model.paths import quoted
 
 Scope = Mapping[str, Any]
-"""The value of each root, by its name without the `$`. A root that is missing is left out."""
+"""The variables that fields can refer to, by name without the `$`. A variable that has no value is left out."""
 
 MISSING: Any = object()
+"""The result of looking up a field that does not exist. It differs from None, which is JSON's null."""
 EVENT_ROOTS = ("event", "previous", "params")
 POLICY_ROOTS = (*EVENT_ROOTS, "reads")
 WORKFLOW_ROOTS = (*POLICY_ROOTS, "nodes", "run")
@@ -26,7 +31,7 @@ _NAME = r"""\.([^\s.\[\]{}()'"\\*?,$]+)"""
 _BRACKET = r"""\[(?:-?[0-9]{1,9}|'(?:[^'\\]|\\['"\\])*'|"(?:[^"\\]|\\['"\\])*")\]"""
 _STEP = re.compile(f"{_NAME}|{_BRACKET}")
 STEPS = f"(?:{_NAME}|{_BRACKET})*+"
-"""What follows a field's root, for those who find fields in longer text."""
+"""A regular expression for everything after a field's root, for parsers that find fields inside longer text."""
 _FIELD = re.compile(rf"\$(\w+)({STEPS})")
 _EVENT_FIELDS = (
     *("id", "namespace", "seq", "path", "version", "op", "value", "actor", "source", "causedBy", "rootId"),
@@ -35,12 +40,14 @@ _EVENT_FIELDS = (
 
 
 class Field(NamedTuple):
+    """A parsed field. `text` is the field as it was written, for use in messages."""
+
     text: str
     root: str
     steps: tuple[str | int, ...]
 
     def find(self, scope: Scope) -> Any:
-        """The value, or `MISSING`. A name steps only into an object and an index only into an array."""
+        """Returns the field's value, or `MISSING`. A name applies only to an object, and an index only to an array."""
         value = scope.get(self.root, MISSING)
         for step in self.steps:
             if isinstance(value, dict):
@@ -54,6 +61,7 @@ class Field(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def parse_field(text: str, roots: tuple[str, ...]) -> Field:
+    """Parses a field whose root must be one of `roots`, or raises `InvalidRequest`."""
     parts = _FIELD.fullmatch(text)
     if parts is None:
         raise InvalidRequest(
@@ -69,7 +77,10 @@ def parse_field(text: str, roots: tuple[str, ...]) -> Field:
 
 
 def _parse_steps(text: str) -> tuple[str | int, ...]:
-    """jsonpath-ng takes any name only in brackets, so dotted names are put in them first."""
+    """Parses `.a[0]` into `("a", 0)`.
+
+    jsonpath-ng accepts arbitrary names only in brackets, so each `.name` is rewritten as `['name']` first.
+    """
     bracketed, count = _STEP.subn(lambda step: f"['{step[1]}']" if step[1] else step[0], text)
     if count > _MAX_STEPS:
         raise InvalidRequest(f"A field has at most {_MAX_STEPS} steps.")

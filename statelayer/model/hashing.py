@@ -1,4 +1,7 @@
-"""The hash chain. The recipe is a stored format: `docs/formats.md` gives it, and it cannot change."""
+"""Computes the hashes that chain a namespace's events together.
+
+These hashes are stored, so the way they are computed must never change. `docs/formats.md` specifies it.
+"""
 
 from hashlib import sha256
 from json.encoder import encode_basestring as quote
@@ -7,15 +10,23 @@ from statelayer.model.events import Event
 from statelayer.model.times import format_time
 
 GENESIS = "0" * 64
+"""Stands in for the previous hash when a namespace's first event is hashed."""
 
 
 def value_digest(salt: str, value_json: str) -> str:
-    """The salt keeps a guessable value from being found again, from its digest, once both are erased."""
+    """Hashes a value with its random salt.
+
+    A redaction erases the value and the salt but keeps this digest. Without the salt, anyone could recover a guessable
+    value by hashing candidates until one matched.
+    """
     return sha256((salt + value_json).encode()).hexdigest()
 
 
 def event_hash(previous: str, event: Event, digest: str) -> str:
-    """SHA-256 of one compact JSON array, spelled out by hand because every write pays for it."""
+    """Returns the SHA-256 of a compact JSON array of the previous hash, the event's fields and its value's digest.
+
+    The array is formatted by hand because this runs on every write, and a JSON encoder is slower.
+    """
     cause = f'"{event.caused_by}"' if event.caused_by else "null"
     text = (
         f'["{previous}","{event.id}",{quote(event.namespace)},{event.seq},{quote(event.path)},{event.version},'

@@ -1,10 +1,16 @@
-"""Ancestors and descendants. An event has one cause and a higher id than it, so one pass in id order finds them."""
+"""Finds the ancestors and descendants of events by following `caused_by`.
+
+An event has at most one cause, and its id is higher than its cause's. A single pass in id order therefore meets every
+cause before its effects. Each function searches only the events that it is given.
+"""
 
 from collections.abc import Collection, Iterable, Iterator
 from typing import Protocol, TypeVar
 
 
-class Link(Protocol):
+class CausalEvent(Protocol):
+    """The fields of an event that are needed to place it in the graph of causes."""
+
     @property
     def id(self) -> str: ...
     @property
@@ -15,48 +21,50 @@ class Link(Protocol):
     def seq(self) -> int: ...
 
 
-L = TypeVar("L", bound=Link)
+E = TypeVar("E", bound=CausalEvent)
 
 
-def _by_id(family: Iterable[L]) -> dict[str, L]:
-    return {link.id: link for link in sorted(family, key=lambda link: link.id)}
+def _by_id(events: Iterable[E]) -> dict[str, E]:
+    return {event.id: event for event in sorted(events, key=lambda event: event.id)}
 
 
-def _ancestors(links: dict[str, L], link: L) -> Iterator[L]:
-    while (cause := links.get(link.caused_by or "")) is not None and cause.id < link.id:
-        yield (link := cause)
+def _ancestors(by_id: dict[str, E], event: E) -> Iterator[E]:
+    """Yields the event's cause, then that one's cause, and so on. Ids must fall, so a corrupt log cannot loop."""
+    while (cause := by_id.get(event.caused_by or "")) is not None and cause.id < event.id:
+        yield (event := cause)
 
 
-def descendants(family: Iterable[L], ids: Collection[str]) -> list[L]:
-    below: dict[str, L] = {}
-    for link in _by_id(family).values():
-        if link.caused_by in ids or link.caused_by in below:
-            below[link.id] = link
-    return list(below.values())
+def descendants(events: Iterable[E], ids: Collection[str]) -> list[E]:
+    """Returns the events that any of `ids` caused, directly or indirectly, in id order."""
+    found: dict[str, E] = {}
+    for event in _by_id(events).values():
+        if event.caused_by in ids or event.caused_by in found:
+            found[event.id] = event
+    return list(found.values())
 
 
-def around_event(family: Collection[L], id: str) -> list[L]:
-    """Its ancestors, itself and its descendants, causes first."""
-    links = _by_id(family)
-    return [*reversed([links[id], *_ancestors(links, links[id])]), *descendants(family, {id})]
+def around_event(events: Collection[E], id: str) -> list[E]:
+    """Returns an event's ancestors, the event itself and its descendants, with causes before their effects."""
+    by_id = _by_id(events)
+    return [*reversed([by_id[id], *_ancestors(by_id, by_id[id])]), *descendants(events, {id})]
 
 
-def around_namespace(family: Iterable[L], namespace: str) -> list[tuple[tuple[int, str], L]]:
-    """The namespace's events with their ancestors and descendants, each with its place, causes first.
+def around_namespace(events: Iterable[E], namespace: str) -> list[tuple[tuple[int, str], E]]:
+    """Returns a namespace's events with their ancestors and descendants, with causes before their effects.
 
-    A place is a `seq` of the namespace and then an id. An event elsewhere takes the `seq` of its nearest ancestor in
-    the namespace or, if it has none, of its first descendant there.
+    Each comes with its sort key, which is a `seq` of the namespace and then the event's id. An event in another
+    namespace borrows the `seq` of its nearest ancestor in this one or, if it has none, of its first descendant here.
     """
-    links = _by_id(family)
+    by_id = _by_id(events)
     seqs: dict[str, int] = {}
-    for link in links.values():
-        if link.namespace == namespace:
-            seqs[link.id] = link.seq
-        elif link.caused_by in seqs:
-            seqs[link.id] = seqs[link.caused_by]
-    for link in (link for link in links.values() if link.namespace == namespace):
-        for ancestor in _ancestors(links, link):
+    for event in by_id.values():
+        if event.namespace == namespace:
+            seqs[event.id] = event.seq
+        elif event.caused_by in seqs:
+            seqs[event.id] = seqs[event.caused_by]
+    for event in (event for event in by_id.values() if event.namespace == namespace):
+        for ancestor in _ancestors(by_id, event):
             if ancestor.id in seqs:
                 break
-            seqs[ancestor.id] = link.seq
-    return [(place, links[place[1]]) for place in sorted((seq, id) for id, seq in seqs.items())]
+            seqs[ancestor.id] = event.seq
+    return [(key, by_id[key[1]]) for key in sorted((seq, id) for id, seq in seqs.items())]

@@ -1,4 +1,4 @@
-"""Finds the patterns that match a path, in time that does not depend on how many do not."""
+"""An index of patterns that finds those matching a path, however many other patterns there are."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -11,25 +11,32 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, slots=True)
 class Matcher(Generic[T]):
-    """A segment trie of items by id. It never changes: `with_item` copies one branch and shares the rest."""
+    """An immutable trie with one level for each path segment, which holds items under their patterns.
+
+    `with_item` copies only the branch that it changes and shares the rest, so an update is cheap and never disturbs a
+    reader of the old trie. A wildcard never matches a reserved segment, which is one that starts with `$`.
+    """
 
     children: "dict[str, Matcher[T]]" = field(default_factory=dict)
-    ending: dict[str, T] = field(default_factory=dict)
-    open: dict[str, T] = field(default_factory=dict)
+    exact_items: dict[str, T] = field(default_factory=dict)
+    """The items, by id, whose pattern ends at this node."""
+    subtree_items: dict[str, T] = field(default_factory=dict)
+    """The items, by id, whose pattern ends at this node with `**`, and so also matches the paths below it."""
 
     def with_item(self, pattern: Pattern, id: str, item: T | None, depth: int = 0) -> "Matcher[T]":
-        """A matcher in which `id` stands under `pattern`, or no longer does if `item` is None."""
+        """Returns a matcher that has `item` under this pattern and id, or that lacks the entry if `item` is None."""
         if depth == len(pattern.segments):
             if pattern.open:
-                return replace(self, open=_put(self.open, id, item))
-            return replace(self, ending=_put(self.ending, id, item))
+                return replace(self, subtree_items=_put(self.subtree_items, id, item))
+            return replace(self, exact_items=_put(self.exact_items, id, item))
         segment = pattern.segments[depth]
         child = self.children.get(segment, Matcher()).with_item(pattern, id, item, depth + 1)
-        in_use = child.children or child.ending or child.open
+        in_use = child.children or child.exact_items or child.subtree_items
         return replace(self, children=_put(self.children, segment, child if in_use else None))
 
     def matching(self, path: str) -> list[T]:
-        if not self.children and not self.open:
+        """Returns the items whose pattern matches the path."""
+        if not self.children and not self.subtree_items:
             return []
         found: list[T] = []
         segments = path.split("/")
@@ -38,8 +45,8 @@ class Matcher(Generic[T]):
         for depth in range(1, len(segments)):
             segment, deeper = segments[depth], []
             for node in nodes:
-                if node.open and depth > last_reserved:
-                    found += node.open.values()
+                if node.subtree_items and depth > last_reserved:
+                    found += node.subtree_items.values()
                 if child := node.children.get(segment):
                     deeper.append(child)
                 if (child := node.children.get(ANY)) and segment[0] != "$":
@@ -48,17 +55,17 @@ class Matcher(Generic[T]):
                 return found
             nodes = deeper
         for node in nodes:
-            found += node.ending.values()
-            found += node.open.values()
+            found += node.exact_items.values()
+            found += node.subtree_items.values()
         return found
 
     def overlapping(self, pattern: Pattern, depth: int = 0) -> Iterator[T]:
-        """The items whose pattern matches some path that `pattern` matches too."""
+        """Yields the items whose pattern matches at least one path that `pattern` also matches."""
         rest = pattern.segments[depth:]
         if not any(segment[0] == "$" for segment in rest):
-            yield from self.open.values()
+            yield from self.subtree_items.values()
         if not rest:
-            yield from self.ending.values()
+            yield from self.exact_items.values()
             if not pattern.open:
                 return
         segment = rest[0] if rest else ANY
@@ -68,6 +75,7 @@ class Matcher(Generic[T]):
 
 
 def _put(items: dict[str, T], key: str, item: T | None) -> dict[str, T]:
+    """Returns a copy of the dictionary with the key set to `item`, or removed if `item` is None."""
     items = items.copy()
     if item is None:
         items.pop(key, None)

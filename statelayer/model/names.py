@@ -1,4 +1,4 @@
-"""Field names: camelCase in JSON, snake_case in Python, and a hint for one that is misspelt."""
+"""Converts field names from Python's snake_case to JSON's camelCase, and suggests corrections for typos."""
 
 import re
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ def camel(name: str) -> str:
 
 
 def suggestion(name: object, known: Iterable[str]) -> str:
-    """A sentence that offers the nearest right name, or else lists them all."""
+    """Returns a sentence for an error message that offers the closest known name, or else lists them all."""
     known = list(known)
     nearest = get_close_matches(camel(str(name)[:100]), known, n=1)
     return f"Did you mean {nearest[0]}?" if nearest else f"Use one of: {', '.join(known)}."

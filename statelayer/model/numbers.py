@@ -1,9 +1,10 @@
-"""Checks on the numbers that callers pass."""
+"""Validates the counts and durations that callers pass. In each function, `what` names the argument in the error."""
 
 from statelayer.errors import InvalidRequest
 from statelayer.model.values import excerpt
 
 LARGEST = 2**63 - 2
+"""The largest count that is accepted. One more than this still fits in a signed 64-bit column."""
 MAX_SECONDS = 100 * 366 * 86_400
 
 

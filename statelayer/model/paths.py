@@ -1,4 +1,8 @@
-"""Paths: their one spelling, their namespace, and the paths that statelayer keeps for itself."""
+"""Validates and normalises paths, such as `/tasks/T/deliveries/D`.
+
+A path's first two segments (`/tasks/T`) are its namespace, the unit within which events are ordered. A path with a
+segment that starts with `$` is reserved: only statelayer writes there.
+"""
 
 import re
 import unicodedata
@@ -8,20 +12,22 @@ from statelayer.errors import InvalidPath
 MAX_SEGMENTS = 32
 MAX_BYTES = 1024
 SYSTEM = "/$system"
+"""The prefix under which definitions are stored as facts."""
 
-# Most paths are already in their one spelling, and this recognises them in a single pass.
-_PLAIN = re.compile(r"(?:/[\w:@%+=~,-][\w.:@%+=~,-]*){2,32}", re.ASCII)
+# The fast path: most paths are already canonical, and this recognises them in a single pass.
+_CANONICAL = re.compile(r"(?:/[\w:@%+=~,-][\w.:@%+=~,-]*){2,32}", re.ASCII)
 _FORBIDDEN = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff*{}/]")
-_OUTCOME = re.compile(r"/[^/]+/[^/]+/(?:(?:agents|workflows)/[^/]+/(?:results|errors)|agents/[^/]+/calls)/[^/]+")
-# A results or errors path must fit under any namespace: an id, an event id and the words between them.
-_OUTCOME_BYTES = MAX_BYTES + 320
+_RUN_OUTPUT = re.compile(r"/[^/]+/[^/]+/(?:(?:agents|workflows)/[^/]+/(?:results|errors)|agents/[^/]+/calls)/[^/]+")
+# A run's result or error must be storable even in a namespace of the greatest length. Its path therefore has extra room
+# for a definition's id, an event's id and the fixed segments between them.
+_MAX_RUN_OUTPUT_BYTES = MAX_BYTES + 320
 
 
 def parse_path(text: str) -> str:
-    """The path's one spelling: NFC, with a leading slash and no trailing one."""
+    """Returns the path in canonical form (Unicode NFC, a leading slash, no trailing one), or raises `InvalidPath`."""
     if not isinstance(text, str):
         raise InvalidPath(f"A path is text such as '/tasks/T/escrow', not {type(text).__name__}.")
-    if len(text) <= MAX_BYTES and _PLAIN.fullmatch(text):
+    if len(text) <= MAX_BYTES and _CANONICAL.fullmatch(text):
         return text
     if len(text) > 4 * MAX_BYTES:
         raise InvalidPath(f"A path has at most {MAX_BYTES:,} bytes. Use shorter segments.")
@@ -32,7 +38,7 @@ def parse_path(text: str) -> str:
     if not 2 <= len(segments) <= MAX_SEGMENTS:
         raise InvalidPath(f"The path {quoted(text)} needs 2 to {MAX_SEGMENTS} segments, as in /tasks/T.")
     path = "/" + "/".join(segments)
-    if len(path.encode()) > (_OUTCOME_BYTES if is_outcome(path) else MAX_BYTES):
+    if len(path.encode()) > (_MAX_RUN_OUTPUT_BYTES if is_outcome(path) else MAX_BYTES):
         raise InvalidPath(f"A path has at most {MAX_BYTES:,} bytes. Use shorter segments.")
     return path
 
@@ -45,7 +51,7 @@ def parse_namespace(text: str) -> str:
 
 
 def parse_segment(text: str, what: str) -> str:
-    """One segment that a caller may write, such as a task's id."""
+    """Validates and normalises text that will be one segment of a path, such as a task's id. It may not be reserved."""
     segment = unicodedata.normalize("NFC", text) if isinstance(text, str) else ""
     fault = "a leading $" if segment.startswith("$") else segment_fault(segment)
     if fault:
@@ -62,6 +68,7 @@ def split(text: str) -> list[str]:
 
 
 def segment_fault(segment: str) -> str | None:
+    """Describes what makes a segment invalid, as a phrase for an error message. Returns None if it is valid."""
     if not segment:
         return "an empty segment"
     if segment in (".", ".."):
@@ -72,6 +79,7 @@ def segment_fault(segment: str) -> str | None:
 
 
 def character_fault(text: str) -> str | None:
+    """Describes the first character that a segment may not contain. Returns None if there is none."""
     found = _FORBIDDEN.search(text)
     return f"the character {found.group()!a}" if found else None
 
@@ -86,10 +94,13 @@ def is_reserved(path: str) -> bool:
 
 
 def is_outcome(path: str) -> bool:
-    """Whether this is a results, errors or calls path, which only a run may write."""
-    return _OUTCOME.fullmatch(path) is not None
+    """True for a path that holds a run's result, its error or its call to an agent, which only a run may write.
+
+    An example is `/tasks/T/agents/classify/results/{eventId}`.
+    """
+    return _RUN_OUTPUT.fullmatch(path) is not None
 
 
 def quoted(text: str) -> str:
-    """A caller's text, made safe and short enough for a message."""
+    """Quotes a caller's text for an error message, escaping control characters and cutting it at 200 characters."""
     return repr(text if len(text) <= 200 else text[:200] + "…")

@@ -1,4 +1,8 @@
-"""Patterns: `*` is one segment, `{name}` is one captured segment, and a final `**` is zero or more."""
+"""Parses and matches path patterns, such as `/tasks/{task}/deliveries/*`.
+
+`*` matches one segment, `{name}` matches one segment and captures it as a param, and a final `**` matches zero or more.
+No wildcard matches a reserved segment, which is one that starts with `$`.
+"""
 
 import re
 from dataclasses import dataclass
@@ -14,27 +18,30 @@ _PARAM = re.compile(r"\{([^\W\d][\w-]*)\}")
 
 @dataclass(frozen=True)
 class Pattern:
-    """`segments` holds literals and `ANY`; `open` says that a `**` follows them."""
+    """A parsed pattern. `text` is its canonical spelling."""
 
     text: str
     segments: tuple[str, ...]
+    """The segments before any final `**`, with `ANY` in place of each `*` and `{name}`."""
     open: bool
+    """True if the pattern ends in `**`."""
     params: tuple[tuple[str, int], ...] = ()
+    """The name of each `{name}`, with its index in `segments`."""
 
     def matches(self, path: str) -> bool:
         return self._regex.fullmatch(path) is not None
 
     def captures(self, path: str) -> dict[str, str]:
-        """The params of a path that matches."""
+        """Returns the segment that each `{name}` captures. The path must be one that matches."""
         segments = path.split("/") if self.params else []
         return {name: segments[index + 1] for name, index in self.params}
 
     def covers(self, namespace: str) -> bool:
-        """Whether every path of the namespace matches, `$` paths aside."""
+        """True if every path in the namespace matches, apart from reserved ones."""
         return self.open and len(self.segments) <= 2 and self.matches(namespace)
 
     def reaches(self, namespace: str) -> bool:
-        """Whether some path of the namespace could match."""
+        """True if some path in the namespace could match."""
         mine = (*self.segments, ANY, ANY)
         return all(segments_overlap(mine[index], segment) for index, segment in enumerate(split(namespace)))
 
@@ -45,7 +52,7 @@ class Pattern:
 
     @property
     def namespace(self) -> str | None:
-        """The one namespace that it can match in, if there is only one."""
+        """The only namespace in which the pattern can match, or None if its first two segments are not literal."""
         return "/" + "/".join(self.literals[:2]) if len(self.literals) >= 2 else None
 
     @cached_property
@@ -82,4 +89,5 @@ def parse_pattern(text: str) -> Pattern:
 
 
 def segments_overlap(one: str, other: str) -> bool:
+    """True if some path segment matches both of these pattern segments."""
     return one == other or (one == ANY and other[0] != "$") or (other == ANY and one[0] != "$")

@@ -1,4 +1,8 @@
-"""The definitions in force at one epoch, compiled. The epoch counts all changes to definitions so far."""
+"""The compiled set of definitions (subscriptions, workflows, agents, policies and schedules) that is in force.
+
+Each definition is stored as a fact at `/$system/{kind}/{id}`. The epoch counts all changes to definitions so far, so
+comparing two epochs tells whether a compiled set is out of date.
+"""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -18,7 +22,7 @@ KINDS = tuple(SPECS)
 
 @dataclass(frozen=True, slots=True)
 class Defined(Generic[S]):
-    """One version of one definition."""
+    """One version of one definition. `at` is when it was stored, in microseconds, and `spec` is its parsed content."""
 
     id: str
     version: int
@@ -31,31 +35,39 @@ def definition_path(kind: str, id: str) -> str:
 
 
 def defined_by(event: Event) -> Defined[Any]:
+    """Parses the definition that an event under `/$system` stores."""
     _, _, kind, id = event.path.split("/")
     return Defined(id, event.version, event.at_micros, parse_spec(kind, id, loads(event.value_json or "null")))
 
 
 @dataclass(frozen=True, slots=True)
 class Rules:
-    """It never changes, so a decision sees wholly the old definitions or wholly the new."""
+    """All the definitions at one epoch, with subscriptions and policies indexed by their patterns.
+
+    It is immutable, so a write that overlaps a change is decided wholly by the old definitions or wholly by the new.
+    """
 
     epoch: int = 0
     by_kind: Mapping[str, Mapping[str, Defined[Any]]] = field(default_factory=lambda: {kind: {} for kind in KINDS})
     subscriptions: Matcher[Defined[Subscription]] = field(default_factory=Matcher)
     policies: Matcher[Defined[Policy]] = field(default_factory=Matcher)
     seqs: Mapping[str, int] = field(default_factory=dict)
-    """How far each namespace of `/$system` has been read."""
+    """For each namespace under `/$system`, the `seq` of the last event that these rules include."""
     paused: frozenset[str] = frozenset()
-    """The subscriptions whose runs are held. Only publishing lets them go, not a delete or a draft."""
+    """The ids of the subscriptions whose runs may not start.
+
+    Only publishing a subscription removes it from this set. Deleting it or making it a draft does not release its runs.
+    """
 
     def subscription(self, id: str) -> Defined[Subscription] | None:
+        """Looks up a subscription by id. An id such as `$call:reviewer` names one that is built into an agent."""
         if id[0] != "$":
             return self.by_kind["subscriptions"].get(id)
         agent = self.by_kind["agents"].get(id.partition(":")[2])
-        return next((it for it in _ways_in(agent) if it.id == id), None)
+        return next((it for it in _built_in_subscriptions(agent) if it.id == id), None)
 
     def after(self, events: Iterable[Event], epoch: int) -> "Rules":
-        """The rules once these events of `/$system`, oldest first, have happened."""
+        """Returns the rules that result from applying these events under `/$system`, which must be oldest first."""
         latest, seqs, paused = {}, dict(self.seqs), set(self.paused)
         for event in events:
             latest[event.path], seqs[event.namespace] = event, event.seq
@@ -69,24 +81,29 @@ class Rules:
             _, _, kind, id = path.split("/")
             if kind not in copies:
                 copies[kind] = dict(self.by_kind[kind])
-            for matcher, old in _matched_by(kind, copies[kind].pop(id, None)):
+            for matcher, old in _matcher_entries(kind, copies[kind].pop(id, None)):
                 matchers[matcher] = matchers[matcher].with_item(old.spec.compiled_pattern, old.id, None)
             if event.op != "delete":
                 copies[kind][id] = defined_by(event)
-            for matcher, new in _matched_by(kind, copies[kind].get(id)):
+            for matcher, new in _matcher_entries(kind, copies[kind].get(id)):
                 matchers[matcher] = matchers[matcher].with_item(new.spec.compiled_pattern, new.id, new)
         by_kind = {**self.by_kind, **copies}
         return Rules(epoch, by_kind, matchers["subscriptions"], matchers["policies"], seqs, frozenset(paused))
 
 
-def _matched_by(kind: str, defined: Defined[Any] | None) -> list[tuple[str, Defined[Any]]]:
+def _matcher_entries(kind: str, defined: Defined[Any] | None) -> list[tuple[str, Defined[Any]]]:
+    """Returns what a definition adds to the pattern indexes, as pairs of an index's name and an item."""
     if kind == "agents":
-        return [("subscriptions", it) for it in _ways_in(defined)]
+        return [("subscriptions", it) for it in _built_in_subscriptions(defined)]
     return [(kind, defined)] if defined and kind in ("subscriptions", "policies") else []
 
 
-def _ways_in(agent: Defined[Any] | None) -> list[Defined[Subscription]]:
-    """The subscriptions that come with an agent: for another agent's calls, and for A2A messages if it takes them."""
+def _built_in_subscriptions(agent: Defined[Any] | None) -> list[Defined[Subscription]]:
+    """Returns the subscriptions that every agent has without anyone defining them.
+
+    `$call:{agent}` runs the agent when another agent calls it. If the agent is served over A2A, `$a2a:{agent}` runs it
+    for each incoming message.
+    """
     if agent is None:
         return []
     patterns = {"$call": f"/*/*/agents/{agent.id}/calls/*"}
@@ -95,10 +112,10 @@ def _ways_in(agent: Defined[Any] | None) -> list[Defined[Subscription]]:
     action = RunAgent.model_construct(type="execute_agent", agent_id=agent.id)
     return [
         Defined(
-            f"{way}:{agent.id}",
+            f"{prefix}:{agent.id}",
             agent.version,
             agent.at,
             Subscription.model_construct(pattern=pattern, action=action, condition="$event.op eq set"),
         )
-        for way, pattern in patterns.items()
+        for prefix, pattern in patterns.items()
     ]

@@ -1,4 +1,10 @@
-"""A run as it is stored: one subscription firing on one event."""
+"""The stored form of runs and their steps.
+
+A run is one execution of a workflow or an agent (its action), created when an event matches a subscription. It may take
+several attempts. A worker executes an attempt under a lease, which is the exclusive and expiring right to commit for
+the run. What the run has done so far is kept in its record, a list of `StepRecord` entries, so that a later attempt can
+replay it instead of repeating it.
+"""
 
 from hashlib import sha256
 from typing import Any, NamedTuple
@@ -14,7 +20,11 @@ UNFINISHED = frozenset({"pending", "running", "needs_input", "waiting"})
 
 
 class Queue(NamedTuple):
-    """The runs of one subscription that need the same code next. `version` is None until they have started it."""
+    """Identifies a queue: the runs of one subscription that need the same workflow or agent next.
+
+    Workers claim runs by queue, so each takes only those whose code it has. `version` is None for runs that have not
+    started that action yet, and will use its latest version.
+    """
 
     subscription_id: str
     kind: ActionKind
@@ -31,9 +41,11 @@ class Queue(NamedTuple):
 
 
 class RunRecord(NamedTuple):
-    """A row of `state_outbox` while the run is unfinished, and of `state_runs` once it has ended.
+    """A run as a database row: in `state_outbox` while it is unfinished, and in `state_runs` once it has ended.
 
-    Times are microseconds. `params`, `error`, `prompt`, `result`, `interventions`, `reads` and `input` are JSON text.
+    The field names are the column names. Times and durations are in microseconds. `params`, `error`, `prompt`,
+    `result`, `interventions`, `reads` and `input` are JSON text. `event_id`, `seq` and `path` describe the triggering
+    event.
     """
 
     namespace: str
@@ -50,52 +62,72 @@ class RunRecord(NamedTuple):
     created_at: int
     timeout: int
     time_left: int
-    """What remained of this attempt's timeout when it last stopped running."""
+    """How much of this attempt's timeout remained when it last stopped running. Waiting does not use it up."""
     max_attempts: int
     backoff: int
     lane: str | None
-    """Runs of one namespace that share a lane go one at a time."""
+    """Set if the subscription has `orderBy`. Runs that share a namespace and a lane go one at a time, by `seq`."""
     traceparent: str | None
+    """The W3C trace context of the write that created the run."""
     status: RunStatus = "pending"
     attempt: int = 1
     failures: int = 0
+    """The number of attempts that failed and were retried. It counts against `max_attempts`."""
     losses: int = 0
+    """The number of attempts whose lease expired because their worker was lost. These are not counted as failures."""
     reason: str | None = None
     error: str | None = None
     prompt: str | None = None
     result: str | None = None
     interventions: str | None = None
+    """The history of what people did to the run, such as resuming, cancelling or retrying it."""
     started_at: int | None = None
     ended_at: int | None = None
     has_steps: bool = False
+    """True once the run's record has an entry. Until then, an attempt need not load the record."""
     reads: str | None = None
+    """The path and version of each fact that the run has read. The events that it writes carry this list."""
     awaits: int | None = None
-    """Where in its record the answer to its prompt goes."""
+    """While the run waits for an answer to `prompt`, the position in its record where the answer will be stored."""
     call: str | None = None
-    """The JSON of an `AgentCall`, while a node of its workflow has handed it to an agent."""
+    """An `AgentCall` as JSON, while a node of the run's workflow has delegated the run to an agent."""
     input: str | None = None
     lease: str | None = None
-    """The hash of the token of the attempt that may write."""
+    """The hash of the current lease's token. Only a caller who presents that token may commit for the run."""
     finisher: str | None = None
-    """The hashes of the tokens that completed, with spaces between, so that a repeat of any is recognised."""
+    """The hashes of the lease tokens that have reported completion, separated by spaces.
+
+    A completion that is sent again with one of these tokens is recognised as a repeat, and changes nothing.
+    """
     recall_at: int | None = None
-    """Set while work that it started elsewhere would have to be stopped; once it has ended, when to stop it."""
+    """Set while the run may have work going on in another system, such as a Temporal workflow.
+
+    If the run ends unfinished, a worker must cancel that work, and this is the time at which it should next try.
+    """
     stamp: int = 0
-    """Differs after every change, so that a commit whose reply was lost can be recognised."""
+    """A number that differs after every change. If a commit's reply is lost, it shows whether the commit happened."""
     queue: str | None = None
+    """The run's `Queue` as text, or None once the run has ended."""
     due_at: int | None = None
-    """When it may next be claimed. None while it runs, waits with no timeout, or stands behind another in its lane."""
+    """When the run may next be claimed.
+
+    It is None while the run is running, is waiting with no timeout, or is behind another run in its lane.
+    """
     leased_at: int | None = None
     lease_until: int | None = None
     holder: str | None = None
-    """The worker whose heartbeat extends the lease; None for a remote agent."""
+    """The worker whose heartbeat extends the lease, or None if a remote agent holds the lease."""
     wait_path: str | None = None
+    """The path that the run is waiting on. A write to it makes the run due."""
 
     def changed(self, **changes: Any) -> "RunRecord":
-        """`_replace`, at a cost that depends on the changes and not on the number of fields."""
+        """Returns a copy with these fields changed.
+
+        It does the same as `_replace`, but is faster on so wide a tuple.
+        """
         fields = list(self)
         for name, value in changes.items():
-            fields[_PLACES[name]] = value
+            fields[_FIELD_INDEXES[name]] = value
         return tuple.__new__(RunRecord, fields)
 
     @property
@@ -104,10 +136,12 @@ class RunRecord(NamedTuple):
 
     @property
     def is_blocked(self) -> bool:
+        """True if the run is waiting for an earlier run in its lane to end."""
         return self.status == "pending" and self.due_at is None
 
     @property
     def deadline(self) -> int:
+        """The time at which the attempt that holds the lease will time out."""
         return (self.leased_at or 0) + self.time_left
 
     @property
@@ -116,6 +150,7 @@ class RunRecord(NamedTuple):
 
     @property
     def next_action(self) -> tuple[ActionKind, str]:
+        """The kind and id of what must run next: the agent that a node has called, or else the run's own action."""
         return ("agents", call.agent_id) if (call := self.agent_call) else (self.action_kind, self.action_id)
 
     @property
@@ -127,7 +162,7 @@ class RunRecord(NamedTuple):
 
     @property
     def retries(self) -> int:
-        """How often it has been retried by hand."""
+        """The number of times that somebody has retried the run by hand."""
         return sum(act["kind"] == "retry" for act in from_json(self.interventions) or ())
 
     @property
@@ -136,17 +171,23 @@ class RunRecord(NamedTuple):
 
     @property
     def effect_key(self) -> str:
+        """The idempotency key for calls to other systems. It is the same on every attempt."""
         return f"{self.id}:{call.node}" if (call := self.agent_call) else self.id
 
     @property
     def trigger_json(self) -> str:
+        """The `trigger` field of the events that this run writes. Event hashes cover this exact text."""
         return (
             f'{{"runId":"{self.id}","subscriptionId":{dumps(self.subscription_id)},'
             f'"subscriptionVersion":{self.subscription_version},"actionVersion":{self.action_version or "null"}}}'
         )
 
     def to_reply(self, whole: bool = True) -> Run:
-        """Unless `whole`, without what only those who may resume it can see."""
+        """Converts the row to the public `Run`.
+
+        With `whole=False`, it leaves out the error, prompt, result and interventions, which only callers who may resume
+        the run are allowed to see.
+        """
         is_agent = self.action_kind == "agents"
         return Run(
             id=self.id,
@@ -173,11 +214,11 @@ class RunRecord(NamedTuple):
         )
 
 
-_PLACES = {name: place for place, name in enumerate(RunRecord._fields)}
+_FIELD_INDEXES = {name: index for index, name in enumerate(RunRecord._fields)}
 
 
 class AgentCall(NamedTuple):
-    """`position` is where in the workflow's record the agent's result goes."""
+    """A workflow node's call to an agent. The agent's result is stored at `position` in the workflow's record."""
 
     node: str
     position: int
@@ -186,26 +227,31 @@ class AgentCall(NamedTuple):
 
 
 class StepRecord(NamedTuple):
-    """One entry of a run's record. Entries are only ever added.
+    """One entry in a run's record: a step, a read, a wait or the outcome of a wait. Entries are only ever appended.
 
-    An entry that begins something stands at an even position. If it is a wait, its outcome follows at the next.
+    Each call that a handler makes takes two positions. Its own entry has the even one. If it has a later outcome, as a
+    wait does, that goes in the odd position that follows.
     """
 
     namespace: str
     run_id: str
     node: str
-    """Empty, unless the entry belongs to the agent that this node called."""
+    """The id of the workflow node whose agent made this entry, or empty if the run's own action made it."""
     position: int
     kind: str
     name: str
     branch: int | None
-    """None if it is replayed in order; else which call of this kind and name it was, among those replayed by name."""
+    """How a replay finds this entry.
+
+    None means by its order in the record. A number n means by name: it belongs to the call that follows n others of the
+    same kind and name.
+    """
     status: str
-    """`done`, `skipped`, `failed`, `waiting`, `timed_out` or `erased`."""
+    """One of `done`, `skipped`, `failed`, `waiting`, `timed_out` and `erased` (by a redaction)."""
     attempt: int
     value: str | None
     writes: str | None
-    """Which of the handler's writes were committed with it."""
+    """JSON that identifies the handler's writes that were committed with this entry, so that a replay skips them."""
     at: int
 
     def to_reply(self) -> RunStep:
@@ -214,7 +260,11 @@ class StepRecord(NamedTuple):
 
 
 class Lease(NamedTuple):
-    """The right to make one run's next commit. `action` is the workflow or agent that is to run."""
+    """The exclusive right to commit for one run, with what is needed to execute it.
+
+    `token` is the secret that proves the right, `event` triggered the run, and `action` is the workflow or agent to
+    run.
+    """
 
     run: RunRecord
     token: str
@@ -222,13 +272,21 @@ class Lease(NamedTuple):
     action: Defined[Any]
 
     def to_reply(self) -> Claim:
-        """An agent that a workflow calls is not shown what people have told that workflow."""
+        """Converts the lease to the `Claim` that a remote agent receives.
+
+        An agent that a workflow has called is not shown the workflow's own details, such as the answers that people
+        gave it.
+        """
         run = self.run
         reply = run.to_reply(whole=run.call is None)
         return Claim(reply, self.event, run.param_values, from_json(run.input), self.token, run.effect_key)
 
 
 def token_hash(token: str) -> str:
+    """Hashes a lease token.
+
+    Only the hash is stored, so reading a run's row does not give the right to commit for it.
+    """
     return sha256(token.encode(errors="replace")).hexdigest()[:32]
 
 
@@ -237,10 +295,10 @@ def from_json(text: str | None) -> Any:
 
 
 def run_error(type: Any, code: str, message: str) -> RunError:
-    """An error that can always be stored, whatever its text."""
+    """Builds an error that can always be stored, by shortening its text and replacing what cannot be encoded."""
 
-    def fit(text: str, length: int) -> str:
+    def storable(text: str, length: int) -> str:
         return (text if len(text) <= length else text[: length - 1] + "…").encode(errors="replace").decode()
 
-    code = "".join(character if character.isprintable() else "?" for character in fit(code, 255))
-    return RunError(type, code, fit(message, 2000))
+    code = "".join(character if character.isprintable() else "?" for character in storable(code, 255))
+    return RunError(type, code, storable(message, 2000))

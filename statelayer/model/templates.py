@@ -1,4 +1,10 @@
-"""Templates in values and paths. They are compiled once, and what is substituted is never scanned again."""
+"""Compiles and renders the templates that definitions use in values and paths.
+
+A string that is exactly one field, such as `$event.value`, becomes that value, of any type. A field in braces, as in
+`Paid {$event.value.cents} cents`, is inserted as text. In a path, `{task}` is short for `{$params.task}`.
+
+A template is compiled once, and substituted text is never scanned again, so data cannot inject a template of its own.
+"""
 
 import re
 from collections.abc import Iterator
@@ -12,32 +18,33 @@ from statelayer.model.paths import character_fault, quoted
 from statelayer.model.values import dumps, excerpt
 
 _FIELD = rf"\$(?:{'|'.join(WORKFLOW_ROOTS)}){STEPS}"
-_WHOLE = re.compile(_FIELD)
-_INSIDE = re.compile(rf"\{{(?P<field>{_FIELD})\}}")
-_INSIDE_PATH = re.compile(rf"\{{(?:(?P<field>{_FIELD})|(?P<param>[^\W\d][\w-]*))\}}")
+_ONLY_A_FIELD = re.compile(_FIELD)
+_PLACEHOLDER = re.compile(rf"\{{(?P<field>{_FIELD})\}}")
+_PATH_PLACEHOLDER = re.compile(rf"\{{(?:(?P<field>{_FIELD})|(?P<param>[^\W\d][\w-]*))\}}")
 
 
 @dataclass(frozen=True, slots=True)
 class Text:
-    """A string with fields inside it."""
+    """A compiled string template: literal text alternating with the fields to insert."""
 
     parts: tuple[str | Field, ...]
 
 
 def compile_value(source: Any, roots: tuple[str, ...] = WORKFLOW_ROOTS) -> Any:
-    """The value with a `Field` or a `Text` in place of each string that refers to something."""
+    """Returns a copy of a JSON value with a `Field` or a `Text` in place of each string that contains a `$`."""
     if isinstance(source, dict):
         return {key: compile_value(value, roots) for key, value in source.items()}
     if isinstance(source, list | tuple):
         return [compile_value(item, roots) for item in source]
     if not isinstance(source, str) or "$" not in source:
         return source
-    if _WHOLE.fullmatch(source):
+    if _ONLY_A_FIELD.fullmatch(source):
         return parse_field(source, roots)
-    return Text(tuple(_split(source[1:] if source.startswith("$$") else source, _INSIDE, roots)))
+    return Text(tuple(_split(source[1:] if source.startswith("$$") else source, _PLACEHOLDER, roots)))
 
 
 def render_value(template: Any, scope: Scope) -> Any:
+    """Fills in a template from `compile_value`. Raises `UnresolvedReference` if a field is missing."""
     if isinstance(template, Field):
         return _resolve(template, scope)
     if isinstance(template, dict):
@@ -50,11 +57,15 @@ def render_value(template: Any, scope: Scope) -> Any:
 
 
 def compile_path(source: str, roots: tuple[str, ...] = WORKFLOW_ROOTS) -> Text:
-    return Text(tuple(_split(f"{{{source}}}" if _WHOLE.fullmatch(source) else source, _INSIDE_PATH, roots)))
+    return Text(tuple(_split(f"{{{source}}}" if _ONLY_A_FIELD.fullmatch(source) else source, _PATH_PLACEHOLDER, roots)))
 
 
 def render_path(template: Text, scope: Scope) -> str:
-    """No substitution can add a segment or a wildcard, so a fact's value never steers a write elsewhere."""
+    """Fills in a path template.
+
+    A substituted value cannot add a segment or a wildcard, so a fact's value can never redirect a write elsewhere. Only
+    the `path` or `namespace` of a real event may contribute several segments.
+    """
     path = ""
     for part in template.parts:
         if isinstance(part, str):
@@ -67,7 +78,10 @@ def render_path(template: Text, scope: Scope) -> str:
 
 
 def outline_path(template: Text, event_path: str, namespace: str, segment: str) -> str:
-    """The path with a stand-in for each substitution: for checking a template before any event exists."""
+    """Fills in a path template with placeholders, so that it can be checked before any event exists.
+
+    `event_path` and `namespace` stand in for those fields of an event, and `segment` for every other field.
+    """
     path = ""
     for part in template.parts:
         if isinstance(part, str):
@@ -80,17 +94,18 @@ def outline_path(template: Text, event_path: str, namespace: str, segment: str) 
 
 
 def may_be_event_path(field: Field) -> bool:
+    """True if the field looks like an event's `path` or `namespace`, as `$reads.order.path` does."""
     names = [step for step in field.steps if isinstance(step, str)]
     depth = {"event": 1, "previous": 1, "reads": 2, "nodes": 2}.get(field.root)
     return len(names) == depth and field.steps[-1] in ("path", "namespace")
 
 
-def _split(source: str, places: re.Pattern[str], roots: tuple[str, ...]) -> Iterator[str | Field]:
+def _split(source: str, placeholder: re.Pattern[str], roots: tuple[str, ...]) -> Iterator[str | Field]:
     position = 0
-    for place in places.finditer(source):
-        yield source[position : place.start()]
-        yield parse_field(place["field"] or f"$params.{place['param']}", roots)
-        position = place.end()
+    for match in placeholder.finditer(source):
+        yield source[position : match.start()]
+        yield parse_field(match["field"] or f"$params.{match['param']}", roots)
+        position = match.end()
     yield source[position:]
 
 
@@ -106,12 +121,14 @@ def _as_text(value: Any) -> str:
 
 
 def _is_event_path(field: Field, scope: Scope) -> bool:
+    """True if the field is the `path` or `namespace` of a real event, and not a key of that name in a user's value."""
     if not field.steps or field.steps[-1] not in ("path", "namespace"):
         return False
     return isinstance(Field(field.text, field.root, field.steps[:-1]).find(scope), EventDocument)
 
 
 def _segment_part(field: Field, value: Any, starts_segment: bool) -> str:
+    """Converts a substituted value to text that stays within one segment, or raises `InvalidPath`."""
     if isinstance(value, bool) or not isinstance(value, str | int | float) or value == "":
         raise InvalidPath(
             f"{field.text} is {excerpt(value, 40)}, which cannot be part of a path. Use text or a number."

@@ -1,4 +1,4 @@
-"""Times. Inside statelayer a time is whole microseconds since 1970, UTC."""
+"""Parses, formats and converts times. Inside statelayer, a time is whole microseconds since 1970 in UTC."""
 
 import re
 from datetime import UTC, date, datetime, timedelta
@@ -10,13 +10,16 @@ from statelayer.model.paths import quoted
 SECOND = 1_000_000
 Time = datetime | date | str
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_UNIX_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 _TIME = re.compile(r"(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+ -]\d\d(?::?\d\d)?)?)?", re.ASCII)
 
 
 def parse_time(time: Time, what: str = "time") -> int:
-    """RFC 3339, also with a space for the T or as a bare date. No offset means UTC."""
+    """Converts a datetime, a date or RFC 3339 text to microseconds.
+
+    Text may have a space in place of the `T`, or be only a date. A time without an offset is taken as UTC.
+    """
     if isinstance(time, datetime):
         return to_micros(time if time.tzinfo else time.replace(tzinfo=UTC))
     try:
@@ -30,14 +33,15 @@ def parse_time(time: Time, what: str = "time") -> int:
 
 
 def to_micros(time: datetime) -> int:
-    return (time - _EPOCH) // _MICROSECOND
+    return (time - _UNIX_EPOCH) // _MICROSECOND
 
 
 def to_datetime(micros: int) -> datetime:
-    return _EPOCH + timedelta(microseconds=micros)
+    return _UNIX_EPOCH + timedelta(microseconds=micros)
 
 
 def format_time(micros: int) -> str:
+    """Formats a time as `2026-01-02T03:04:05.000000Z`. Event hashes cover this text, so it must never change."""
     seconds, fraction = divmod(micros, SECOND)
     return f"{_format_seconds(seconds)}.{fraction:06d}Z"
 

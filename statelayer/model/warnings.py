@@ -1,4 +1,4 @@
-"""What is legal in a subscription and yet probably a mistake."""
+"""Finds what is legal in a subscription but probably a mistake, to warn whoever defines it."""
 
 import re
 from collections.abc import Iterator
@@ -12,22 +12,26 @@ from statelayer.model.patterns import ANY, Pattern, parse_pattern
 from statelayer.model.rules import Defined, Rules
 from statelayer.model.templates import Text, outline_path
 
-_NAMED_AT_MOST = 10
+_MAX_IDS_IN_MESSAGE = 10
 
 
 def subscription_warnings(rules: Rules, subscription: Defined[Subscription]) -> list[dict[str, str]]:
+    """Returns a `{code, message}` for an undefined action, a possible loop, and an overlap with another agent."""
     found = [("unknown_action", message) for message in _unknown_actions(rules, subscription.spec)]
-    if loop := _loop(rules, subscription):
+    if loop := _find_cycle(rules, subscription):
         depth = subscription.spec.max_trigger_depth
         found.append(("may_loop", f"It may trigger itself ({' → '.join(loop)}), until the depth of {depth} stops it."))
     if others := _overlapping_agents(rules, subscription):
-        named = ", ".join(others[:_NAMED_AT_MOST]) + (" and more" if len(others) > _NAMED_AT_MOST else "")
+        named = ", ".join(others[:_MAX_IDS_IN_MESSAGE]) + (" and more" if len(others) > _MAX_IDS_IN_MESSAGE else "")
         found.append(("overlap", f"Its pattern overlaps that of {named}, so one event may wake more than one agent."))
     return [{"code": code, "message": message} for code, message in found]
 
 
 def may_trigger(rules: Rules, subscription: Subscription) -> list[Defined[Subscription]]:
-    """The subscriptions that this one's runs may fire, as far as definitions tell: code is not looked into."""
+    """Returns the subscriptions that this one's runs may trigger.
+
+    Only definitions are analysed, so the writes that a handler's code makes are not taken into account.
+    """
     found = {
         other.id: other
         for written in _written_patterns(rules, subscription)
@@ -48,20 +52,22 @@ def _unknown_actions(rules: Rules, subscription: Subscription) -> Iterator[str]:
                 yield f"Nobody has defined the agent {node.agent.agent_id!r}, which the node {node.id!r} calls."
 
 
-def _loop(rules: Rules, start: Defined[Subscription]) -> list[str] | None:
-    """The shortest way from the subscription back to itself."""
-    ways, seen = [(start, [start.id])], set()
-    for subscription, way in ways:
+def _find_cycle(rules: Rules, start: Defined[Subscription]) -> list[str] | None:
+    """Returns the ids along the shortest cycle from the subscription back to itself, or None if there is no cycle."""
+    routes, seen = [(start, [start.id])], set()
+    for subscription, route in routes:
         for other in may_trigger(rules, subscription.spec):
             if other.id == start.id:
-                return [*way, start.id]
+                return [*route, start.id]
             if other.id not in seen and other.spec.status != "draft":
                 seen.add(other.id)
-                ways.append((other, [*way, other.id]))
+                routes.append((other, [*route, other.id]))
     return None
 
 
 def _overlapping_agents(rules: Rules, subscription: Defined[Subscription]) -> list[str]:
+    """Returns the ids of the other published subscriptions that could start an agent for the same event."""
+
     def wakes_an_agent(spec: Subscription) -> bool:
         return spec.status == "published" and spec.target[0] == "agents"
 
@@ -74,6 +80,7 @@ def _overlapping_agents(rules: Rules, subscription: Defined[Subscription]) -> li
 
 
 def _written_patterns(rules: Rules, subscription: Subscription) -> Iterator[Pattern]:
+    """Yields patterns for the paths that a subscription's action is known to write: its result and nodes' writes."""
     pattern, (kind, id) = subscription.compiled_pattern, subscription.target
     namespace = "/" + "/".join((*pattern.segments, ANY, ANY)[:2])
     action = rules.by_kind[kind].get(id)
@@ -81,17 +88,19 @@ def _written_patterns(rules: Rules, subscription: Subscription) -> Iterator[Patt
     outlines = [f"{namespace}/{kind}/{id}/results/*"] if has_result else []
     if action and isinstance(action.spec, NodeWorkflow):
         paths = [write.path for node in action.spec.nodes for write in node.compiled_writes]
-        outlines += [_outline(path, pattern, namespace) for path in paths]
+        outlines += [_pattern_for_template(path, pattern, namespace) for path in paths]
     for outline in outlines:
         with suppress(InvalidPattern):
             yield parse_pattern(outline)
 
 
-def _outline(path: Text, fired_by: Pattern, namespace: str) -> str:
-    """A pattern for every path that the template can become."""
-    own = "".join(f"/{segment}" for segment in fired_by.segments) + ("/**" if fired_by.open else "")
-    is_foreign = any(
+def _pattern_for_template(path: Text, fired_by: Pattern, namespace: str) -> str:
+    """Returns a pattern that matches every path that the template can produce."""
+    trigger_pattern = "".join(f"/{segment}" for segment in fired_by.segments) + ("/**" if fired_by.open else "")
+    uses_other_events_path = any(
         isinstance(part, Field) and part.root != "event" and part.steps[-1:] == ("path",) for part in path.parts
     )
-    outline = outline_path(path, "/**" if is_foreign else own, namespace, "\0")
+    # NUL, which no path can contain, marks each substitution. A segment that has one becomes `*`, and whatever follows
+    # a `**` is dropped.
+    outline = outline_path(path, "/**" if uses_other_events_path else trigger_pattern, namespace, "\0")
     return re.sub(r"\*\*.+", "**", re.sub(r"[^/]*\0[^/]*", ANY, outline))

@@ -1,1 +1,1 @@
-"""The five kinds of definition: how each is written, checked and compiled."""
+"""The schemas of the five kinds of definition: subscriptions, workflows, agents, policies and schedules."""

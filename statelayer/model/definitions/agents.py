@@ -1,4 +1,4 @@
-"""The kinds of agent."""
+"""The definitions of agents, one class for each `kind`. An agent does a run's work and returns a result."""
 
 from typing import ClassVar, Literal
 
@@ -9,23 +9,33 @@ from statelayer.model.definitions.spec import AgentSpec, Seconds, SecretName, Ur
 
 
 class PythonAgent(AgentSpec):
+    """An agent that is implemented in Python and registered on a worker's `App`."""
+
     kind: Literal["python"]
     budget: Budget | None = None
-    """For a pydantic-ai `Agent`."""
+    """Limits the run if the handler is a pydantic-ai `Agent`."""
 
 
 class WebhookAgent(AgentSpec):
+    """An agent that receives each run as an HTTP POST to `url`. `secret` names the secret that signs the request."""
+
     kind: Literal["webhook"]
     url: Url
     secret: SecretName | None = None
 
 
 class PullAgent(AgentSpec):
+    """An agent that runs elsewhere and claims its runs through the API."""
+
     kind: Literal["pull"]
 
 
 class A2aAgent(AgentSpec):
-    """`url` is the agent's, below which its card is, or the card's own. `secret` is sent as a bearer token."""
+    """An agent that is called over the A2A protocol.
+
+    `url` is either the agent's base address or the address of its agent card. `secret` names a secret that is sent as a
+    bearer token. `pollSeconds` is the longest pause between two checks on a task that is still in progress.
+    """
 
     works_outside: ClassVar = True
 

@@ -1,4 +1,4 @@
-"""Reads a definition of any kind, and says in the author's terms what is wrong with it."""
+"""Parses a definition of any kind, and turns pydantic's errors into messages that name the field as it was written."""
 
 from collections.abc import Iterator
 from typing import Annotated, Any, get_args, get_origin
@@ -29,12 +29,16 @@ Location = list[str | int]
 
 
 def parse_spec(kind: str, id: str, source: Any, settings: Settings | None = None) -> Spec:
+    """Validates a definition, or raises `InvalidDefinition`.
+
+    Conditions are limited in size only if `settings` is given.
+    """
     if kind == "workflows" and isinstance(source, dict):
         source = {"kind": "nodes", **source}
     try:
         spec: Spec = SPECS[kind].validate_python(source, context=settings)
     except ValidationError as invalid:
-        # A misspelt field is also a missing one, and the misspelling is the news.
+        # A misspelt field is reported both as unknown and as missing. Prefer the first, which shows the typo.
         error = min(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
         location, known = _locate(kind, error)
         raise invalid_definition([kind, id, *location], _reason(error, known)) from None
@@ -42,12 +46,16 @@ def parse_spec(kind: str, id: str, source: Any, settings: Settings | None = None
 
 
 def invalid_definition(location: Location, reason: str) -> InvalidDefinition:
+    """Builds the error for one field. Its message starts with the location, as in `workflows.accept.nodes[0].id`."""
     field = "".join(f"[{step}]" if isinstance(step, int) else f".{step[:100]}" for step in location).removeprefix(".")
     return InvalidDefinition(f"{field}: {reason}", location=location)
 
 
 def _locate(kind: str, error: ErrorDetails) -> tuple[Location, list[str]]:
-    """Where the error is, without pydantic's names for the branches of a union; and the fields allowed there."""
+    """Returns the location of the invalid field, and the names of the fields that are allowed beside it.
+
+    pydantic adds a step to the location for each branch of a union. The author never wrote those, so they are left out.
+    """
     location: Location = []
     known: list[str] = []
     models, annotation = list(_models_in(_TYPES[kind])), None
@@ -71,6 +79,7 @@ def _locate(kind: str, error: ErrorDetails) -> tuple[Location, list[str]]:
 
 
 def _reason(error: ErrorDetails, known: list[str]) -> str:
+    """Rewords a pydantic error as a sentence for the definition's author."""
     match error["type"]:
         case "extra_forbidden":
             name = str(error["loc"][-1])
@@ -84,7 +93,7 @@ def _reason(error: ErrorDetails, known: list[str]) -> str:
             return f"There is no such kind. {suggestion(error['ctx']['tag'], tags)}"
         case "model_type" | "model_attributes_type" | "dict_type":
             return "This must be an object."
-    reason = error["msg"].removeprefix("Value error, ")
+    reason = str(error["ctx"]["error"]) if error["type"] == "value_error" else error["msg"]
     return reason if reason.endswith((".", "?")) else f"{reason}."
 
 
@@ -93,6 +102,7 @@ def _fields(model: type[BaseModel]) -> dict[str, FieldInfo]:
 
 
 def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
+    """Yields the pydantic models that a type annotation mentions, looking inside unions and containers."""
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         yield annotation
     for argument in get_args(annotation):

@@ -1,4 +1,4 @@
-"""An agent that a model drives: its tools, and the budget that ends it."""
+"""The definition of an agent that a language model drives, with its tools and its budget."""
 
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal, Self
@@ -12,19 +12,24 @@ from statelayer.model.definitions.spec import AgentSpec, Id, PatternText, Second
 Count = Annotated[int, Field(ge=1)]
 ToolName = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,63}$")]
 OWN_TOOLS = ("final_answer", "not_enough_evidence", "load_skill")
+"""The tools that statelayer itself gives the model. A definition may not reuse their names."""
 
 
 class Prices(Spec):
-    """For a million tokens."""
+    """What a million input tokens and a million output tokens cost, for a model whose prices are not known."""
 
     input: float = Field(ge=0)
     output: float = Field(ge=0)
 
 
 class Budget(Spec):
-    """`seconds` counts the time in model and tool calls. A stale round repeats calls and results seen before."""
+    """The limits on one run of an agent. A run that reaches one ends as `exhausted`.
 
-    shown_defaults: ClassVar = ("decisions", "tool_calls", "seconds", "stale_rounds")
+    `decisions` counts model calls. `seconds` counts only the time spent in model and tool calls. `staleRounds` counts
+    consecutive rounds that only repeat an earlier answer, or earlier calls and their results.
+    """
+
+    stored_defaults: ClassVar = ("decisions", "tool_calls", "seconds", "stale_rounds")
 
     decisions: Count = 20
     tool_calls: int = Field(50, ge=0)
@@ -36,7 +41,12 @@ class Budget(Spec):
 
 
 class Tool(Spec):
-    """`function` and `embed` name functions of the worker's app. Each other field is for the kinds that need it."""
+    """A tool that the model may call.
+
+    Some fields belong to one `kind`: `function` to `function`; `url`, `allow` and `secret` to `mcp`; `agentId` to
+    `agent`; `embed` and `pattern` to `memory`. `function` and `embed` name functions that are registered on the
+    worker's app.
+    """
 
     kind: Literal["function", "mcp", "agent", "read", "write", "memory", "ask"] = "function"
     description: str | None = None
@@ -62,10 +72,13 @@ class Tool(Spec):
 
 
 class LlmAgent(AgentSpec):
-    """`model` is one of pydantic-ai's, such as `openai:gpt-5`, or a name that the server at `baseUrl` knows."""
+    """An agent that a language model drives, by calling tools until it has an answer or its budget runs out.
+
+    `model` is a pydantic-ai model name, such as `openai:gpt-5`, or a name that the server at `baseUrl` knows.
+    """
 
     works_outside: ClassVar = True
-    shown_defaults: ClassVar = ("budget",)
+    stored_defaults: ClassVar = ("budget",)
 
     kind: Literal["llm"]
     model: str = Field(min_length=1)
@@ -103,6 +116,6 @@ class LlmAgent(AgentSpec):
 
     @cached_property
     def functions(self) -> set[str]:
-        """What a worker's app must have, to run it."""
+        """The names of the functions that a worker's app must have registered in order to run this agent."""
         called = [tool.function or name for name, tool in self.tools.items() if tool.kind == "function"]
         return set(filter(None, [*called, *(tool.embed for tool in self.tools.values()), self.accept, *self.hooks]))

@@ -1,4 +1,4 @@
-"""The nodes of a workflow that is written as data."""
+"""The nodes of a declarative workflow, which is one written in YAML or JSON instead of in code."""
 
 from functools import cached_property
 from typing import Annotated, Any, Literal, NamedTuple, Self
@@ -20,13 +20,16 @@ from statelayer.model.definitions.spec import (
 from statelayer.model.fields import WORKFLOW_ROOTS
 from statelayer.model.templates import Text, compile_path, compile_value
 
-_Reference = Annotated[
+# A field such as `$reads.order.version`, given where a number or a boolean is expected.
+_FieldReference = Annotated[
     str, Field(pattern=r"^\$(event|previous|params|reads|nodes|run)\b"), checked(lambda t: compile_value(t) and t)
 ]
-Version = Annotated[int, Field(ge=0)] | _Reference
+Version = Annotated[int, Field(ge=0)] | _FieldReference
 
 
 class StateWrite(Spec):
+    """A write that a node makes. Its path and value may be templates."""
+
     path: PathTemplate
     op: Literal["set", "merge", "delete"] = "set"
     value: ValueTemplate = None
@@ -43,9 +46,15 @@ class StateWrite(Spec):
 
 
 class StateGuard(Spec):
+    """A precondition for a node's writes.
+
+    `{path, version}` requires that a fact is at that version, `{path, exists}` that it exists or does not, and
+    `{pattern, unchangedSinceSeq}` that nothing matching the pattern was written after that `seq`.
+    """
+
     path: PathTemplate | None = None
     version: Version | None = None
-    exists: bool | _Reference | None = None
+    exists: bool | _FieldReference | None = None
     pattern: WorkflowRead | None = None
     unchanged_since_seq: Version | None = None
 
@@ -57,16 +66,22 @@ class StateGuard(Spec):
 
 
 class CallAgent(Spec):
+    """Runs an agent with `input`, and waits for its result."""
+
     agent_id: Id
     input: ValueTemplate = None
 
 
 class Ask(Spec):
+    """Shows `prompt` and waits for somebody to resume the run with an answer."""
+
     prompt: ValueTemplate
     timeout_seconds: Seconds | None = None
 
 
 class WaitFor(Spec):
+    """Waits for a fact at `path` that is newer than `afterVersion` and meets `condition`, in which it is `$event`."""
+
     path: PathTemplate
     after_version: Version = 0
     condition: WorkflowCondition = None
@@ -78,6 +93,8 @@ class WaitFor(Spec):
 
 
 class CompiledWrite(NamedTuple):
+    """A `StateWrite` with its templates compiled."""
+
     spec: StateWrite
     path: Text
     value: Any
@@ -85,6 +102,12 @@ class CompiledWrite(NamedTuple):
 
 
 class Node(Spec):
+    """One stage of a workflow.
+
+    A node reads `stateReads`, tests `if`, does at most one of `agent`, `ask`, `waitFor` and `sleep`, and then commits
+    `stateWrites` under `guards`. If `if` is false, the node is skipped, or with `else: stop` the run completes.
+    """
+
     id: Id
     description: str | None = None
     state_reads: dict[str, WorkflowRead] = {}
@@ -93,7 +116,7 @@ class Node(Spec):
     agent: CallAgent | None = None
     ask: Ask | None = None
     wait_for: WaitFor | None = None
-    sleep: Seconds | _Reference | None = None
+    sleep: Seconds | _FieldReference | None = None
     guards: list[StateGuard] = []
     state_writes: list[StateWrite] = []
 
@@ -105,7 +128,7 @@ class Node(Spec):
 
     @cached_property
     def action_kind(self) -> str:
-        """Which of the four things it does; empty if none."""
+        """Which of `agent`, `ask`, `wait_for` and `sleep` the node does, or an empty string if it does none."""
         return next((name for name in ("agent", "ask", "wait_for", "sleep") if getattr(self, name) is not None), "")
 
     @cached_property

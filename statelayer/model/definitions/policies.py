@@ -1,4 +1,4 @@
-"""A policy: what every write to matching paths must satisfy."""
+"""The definition of a policy, and the compilation of JSON Schemas."""
 
 from functools import cached_property
 from typing import Any, Self
@@ -15,11 +15,12 @@ from statelayer.model.templates import Text, compile_path
 
 
 def compile_schema(schema: Any) -> "jsonschema_rs.Validator":
-    """Offline, so that no `$ref` reads a file or a URL."""
+    """Compiles a JSON Schema in offline mode, so that a user's `$ref` cannot make the server read a file or a URL."""
     return jsonschema_rs.validator_for(schema, offline=True)
 
 
 def check_schema(schema: Any) -> Any:
+    """Returns the schema if it compiles, and otherwise raises `ValueError` for pydantic to report."""
     try:
         compile_schema(schema)
     except Exception as error:
@@ -29,6 +30,12 @@ def check_schema(schema: Any) -> Any:
 
 
 class Policy(TopSpec):
+    """Requirements that every write to a path matching `pattern` must meet, whoever makes it.
+
+    `writers` lists the actors who may write, `schema` is a JSON Schema for the value, and `condition` must hold. The
+    condition can refer to the facts in `stateReads` as `$reads.NAME`.
+    """
+
     pattern: PatternText
     writers: list[Actor] | None = None
     value_schema: dict[str, Any] | bool | None = Field(None, alias="schema")

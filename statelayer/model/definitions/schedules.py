@@ -1,4 +1,4 @@
-"""A schedule: one fact per tick."""
+"""The definition of a schedule, and the calculation of its ticks: the times at which its cron expression matches."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -11,13 +11,13 @@ import isodate
 from cronsim import CronSim, CronSimError
 from pydantic import field_validator, model_validator
 
-from statelayer.model.definitions.spec import TopSpec, reporting
+from statelayer.model.definitions.spec import TopSpec, with_value_errors
 from statelayer.model.names import suggestion
 from statelayer.model.paths import is_outcome, is_reserved, parse_path
 from statelayer.model.times import SECOND, to_datetime, to_micros
 
 MAX_CATCH_UP = 100
-_NICKNAMES = {
+_CRON_ALIASES = {
     "@yearly": "0 0 1 1 *",
     "@annually": "0 0 1 1 *",
     "@monthly": "0 0 1 * *",
@@ -29,7 +29,13 @@ _NICKNAMES = {
 
 
 class Schedule(TopSpec):
-    shown_defaults: ClassVar = ("timezone", "period")
+    """Writes `value` to `path` each time that `cron` matches in `timezone`.
+
+    `{period}` in the path or the value is replaced by that local time, shifted by `periodOffset` (an ISO 8601 duration
+    such as `-P1M`) and formatted by `period` (a strftime format such as `%Y-%m`).
+    """
+
+    stored_defaults: ClassVar = ("timezone", "period")
 
     cron: str
     timezone: str = "UTC"
@@ -42,7 +48,7 @@ class Schedule(TopSpec):
     @classmethod
     def _is_cron(cls, cron: str) -> str:
         try:
-            CronSim(_NICKNAMES.get(cron, cron), datetime(2026, 1, 1, tzinfo=UTC))
+            CronSim(_CRON_ALIASES.get(cron, cron), datetime(2026, 1, 1, tzinfo=UTC))
         except CronSimError as error:
             raise ValueError(f"{error}. Give five fields, as in '0 9 1 * *', or six with seconds first.") from None
         return cron
@@ -71,7 +77,7 @@ class Schedule(TopSpec):
     @model_validator(mode="after")
     def _can_write_its_path(self) -> Self:
         path, _ = self.fact(self.period_of(to_micros(datetime(2026, 1, 2, tzinfo=UTC))))
-        if is_reserved(reporting(parse_path, path)) or is_outcome(path):
+        if is_reserved(with_value_errors(parse_path, path)) or is_outcome(path):
             raise ValueError("path is one that only statelayer or a run may write.")
         return self
 
@@ -79,7 +85,10 @@ class Schedule(TopSpec):
         return next(self._ticks(after), None)
 
     def ticks_between(self, after: int, until: int) -> list[int]:
-        """The ticks in that span, oldest first: the latest `MAX_CATCH_UP` at most, however long the span is."""
+        """Returns the ticks later than `after` and up to `until`, oldest first, but only the latest `MAX_CATCH_UP`.
+
+        The search widens backwards from `until`, so a long outage does not mean enumerating every missed tick.
+        """
         span = 120 * SECOND
         while True:
             start = max(after, until - span)
@@ -89,18 +98,19 @@ class Schedule(TopSpec):
             span *= 2
 
     def period_of(self, tick: int) -> str:
+        """Returns the text that replaces `{period}` for this tick."""
         local = to_datetime(tick).astimezone(self._zone)
         moved: datetime = local + isodate.parse_duration(self.period_offset) if self.period_offset else local
         return moved.strftime(self.period)
 
     def fact(self, period: str) -> tuple[str, Any]:
-        """The path and the value to write for a period."""
+        """Returns the path and the value to write for a period."""
         return _with_period(self.path, period), _with_period(self.value, period)
 
     def _ticks(self, after: int) -> Iterator[int]:
         start = to_datetime(after).astimezone(self._zone)
-        # In the repeated hour of autumn, the next match of the wall clock can be an instant that has passed.
-        return filter(after.__lt__, map(to_micros, CronSim(_NICKNAMES.get(self.cron, self.cron), start)))
+        # When the clocks go back, an hour repeats, and the next wall-clock match can be an instant that has passed.
+        return filter(after.__lt__, map(to_micros, CronSim(_CRON_ALIASES.get(self.cron, self.cron), start)))
 
     @cached_property
     def _zone(self) -> ZoneInfo:

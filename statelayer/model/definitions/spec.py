@@ -1,4 +1,4 @@
-"""What every kind of definition shares."""
+"""The base classes and validated field types that all definitions share. A spec is a definition's parsed content."""
 
 from collections.abc import Callable
 from typing import Annotated, Any, ClassVar, TypeVar
@@ -20,50 +20,57 @@ T = TypeVar("T")
 
 
 class Spec(BaseModel):
-    """A definition as its author wrote it, in either spelling. An unknown field is an error."""
+    """The base of every definition and of its parts.
+
+    Fields may be written in camelCase or snake_case. An unknown field is an error.
+    """
 
     model_config = ConfigDict(
         extra="forbid", strict=True, frozen=True, allow_inf_nan=False, alias_generator=to_camel, populate_by_name=True
     )
-    shown_defaults: ClassVar[tuple[str, ...]] = ()
-    """Fields that are stored even when left out, so that a later default cannot change an earlier definition."""
+    stored_defaults: ClassVar[tuple[str, ...]] = ()
+    """Fields that are stored even at their default, so that changing a default never changes a stored definition."""
 
     def to_dict(self) -> dict[str, Any]:
-        """What is stored: camelCase, in one order, and without the fields that say nothing."""
+        """Returns the stored form: camelCase, in a fixed order, and without most fields that have their default."""
         return {
-            field.alias or name: _plain(getattr(self, name))
+            field.alias or name: _to_json_value(getattr(self, name))
             for name, field in type(self).model_fields.items()
-            if name in self.shown_defaults or self._says_something(name)
+            if name in self.stored_defaults or self._is_significant(name)
         }
 
-    def _says_something(self, name: str) -> bool:
+    def _is_significant(self, name: str) -> bool:
         field = type(self).model_fields[name]
+        # `value: null` is a value to write, so it must stay distinct from giving no value.
         if name == "value":
             return name in self.model_fields_set
         return field.is_required() or getattr(self, name) != field.get_default(call_default_factory=True)
 
 
 class TopSpec(Spec):
+    """The base of a whole definition, as opposed to a part of one such as a node or a tool."""
+
     works_outside: ClassVar[bool] = False
-    """Whether a run of it starts work elsewhere, which must be called back if the run ends unfinished."""
+    """True if a run starts work outside itself, which must be cancelled if the run ends unfinished."""
 
     description: str | None = None
 
 
-def _plain(value: Any) -> Any:
+def _to_json_value(value: Any) -> Any:
     if isinstance(value, Spec):
         return value.to_dict()
     if isinstance(value, list):
-        return [_plain(item) for item in value]
-    return {key: _plain(item) for key, item in value.items()} if isinstance(value, dict) else value
+        return [_to_json_value(item) for item in value]
+    return {key: _to_json_value(item) for key, item in value.items()} if isinstance(value, dict) else value
 
 
 def checked(check: Callable[[T], T]) -> AfterValidator:
-    """Makes one of statelayer's own checks a validator, so that its error gets the field's location."""
-    return AfterValidator(lambda value: reporting(check, value))
+    """Wraps one of statelayer's own checks as a pydantic validator, so that its error gets the field's location."""
+    return AfterValidator(lambda value: with_value_errors(check, value))
 
 
-def reporting(check: Callable[..., T], *arguments: Any) -> T:
+def with_value_errors(check: Callable[..., T], *arguments: Any) -> T:
+    """Calls `check`, and converts its `InvalidInput` to the `ValueError` that pydantic expects from a validator."""
     try:
         return check(*arguments)
     except InvalidInput as error:
@@ -77,7 +84,7 @@ def parse_definition_id(text: str) -> str:
 def _condition(roots: tuple[str, ...]) -> AfterValidator:
     def check(source: Any, info: ValidationInfo) -> Any:
         if source is not None:
-            reporting(parse_condition, source, roots, info.context)
+            with_value_errors(parse_condition, source, roots, info.context)
         return source
 
     return AfterValidator(check)
@@ -102,21 +109,24 @@ def _read_template(roots: tuple[str, ...]) -> AfterValidator:
 
 
 def _rule_pattern(source: str) -> str:
-    """A run would write among the definitions, and a policy could forbid its own removal."""
+    """Validates the pattern of a subscription or a policy, which may not be under `/$system`.
+
+    A subscription there would make its runs write among the definitions, and a policy could forbid its own removal.
+    """
     pattern = parse_pattern(source)
     if pattern.literals[:1] == (SYSTEM[1:],):
         raise ValueError(f"No rule applies under {SYSTEM}. To follow changes of definitions, watch their namespace.")
     return pattern.text
 
 
-def _whole_if_possible(seconds: float) -> float:
+def _int_if_whole(seconds: float) -> float:
     return int(seconds) if seconds == int(seconds) else seconds
 
 
 Id = Annotated[str, checked(parse_definition_id)]
 Actor = Annotated[str, checked(lambda text: parse_name(text, "An actor"))]
 PatternText = Annotated[str, checked(_rule_pattern)]
-Seconds = Annotated[float, Field(ge=0, le=MAX_SECONDS), AfterValidator(_whole_if_possible)]
+Seconds = Annotated[float, Field(ge=0, le=MAX_SECONDS), AfterValidator(_int_if_whole)]
 SecretName = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,63}$")]
 EventCondition = Annotated[Any, _condition(EVENT_ROOTS)]
 PolicyCondition = Annotated[Any, _condition(POLICY_ROOTS)]
@@ -140,7 +150,12 @@ Url = Annotated[str, AfterValidator(_check_url)]
 
 
 class AgentSpec(TopSpec):
+    """The fields that every kind of agent has."""
+
     write: list[WorkflowRead] | None = None
-    """Patterns that bound what `complete` may write. `{task}` is the run's param; the default is its namespace."""
+    """Patterns that limit what the agent may write, as through `complete`.
+
+    They may use the run's params, such as `{task}`. By default the agent may write anywhere in the run's namespace.
+    """
     a2a: bool = False
-    """Whether it is served at `/a2a/{id}`."""
+    """True if the agent is served over the A2A protocol, at `/a2a/{id}`."""

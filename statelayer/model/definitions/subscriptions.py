@@ -1,4 +1,4 @@
-"""A subscription: which events start which workflow or agent."""
+"""The definition of a subscription, which says which events start which workflow or agent."""
 
 from functools import cached_property
 from typing import Annotated, ClassVar, Literal
@@ -16,24 +16,35 @@ ActionKind = Literal["workflows", "agents"]
 
 
 class RunWorkflow(Spec):
+    """The action that runs a workflow."""
+
     type: Literal["execute_workflow"]
     workflow_id: Id
 
 
 class RunAgent(Spec):
+    """The action that runs an agent."""
+
     type: Literal["execute_agent"]
     agent_id: Id
 
 
 class Retry(Spec):
-    shown_defaults: ClassVar = ("backoff_seconds",)
+    """How a run is retried after an `execution` error.
+
+    `maxAttempts` includes the first attempt. The pause starts at `backoffSeconds` and doubles after each failure.
+    """
+
+    stored_defaults: ClassVar = ("backoff_seconds",)
 
     max_attempts: Count
     backoff_seconds: Seconds = 1
 
 
 class Subscription(TopSpec):
-    shown_defaults: ClassVar = ("status", "max_trigger_depth", "timeout_seconds")
+    """Starts a run of `action` for each event whose path matches `pattern` and that meets `condition`."""
+
+    stored_defaults: ClassVar = ("status", "max_trigger_depth", "timeout_seconds")
 
     pattern: PatternText
     condition: EventCondition = None
@@ -56,7 +67,7 @@ class Subscription(TopSpec):
 
     @cached_property
     def target(self) -> tuple[ActionKind, str]:
-        """The kind and the id of the definition that it runs."""
+        """The kind and the id of the definition that the subscription runs, such as `("workflows", "accept")`."""
         if isinstance(self.action, RunAgent):
             return "agents", self.action.agent_id
         return "workflows", self.action.workflow_id

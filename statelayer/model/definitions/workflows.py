@@ -1,4 +1,4 @@
-"""The kinds of workflow."""
+"""The definitions of workflows, one class for each `kind`."""
 
 from collections import Counter
 from functools import cached_property
@@ -13,7 +13,9 @@ from statelayer.model.values import dumps
 
 
 class NodeWorkflow(TopSpec):
-    shown_defaults: ClassVar = ("kind",)
+    """A workflow that is written as a list of nodes, which run in order."""
+
+    stored_defaults: ClassVar = ("kind",)
 
     kind: Literal["nodes"] = "nodes"
     nodes: list[Node] = Field(min_length=1)
@@ -27,12 +29,12 @@ class NodeWorkflow(TopSpec):
         return nodes
 
     def mentions(self, root: str) -> bool:
-        """Whether it may use that root, so that a run need not fetch what it will not use."""
+        """True if a variable such as `$previous` appears anywhere in the workflow. A run loads only those that do."""
         return root in self._text
 
     @cached_property
     def uses_previous(self) -> bool:
-        """`changed` does, without naming it."""
+        """True if the workflow needs the path's previous event. The `changed` operator needs it without naming it."""
         conditions = filter(None, (node.compiled_condition for node in self.nodes))
         return self.mentions("$previous") or any(map(uses_previous, conditions))
 
@@ -42,11 +44,17 @@ class NodeWorkflow(TopSpec):
 
 
 class PythonWorkflow(TopSpec):
+    """A workflow that is implemented in Python and registered on a worker's `App`."""
+
     kind: Literal["python"]
 
 
 class TemporalWorkflow(TopSpec):
-    """A worker finds the server in Temporal's own variables, such as `TEMPORAL_ADDRESS`, unless `address` is given."""
+    """A workflow that Temporal executes: each run starts `workflowType` on `taskQueue`, and waits for its result.
+
+    Unless `address` is given, a worker finds the server through Temporal's own environment variables, such as
+    `TEMPORAL_ADDRESS`.
+    """
 
     works_outside: ClassVar = True
 
@@ -56,7 +64,7 @@ class TemporalWorkflow(TopSpec):
     address: str | None = Field(None, pattern=r"^[A-Za-z0-9_.:\[\]-]+:[0-9]{1,5}$")
     namespace: str | None = None
     poll_seconds: Seconds = Field(30, gt=0)
-    """The longest pause between two looks at a workflow that is still going."""
+    """The longest pause between two checks on a Temporal workflow that is still running."""
 
 
 Workflow = NodeWorkflow | PythonWorkflow | TemporalWorkflow
