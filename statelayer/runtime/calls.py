@@ -1,4 +1,4 @@
-"""Calls a user's function, whether or not it is a coroutine function."""
+"""Calls a user's function without blocking the event loop, whether or not the function is async."""
 
 import asyncio
 import contextvars
@@ -10,6 +10,7 @@ from typing import Any
 
 
 async def call(function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
+    """Awaits an async function, or runs a plain one in a thread. If that returns an awaitable, it is awaited too."""
     if inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(type(function).__call__):
         return await function(*arguments, **keywords)
     result = await _in_a_thread(lambda: function(*arguments, **keywords))
@@ -17,14 +18,19 @@ async def call(function: Callable[..., Any], /, *arguments: Any, **keywords: Any
 
 
 def _in_a_thread(job: Callable[[], Any]) -> asyncio.Future[Any]:
-    """A thread of its own, not a pool's: one that hangs can neither starve other runs nor keep the process alive."""
+    """Runs the job in a new daemon thread, with the caller's context variables.
+
+    A pool is avoided on purpose: a job that hangs would starve other runs of threads, and keep the process from
+    exiting.
+    """
     outcome: Future[Any] = Future()
 
     def run() -> None:
         if outcome.set_running_or_notify_cancel():
             try:
                 outcome.set_result(job())
-            except StopIteration as error:  # A future cannot carry it.
+            # asyncio refuses to set this on a future, which would leave the caller waiting for ever.
+            except StopIteration as error:
                 outcome.set_exception(RuntimeError(f"The function raised {error!r}."))
             except BaseException as error:
                 outcome.set_exception(error)

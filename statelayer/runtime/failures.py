@@ -1,4 +1,8 @@
-"""Which type of error a run fails with. Only `execution` is ever retried."""
+"""Classifies the errors that fail a run, and stores a step's exception so that a replay can raise it again.
+
+A run's error has one of three types. `validation` means that its input or its code is wrong, `business` that a rule or
+the handler said no, and `execution` that something else went wrong. Only `execution` errors are ever retried.
+"""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -23,7 +27,7 @@ from statelayer.model.runs import StepRecord, run_error
 
 
 class RunFailure(Exception):
-    """For executors, which know the type and the code of what went wrong."""
+    """Fails a run with an explicit error type and code. statelayer's own executors raise it; handlers do not."""
 
     def __init__(self, type: ErrorType, code: str, message: str) -> None:
         super().__init__(message)
@@ -31,7 +35,11 @@ class RunFailure(Exception):
 
 
 class RecordMismatch(BaseException):
-    """The code no longer fits its record. Not an `Exception`: a handler that went on would repeat or skip an effect."""
+    """The handler's calls no longer match what the run recorded, usually because its code has changed.
+
+    This is not an `Exception`, so `except Exception` cannot swallow it. A handler that carried on could repeat or skip
+    an effect.
+    """
 
     def __init__(self, what_changed: str, recorded: StepRecord) -> None:
         super().__init__(
@@ -41,14 +49,18 @@ class RecordMismatch(BaseException):
 
 
 def failure_of_refusal(refusal: StateLayerError) -> Fail:
-    """Of a commit. What cannot be stored at all is `validation`; what the state forbids is `business`."""
+    """Converts the error that refused a run's commit into the run's failure.
+
+    A write that could never be stored is a `validation` error. One that the current state or a policy forbids is a
+    `business` error.
+    """
     cannot_be_stored = isinstance(refusal, InvalidInput | TooLarge) or refusal.status >= 500
     is_business = not cannot_be_stored or isinstance(refusal, SchemaViolation | IdempotencyMismatch)
     return Fail(run_error("business" if is_business else "validation", refusal.code, refusal.detail))
 
 
 def failure_of(error: BaseException) -> Fail:
-    """Of whatever a handler let out."""
+    """Converts an exception that escaped from a handler into the run's failure. Of a group, the first one counts."""
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
     if isinstance(error, BusinessError):
@@ -63,8 +75,8 @@ def failure_of(error: BaseException) -> Fail:
     return Fail(run_error("execution", "exception", f"{type(error).__name__}: {_text_of(error)}"))
 
 
-def describe(error: Exception) -> dict[str, Any]:
-    """A step's exception, as it is recorded when the handler catches it and goes on."""
+def serialize_exception(error: Exception) -> dict[str, Any]:
+    """Converts a step's exception to JSON for the record: its class and base classes, its message and its code."""
     kinds = [[kind.__module__, kind.__qualname__] for kind in type(error).__mro__ if issubclass(kind, Exception)]
     code = getattr(error, "code", None)
     message = run_error("execution", "", _text_of(error)).message
@@ -75,26 +87,33 @@ def describe(error: Exception) -> dict[str, Any]:
     }
 
 
-def revive(described: dict[str, Any]) -> Exception:
-    """An exception that the same `except` catches. Nothing is imported, and no constructor is run, to make it."""
-    known = {(kind.__module__, kind.__qualname__): kind for kind in _kinds_of(Exception)}
-    for kind in filter(None, (known.get((module, name)) for module, name in described["classes"])):
+def deserialize_exception(recorded: dict[str, Any]) -> Exception:
+    """Rebuilds a recorded exception, so that on a replay the same `except` clause catches it.
+
+    It uses the most specific of the recorded classes that is already loaded. It imports nothing and runs no `__init__`,
+    so stored data cannot choose code to execute.
+    """
+    known = {(kind.__module__, kind.__qualname__): kind for kind in _subclasses_of(Exception)}
+    for kind in filter(None, (known.get((module, name)) for module, name in recorded["classes"])):
         if kind is ValidationError:
-            return ValidationError.from_exception_data(described["message"], [])
+            return ValidationError.from_exception_data(recorded["message"], [])
         with suppress(TypeError):
             error = kind.__new__(kind)
-            error.args = (described["message"],)
-            vars(error).update(detail=described["message"], message=described["message"], fields={})
-            vars(error).update({"code": described["code"]} if described["code"] else {})
+            error.args = (recorded["message"],)
+            vars(error).update(detail=recorded["message"], message=recorded["message"], fields={})
+            vars(error).update({"code": recorded["code"]} if recorded["code"] else {})
             return error
-    return Exception(described["message"])
+    return Exception(recorded["message"])
 
 
-def _kinds_of(kind: type[Exception]) -> Iterator[type[Exception]]:
-    """Of two with one name, as when a function defines a class each time that it runs, the newer comes later."""
+def _subclasses_of(kind: type[Exception]) -> Iterator[type[Exception]]:
+    """Yields a class and all of its subclasses, direct or not.
+
+    Two classes can share a name, as when a function defines one each time it runs. The newer is then yielded later.
+    """
     yield kind
-    for below in type.__subclasses__(kind):
-        yield from _kinds_of(below)
+    for subclass in type.__subclasses__(kind):
+        yield from _subclasses_of(subclass)
 
 
 def _text_of(error: BaseException) -> str:

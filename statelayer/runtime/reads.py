@@ -1,4 +1,8 @@
-"""A run's reads. What is recorded is which versions were read; a replay fetches those again from the log."""
+"""Reads facts for a run, in a way that can be replayed.
+
+The run's record stores only the path and version of what was read, and not the value. A replay fetches those same
+versions from the log, so it sees what the first execution saw even if the facts have changed since.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -14,31 +18,36 @@ from statelayer.store import log, view
 Found = StoredEvent | list[StoredEvent] | None
 
 
-async def read(journal: Journal, place: Place | None, targets: Mapping[str, str | Pattern]) -> dict[str, Found]:
-    """For each name, the fact at a path or the facts that match a pattern. With no place, nothing is recorded."""
-    if place is not None and place.begun is not None:
-        return await replay(journal, recorded_value(place.begun))
+async def read(journal: Journal, point: Place | None, targets: Mapping[str, str | Pattern]) -> dict[str, Found]:
+    """Returns, for each name in `targets`, the fact at its path or the list of facts that match its pattern.
+
+    If `point` already has an entry, the recorded versions are returned. If `point` is None, no entry is made.
+    """
+    if point is not None and point.begun is not None:
+        return await replay(journal, recorded_value(point.begun))
     found: dict[str, Found] = {}
     versions: dict[str, Any] = {}
     for name, target in targets.items():
         if isinstance(target, str):
             event = await latest(journal, target)
             found[name] = event if is_fact(event) else None
-            versions[name] = pointer(event) if event else {"path": target, "version": 0}
+            versions[name] = reference_to(event) if event else {"path": target, "version": 0}
         else:
             found[name] = facts = await _matching(journal, target)
-            versions[name] = [pointer(fact) for fact in facts]
+            versions[name] = [reference_to(fact) for fact in facts]
     journal.note_reads(_keys(versions))
-    if place is not None:
-        journal.hold_entry(place, "done", dumps(versions))
+    if point is not None:
+        journal.hold_entry(point, "done", dumps(versions))
     return found
 
 
-def pointer(event: StoredEvent) -> dict[str, Any]:
+def reference_to(event: StoredEvent) -> dict[str, Any]:
+    """Returns what is recorded for an event that was read: its path, its version, and if it was already redacted."""
     return {"path": event.path, "version": event.version, **({"redacted": True} if event.redacted else {})}
 
 
 async def replay(journal: Journal, versions: dict[str, Any]) -> dict[str, Found]:
+    """Fetches the recorded versions from the log. The run fails if a value that it saw has since been redacted."""
     events = await journal.patiently(lambda: log.versions(journal.engine.database, _keys(versions)))
 
     def fact(read: dict[str, Any]) -> StoredEvent | None:
@@ -56,6 +65,7 @@ async def replay(journal: Journal, versions: dict[str, Any]) -> dict[str, Found]
 
 
 async def latest(journal: Journal, path: str) -> StoredEvent | None:
+    """Returns the path's latest event, which may be a delete, without recording the read."""
     return await journal.patiently(lambda: journal.engine.reads.latest(path))
 
 
@@ -68,5 +78,6 @@ async def _matching(journal: Journal, pattern: Pattern) -> list[StoredEvent]:
 
 
 def _keys(versions: dict[str, Any]) -> Sequence[tuple[str, int]]:
+    """Flattens recorded reads into (path, version) pairs."""
     reads = [it for read in versions.values() for it in (read if isinstance(read, list) else [read])]
     return [(it["path"], it["version"]) for it in reads]
