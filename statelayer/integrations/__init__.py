@@ -1,1 +1,1 @@
-"""Optional extras, built on the public API alone."""
+"""Optional integrations with other frameworks. They use only statelayer's public API."""

@@ -1,15 +1,16 @@
-"""Any string as one segment of a path, and back."""
+"""Encodes arbitrary strings, such as LangGraph's thread ids, as path segments. The encoding is a stored format."""
 
 import re
 from hashlib import sha256
 from urllib.parse import quote, unquote
 
-_LONGEST = 120
-_AS_IT_IS = re.compile(r"[\w:@+=,|-][\w.:@+=,|-]*", re.ASCII)
+_MAX_LENGTH = 120
+_NEEDS_NO_ESCAPING = re.compile(r"[\w:@+=,|-][\w.:@+=,|-]*", re.ASCII)
 
 
 def escape(text: str) -> str:
-    if _AS_IT_IS.fullmatch(text):
+    """Percent-encodes text so that it is valid in a segment. `unescape` reverses it. The empty string becomes `%`."""
+    if _NEEDS_NO_ESCAPING.fullmatch(text):
         return text
     escaped = quote(text, safe=":@+=,|", errors="surrogatepass").replace("~", "%7E")
     return "%2E" + escaped[1:] if escaped.startswith(".") else escaped or "%"
@@ -20,6 +21,9 @@ def unescape(escaped: str) -> str:
 
 
 def segment(text: str) -> str:
-    """Different strings give different segments. A long one ends in its hash, and cannot be turned back."""
+    """Returns a segment of limited length that differs for every different string.
+
+    A long string is cut and ends in `~` and its hash, so it cannot be decoded again.
+    """
     escaped = escape(text)
-    return escaped if len(escaped) <= _LONGEST else f"{escaped[:40]}~{sha256(escaped.encode()).hexdigest()}"
+    return escaped if len(escaped) <= _MAX_LENGTH else f"{escaped[:40]}~{sha256(escaped.encode()).hexdigest()}"

@@ -1,6 +1,11 @@
-"""Conversations of several tasks, of which one is active and the rest keep their place.
+"""Conversations in which a user has several tasks open, of which one is active and the others are paused.
 
-A task is a run. A resolver, which may be a model, proposes what a message means; this code checks and commits it.
+Each task is a run of a workflow, so a paused task is simply a run that is waiting for an answer. Each message is one
+turn. A resolver, which may be a language model, proposes what the message means. This module validates the proposal and
+commits it as a fact, and the `session-turn` workflow then carries it out and writes the response.
+
+The fact `/sessions/{conversation}` lists the open tasks. Below it are `turns/{id}`, `turns/{id}/response` and
+`tasks/{type}/{id}`.
 """
 
 import asyncio
@@ -26,14 +31,21 @@ from statelayer import (
     VersionConflict,
     Write,
 )
+from statelayer.backoff import pauses
 
 __all__ = ["Proposal", "Response", "Sessions"]
 
-_TRIES, _MOST_PAUSED, _PATIENCE = 5, 10, 50
+_MAX_TRIES = 5
+_MAX_PAUSED_TASKS = 10
+_MAX_WAIT_SECONDS = 50
 
 
 class Proposal(BaseModel):
-    """`create` and `switch` take a `task_type`, `resume` a `task_id`, and `cancel` may."""
+    """What a resolver takes a message to mean.
+
+    `create` and `switch` need a `task_type`, and `resume` needs a `task_id`. `cancel` applies to `task_id` if that is
+    given, and otherwise to the active task. `continue` passes the message to the active task as its answer.
+    """
 
     model_config = ConfigDict(extra="forbid", strict=True)
 
@@ -44,7 +56,11 @@ class Proposal(BaseModel):
 
 @dataclass
 class Response:
-    """All that a client gets. `text` is the task's question, its result's `response`, or why nothing was done."""
+    """The reply to one message.
+
+    `status` is the status of the task's run, or `refused` if nothing was done. `text` is the task's next question, the
+    `response` field of its result, or the reason for the refusal.
+    """
 
     status: str
     text: Any
@@ -53,13 +69,17 @@ class Response:
 
 
 class _Refused(Exception):
-    pass
+    """The message cannot be acted on. The exception's text is shown to the user."""
 
 
 class Sessions:
-    """`workflows` maps each type of task to its workflow, which starts with `{"message": …}` and asks for the rest.
+    """Routes each message of a conversation to a task.
 
-    `resolver(message, summary)` may be a plain function or a coroutine function.
+    `workflows` maps each type of task to the id of its workflow. That workflow is triggered by a fact with the value
+    `{"message": …}`, and gets further messages by calling `run.ask`.
+
+    `resolver(message, summary)` returns a `Proposal`, or the same as a dictionary or JSON text. It may be async. The
+    summary is `{active, paused, types}`, with each task's id, type and open question.
     """
 
     def __init__(self, app: App, workflows: Mapping[str, str], resolver: Callable[[Any, dict[str, Any]], Any]) -> None:
@@ -68,7 +88,7 @@ class Sessions:
             app.subscribe(
                 f"session-{type}", f"/sessions/*/tasks/{type}/*", condition="$event.op eq set", workflow=workflow
             )
-        app.workflow("session-turn")(_take_turn)
+        app.workflow("session-turn")(_execute_turn)
         app.subscribe(
             "session-turn",
             "/sessions/*/turns/*",
@@ -80,44 +100,52 @@ class Sessions:
     async def send(
         self, state: State, conversation: str, message: Any, *, message_id: str | None = None, timeout: float = 60
     ) -> Response:
-        """A message that is sent again with its id gets the same response, and is not acted on twice."""
+        """Handles one message and returns the response.
+
+        A message that is sent again with the same `message_id` gets the same response, and is not acted on twice.
+        """
         id = message_id or uuid.uuid4().hex
         if "/" in conversation + id:
             raise InvalidRequest("A conversation's id and a message's id cannot hold a slash.")
-        place = f"/sessions/{conversation}"
-        for tries_left in reversed(range(_TRIES)):
+        namespace = f"/sessions/{conversation}"
+        for tries_left in reversed(range(_MAX_TRIES)):
             try:
-                await self._take_in(state, place, id, message, timeout)
+                await self._submit(state, namespace, id, message, timeout)
                 break
             except _Refused as refusal:
                 return Response("refused", str(refusal))
             except VersionConflict:
                 if not tries_left:
                     raise
-        response = await _response_to(state, f"{place}/turns/{id}", timeout)
+        response = await _response_to(state, f"{namespace}/turns/{id}", timeout)
         return Response(**response) if response else Response("refused", "It was answered, and the answer was erased.")
 
-    async def _take_in(self, state: State, place: str, id: str, message: Any, timeout: float) -> None:
-        """A refusal, like a turn, stands only if the conversation has not moved since it was read.
+    async def _submit(self, state: State, namespace: str, id: str, message: Any, timeout: float) -> None:
+        """Commits the message as a turn once the previous turn has its response, unless it is already committed.
 
-        It is read before the turn is looked for, so a repeat that commits at any later moment moves it.
+        Raises `VersionConflict` if the conversation changed meanwhile, so that the caller decides again. That applies
+        to a refusal too, which might otherwise rest on stale state. The conversation is read before the check for an
+        existing turn, so a duplicate of this message that commits after that check always shows up as a change.
         """
-        fact = await state.read(place)
-        if await state.read(f"{place}/turns/{id}"):
+        fact = await state.read(namespace)
+        if await state.read(f"{namespace}/turns/{id}"):
             return
         if fact and fact.value:
-            await _response_to(state, f"{place}/turns/{fact.value['turn']}", timeout)
+            await _response_to(state, f"{namespace}/turns/{fact.value['turn']}", timeout)
         try:
-            await self._commit_turn(state, place, fact, id, message)
+            await self._commit_turn(state, namespace, fact, id, message)
         except _Refused:
-            if (now := _version_of(await state.read(place))) == _version_of(fact):
+            if (now := _version_of(await state.read(namespace))) == _version_of(fact):
                 raise
             detail = "Other messages keep moving this conversation on. Send this one again."
-            raise VersionConflict(detail, path=place, expectedVersion=_version_of(fact), actualVersion=now) from None
+            raise VersionConflict(
+                detail, path=namespace, expectedVersion=_version_of(fact), actualVersion=now
+            ) from None
 
-    async def _commit_turn(self, state: State, place: str, fact: Event | None, id: str, message: Any) -> None:
+    async def _commit_turn(self, state: State, namespace: str, fact: Event | None, id: str, message: Any) -> None:
+        """Asks the resolver, and atomically writes the updated conversation, the turn and any new task."""
         known = fact.value if fact and not fact.redacted else {"tasks": [], "active": None}
-        runs = {task: await _run_of(state, place, task) for task in known["tasks"]}
+        runs = {task: await _run_of(state, namespace, task) for task in known["tasks"]}
         tasks = {task: run for task, run in runs.items() if run and not run.ended_at}
         active = known["active"] if known["active"] in tasks else None
         proposal = await self._propose(message, tasks, active)
@@ -131,11 +159,12 @@ class Sessions:
             "tasks": [it for it in {**tasks, task: run} if not (is_cancel and it == task)],
             "turn": id,
         }
-        writes = [Write(place, conversation, expected_version=_version_of(fact))]
-        writes += [Write(f"{place}/turns/{id}", turn, expected_version=0)]
-        await state.write_many(writes + ([] if run else [Write(_task_path(place, task), {"message": message})]))
+        writes = [Write(namespace, conversation, expected_version=_version_of(fact))]
+        writes += [Write(f"{namespace}/turns/{id}", turn, expected_version=0)]
+        await state.write_many(writes + ([] if run else [Write(_task_path(namespace, task), {"message": message})]))
 
     async def _propose(self, message: Any, tasks: Mapping[str, Run], active: str | None) -> Proposal:
+        """Calls the resolver with a summary of the open tasks, and validates the shape of what it returns."""
         brief = {id: {"id": id, "type": _type_of(id), "question": run.prompt} for id, run in tasks.items()}
         summary = {"active": brief.pop(active or "", None), "paused": list(brief.values()), "types": list(self._types)}
         proposed = await asyncio.to_thread(self._resolver, message, summary)
@@ -150,13 +179,13 @@ class Sessions:
             raise _Refused("The message was not understood. Try other words.") from None
 
     def _task_for(self, proposal: Proposal, tasks: list[str], active: str | None, number: int) -> str:
-        """The id of the task that the proposal is about, if it is allowed."""
+        """Returns the id of the task that the proposal applies to, or raises `_Refused` if it is not allowed."""
         if proposal.action in ("create", "switch"):
             if proposal.task_type not in self._types:
                 raise _Refused(f"There is no such kind of task. There are: {', '.join(self._types)}.")
             if proposal.action == "create" and active:
                 raise _Refused("A task is under way. Finish it, cancel it, or switch from it.")
-            if len(tasks) > _MOST_PAUSED:
+            if len(tasks) > _MAX_PAUSED_TASKS:
                 raise _Refused("Too many tasks are paused. Finish or cancel one first.")
             return f"{proposal.task_type}-{number}"
         task = proposal.task_id or (None if proposal.action == "resume" else active)
@@ -165,12 +194,15 @@ class Sessions:
         return task
 
 
-async def _take_turn(run: RunContext) -> None:
-    """Carries out a turn that has been committed. It may be run again, so it looks before it acts.
+async def _execute_turn(run: RunContext) -> None:
+    """The workflow that carries out a committed turn, and writes its response.
 
-    It always responds, since the next turn waits for that: with the task still `running`, if it has run for long.
+    It may be executed more than once, so it resumes a task only if nobody has acted on that task since the turn was
+    decided. It always writes a response, because the next turn waits for one. If the task is still busy after
+    `_MAX_WAIT_SECONDS`, the response says so in its status.
     """
-    turn, state, pause, began = run.event.value, run.state, 0.005, time.monotonic()
+    turn, state, began = run.event.value, run.state, time.monotonic()
+    poll_pauses = pauses(first=0.005, longest=0.25)
     response = Response("failed", None, turn["task"], _type_of(turn["task"]))
     while task := await _run_of(state, run.event.namespace, turn["task"]):
         with suppress(InvalidState):
@@ -180,9 +212,9 @@ async def _take_turn(run: RunContext) -> None:
                 task = await state.resume(task.id, turn["message"])
         result = task.result.get("response") if isinstance(task.result, dict) else None
         response.status, response.text = task.status, result if task.ended_at else task.prompt
-        if task.status not in ("pending", "running") or time.monotonic() > began + _PATIENCE:
+        if task.status not in ("pending", "running") or time.monotonic() > began + _MAX_WAIT_SECONDS:
             break
-        await asyncio.sleep(pause := min(1.5 * pause, 0.25))
+        await asyncio.sleep(next(poll_pauses))
     run.write(f"{run.event.path}/response", vars(response))
 
 
@@ -194,18 +226,18 @@ def _type_of(task: str) -> str:
     return task.rpartition("-")[0]
 
 
-def _task_path(place: str, task: str) -> str:
-    return f"{place}/tasks/{_type_of(task)}/{task}"
+def _task_path(namespace: str, task: str) -> str:
+    return f"{namespace}/tasks/{_type_of(task)}/{task}"
 
 
-async def _run_of(state: State, place: str, task: str) -> Run | None:
-    event = await state.read_version(_task_path(place, task), 1)
+async def _run_of(state: State, namespace: str, task: str) -> Run | None:
+    event = await state.read_version(_task_path(namespace, task), 1)
     runs = await state.runs(event_id=event.id, subscription_id=f"session-{_type_of(task)}") if event else []
     return runs[0] if runs else None
 
 
 async def _response_to(state: State, turn: str, timeout: float) -> dict[str, Any]:
-    """Empty if it has been redacted."""
+    """Waits for a turn's response. Returns an empty dictionary if the response has been redacted."""
     if response := await state.wait_for(f"{turn}/response", timeout=timeout):
         return dict(response.value or {})
     raise Unavailable(

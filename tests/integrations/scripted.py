@@ -1,4 +1,4 @@
-"""The far edge: a chat model that follows a script, and a support desk whose worker can be killed."""
+"""Fixtures for tests of graphs: a chat model that follows a script, and a support desk whose worker is killed."""
 
 import json
 import os
@@ -11,7 +11,7 @@ from examples.support_desk import support_desk
 
 
 class Scripted(SimpleChatModel):
-    """It replies by the first key that the last message holds."""
+    """A chat model that replies with the entry of `script` whose key is the first to occur in the last message."""
 
     script: dict
 
@@ -37,7 +37,7 @@ RESOLVER = Scripted(
 
 
 async def pay(order, cents, key):
-    """The first worker to have paid dies before it can note that."""
+    """Pays through the test's bank. After a new payment it kills its own worker, before the step can be recorded."""
     async with httpx.AsyncClient(trust_env=False) as http:
         reply = (await http.post(os.environ["BANK"], json={"order": order, "cents": cents, "key": key})).json()
     if reply["isNew"]:

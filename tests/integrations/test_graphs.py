@@ -1,4 +1,4 @@
-"""A compiled graph as a workflow."""
+"""Tests of a compiled LangGraph graph that runs as a workflow."""
 
 import asyncio
 import operator
@@ -30,7 +30,7 @@ def app_of(graph, **subscription):
 
 
 async def answer(scratch, *answers):
-    """The prompts that they answered."""
+    """Resumes the waiting run with each answer in turn, and returns the prompts that were answered."""
     prompts = []
     for value in answers:
         await scratch.run_until_idle()
@@ -68,7 +68,7 @@ async def test_interrupts_in_a_subgraph_and_in_parallel_each_become_a_question(s
 
 
 async def test_an_answer_that_was_taken_before_a_crash_is_not_given_to_the_next_question(state, monkeypatch):
-    stream = workflow._Drive._stream
+    stream = workflow._GraphRunner._stream
 
     async def stream_then_crash(drive, input):
         await stream(drive, input)
@@ -77,7 +77,7 @@ async def test_an_answer_that_was_taken_before_a_crash_is_not_given_to_the_next_
             raise statelayer.Unavailable("as if the worker had died")
 
     graph = sequence(("ask", lambda _: {"said": [interrupt("pay?"), interrupt("pay more?")]}))
-    monkeypatch.setattr(workflow._Drive, "_stream", stream_then_crash)
+    monkeypatch.setattr(workflow._GraphRunner, "_stream", stream_then_crash)
     async with working(state, app_of(graph)) as scratch:
         await state.write("/tasks/T/go", {"said": []})
         assert await answer(scratch, "yes") == ["pay?"]

@@ -1,4 +1,4 @@
-"""LangGraph's long-term memory, and the index under it."""
+"""Tests of LangGraph's long-term memory, and of the vector index beneath it."""
 
 from importlib.util import find_spec
 from pathlib import Path
@@ -25,7 +25,7 @@ def with_pgvector():
 
 
 def has_pgvector(programs):
-    """conda's layout, and Debian's."""
+    """True if this PostgreSQL has the pgvector extension, in either conda's or Debian's directory layout."""
     shared = [programs.parent / "share", Path("/usr/share/postgresql") / programs.parent.name]
     return any((folder / "extension/vector.control").exists() for folder in shared)
 
@@ -114,7 +114,7 @@ async def test_a_key_finds_only_what_it_may_read_and_bad_vectors_are_refused(sta
 
 @pytest.fixture(scope="module")
 def embed():
-    """all-MiniLM-L6-v2, with the mean of its tokens."""
+    """Returns a function that embeds texts with all-MiniLM-L6-v2, by averaging the vectors of their tokens."""
     need_models()
     need(find_spec("onnxruntime"), "onnxruntime")
     import numpy

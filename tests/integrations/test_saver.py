@@ -1,4 +1,4 @@
-"""LangGraph's checkpoints."""
+"""Tests of `StateLayerSaver`, which stores LangGraph's checkpoints."""
 
 import asyncio
 import operator

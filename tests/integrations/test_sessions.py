@@ -1,3 +1,5 @@
+"""Tests of conversations with several tasks."""
+
 import asyncio
 
 import pytest
@@ -9,7 +11,7 @@ from tests.rig.working import working
 
 @pytest.fixture
 async def desk(state):
-    """A message is its own proposal. `summaries` is what the resolver was shown."""
+    """Sessions whose resolver returns each message as the proposal. `summaries` collects what it was shown."""
     app, summaries = statelayer.App(), []
 
     @app.workflow("form")
@@ -71,7 +73,7 @@ async def test_racing_messages_are_taken_in_turn_and_a_repeat_is_not_taken_twice
 
 
 class Overtaken:
-    """A connection on which `rival` runs to its end just before the call of that number."""
+    """Wraps a connection to force a race: `rival` runs to completion just before the call with the given number."""
 
     def __init__(self, state, number, rival):
         self.state, self.calls_left, self.rival, self.rivals_response = state, number, rival, None

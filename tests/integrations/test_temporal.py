@@ -1,4 +1,4 @@
-"""Against a real dev server."""
+"""Tests of Temporal workflows, against a real Temporal development server."""
 
 import asyncio
 import subprocess
@@ -67,7 +67,7 @@ def clearing(address, queue):
 
 @pytest.fixture
 async def started(state, temporal, address, tmp_path):
-    """A run that waits for its workflow."""
+    """A run that has started its Temporal workflow and is waiting for the result."""
     async with working(state, clearing(address, tmp_path.name)):
         await state.write("/tasks/T/shipment", ["laptop"])
         await until(lambda: state.runs(status="waiting"))

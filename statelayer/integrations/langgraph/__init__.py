@@ -1,4 +1,4 @@
-"""LangGraph on statelayer: checkpoints and memory as facts, and a compiled graph as a workflow."""
+"""Stores LangGraph's checkpoints and long-term memory as facts, and runs a compiled graph as a workflow."""
 
 try:
     import langgraph  # noqa: F401

@@ -1,4 +1,8 @@
-"""LangGraph calls a saver or a store both ways, from any thread, whichever form of connection it was given."""
+"""Lets sync and async callers, in any thread, share one statelayer connection.
+
+LangGraph calls a saver or a store through both its sync and its async methods, whereas the user supplies a single
+connection, which is either async or blocking.
+"""
 
 import asyncio
 from collections.abc import Callable, Coroutine
@@ -11,7 +15,10 @@ Operation = Callable[[State], Coroutine[Any, Any, T]]
 
 
 class Bridge:
-    """An async connection belongs to the loop in which the bridge was made, or else first used."""
+    """Runs operations on a connection, in the event loop that the connection belongs to.
+
+    For an async connection, that is taken to be the loop in which the bridge was created, or else first used.
+    """
 
     def __init__(self, state: State | BlockingState) -> None:
         if not isinstance(state, State | BlockingState):
@@ -19,6 +26,7 @@ class Bridge:
         self._state, self._loop = state, asyncio._get_running_loop()
 
     async def run(self, operation: Operation[T]) -> T:
+        """Runs the operation for an async caller."""
         if isinstance(self._state, BlockingState):
             return await asyncio.to_thread(self._state.call, operation)
         if self._loop is None or self._loop.is_closed():
@@ -28,6 +36,7 @@ class Bridge:
         return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(operation(self._state), self._loop))
 
     def block(self, operation: Operation[T]) -> T:
+        """Runs the operation for a sync caller. It refuses in the connection's own loop, where it would deadlock."""
         if isinstance(self._state, BlockingState):
             return self._state.call(operation)
         if self._loop is None or self._loop is asyncio._get_running_loop():

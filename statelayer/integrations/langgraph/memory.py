@@ -1,4 +1,7 @@
-"""LangGraph's long-term memory as facts: `("users", "ada")` and `"diet"` are at `/memory/users/ada/=diet`."""
+"""Stores LangGraph's long-term memory as facts.
+
+The item with the LangGraph namespace `("users", "ada")` and the key `"diet"` is the fact `/memory/users/ada/=diet`.
+"""
 
 import builtins
 import operator
@@ -28,7 +31,7 @@ from statelayer.integrations.langgraph.bridge import Bridge
 from statelayer.integrations.names import escape, segment, unescape
 
 ROOT = "/memory"
-_PAGE = 200
+_PAGE_SIZE = 200
 _ORDERINGS: dict[str, Callable[[Any, Any], Any]] = {
     "$gt": operator.gt,
     "$gte": operator.ge,
@@ -38,15 +41,15 @@ _ORDERINGS: dict[str, Callable[[Any, Any], Any]] = {
 
 
 class Memory(SearchItem):
-    """An item, with the fact that holds it: an answer can cite `path` and `version`."""
+    """An item of the store, with the `path` and `version` of the fact that holds it, so that an answer can cite it."""
 
     __slots__ = ("path", "version")
 
     def __init__(self, fact: Event, score: float | None = None) -> None:
-        held = fact.value
-        created = datetime.fromisoformat(held["createdAt"]) if held["createdAt"] else fact.at
+        stored = fact.value
+        created = datetime.fromisoformat(stored["createdAt"]) if stored["createdAt"] else fact.at
         super().__init__(
-            tuple(map(unescape, held["namespace"])), unescape(held["key"]), held["value"], created, fact.at, score
+            tuple(map(unescape, stored["namespace"])), unescape(stored["key"]), stored["value"], created, fact.at, score
         )
         self.path, self.version = fact.path, fact.version
 
@@ -55,7 +58,11 @@ class Memory(SearchItem):
 
 
 class StateLayerStore(BaseStore):
-    """`index` is LangGraph's own: `{"embed": embeddings, "fields": […]}`. Without it, a search ignores its query."""
+    """A LangGraph store that keeps each item as a fact. It works from sync and async code.
+
+    `index` is LangGraph's configuration for semantic search: `{"embed": embeddings, "fields": […]}`. Without it, a
+    search ignores its query.
+    """
 
     def __init__(self, state: State | BlockingState, *, index: IndexConfig | None = None) -> None:
         self._bridge = Bridge(state)
@@ -69,16 +76,19 @@ class StateLayerStore(BaseStore):
         return await self._bridge.run(lambda state: self._batch(state, ops))
 
     def reindex(self) -> int:
-        """Embeds every item again, from its fact: after an import, or for another model. Returns how many."""
+        """Computes every item's embeddings again, and returns how many items were indexed.
+
+        Call it after an import, since vectors are not exported, or after changing the embedding model.
+        """
         return self._bridge.block(self._reindex)
 
     async def areindex(self) -> int:
         return await self._bridge.run(self._reindex)
 
     async def _batch(self, state: State, ops: Iterable[Op]) -> list[Result]:
-        return [await self._do(state, op) for op in ops]
+        return [await self._execute(state, op) for op in ops]
 
-    async def _do(self, state: State, op: Op) -> Any:
+    async def _execute(self, state: State, op: Op) -> Any:
         match op:
             case GetOp():
                 fact = await state.read(_path(op.namespace, op.key))
@@ -100,21 +110,21 @@ class StateLayerStore(BaseStore):
                     await state.delete(path)
             return
         created = Memory(before).created_at.isoformat() if before and not before.redacted else None
-        held: dict[str, Any] = {
+        stored: dict[str, Any] = {
             "value": dict(op.value),
             "namespace": [*map(escape, op.namespace)],
             "key": escape(op.key),
         }
-        held |= {"createdAt": created, "index": op.index}
-        # First, so that a model that fails leaves nothing written.
-        vectors = await self._vectors(held)
-        fact = await state.write(path, held)
+        stored |= {"createdAt": created, "index": op.index}
+        # Embed before writing, so that nothing is written if the embedding model fails.
+        vectors = await self._vectors(stored)
+        fact = await state.write(path, stored)
         if vectors:
             await state.index(path, fact.version, vectors)
 
-    async def _vectors(self, held: dict[str, Any]) -> list[list[float]]:
-        fields = self._fields if held["index"] is None else held["index"] or []
-        texts = [text for field in fields for text in get_text_at_path(held["value"], field)]
+    async def _vectors(self, stored: dict[str, Any]) -> list[list[float]]:
+        fields = self._fields if stored["index"] is None else stored["index"] or []
+        texts = [text for field in fields for text in get_text_at_path(stored["value"], field)]
         vectors = await self.embeddings.aembed_documents(texts) if self.embeddings and texts else []
         return [[float(number) for number in vector] for vector in vectors]
 
@@ -136,12 +146,12 @@ class StateLayerStore(BaseStore):
         return found[op.offset : op.offset + op.limit]
 
     async def _candidates(self, state: State, op: SearchOp) -> AsyncGenerator[Memory, None]:
-        """The nearest first, and then those that have no vector."""
+        """Yields the items to filter: those with vectors by closeness to the query, and then all the others."""
         ranked: set[str] = set()
         if op.query and self.embeddings:
-            near = [float(number) for number in await self.embeddings.aembed_query(op.query)]
+            query_vector = [float(number) for number in await self.embeddings.aembed_query(op.query)]
             limit, offset = min(max(op.offset + op.limit, 1), 1000), 0
-            while hits := await state.nearest(_pattern(op.namespace_prefix), near, limit=limit, offset=offset):
+            while hits := await state.nearest(_pattern(op.namespace_prefix), query_vector, limit=limit, offset=offset):
                 for hit in hits:
                     if hit.event.path not in ranked and not hit.event.redacted:
                         ranked.add(hit.event.path)
@@ -154,23 +164,28 @@ class StateLayerStore(BaseStore):
                 yield Memory(fact)
 
 
-def _place(namespace: Iterable[str]) -> str:
-    """A key's segment begins with `=`, so a label's never does."""
+def _namespace_path(namespace: Iterable[str]) -> str:
+    """Returns the path of a LangGraph namespace.
+
+    `=` is escaped in its labels, because it marks the segment of a key.
+    """
     return ROOT + "".join(f"/{segment(label).replace('=', '%3D')}" for label in namespace)
 
 
 def _path(namespace: tuple[str, ...], key: str) -> str:
-    return f"{_place(namespace)}/={segment(key)}"
+    return f"{_namespace_path(namespace)}/={segment(key)}"
 
 
 def _pattern(prefix: tuple[str, ...]) -> str:
-    return f"{_place(prefix)}/**"
+    return f"{_namespace_path(prefix)}/**"
 
 
 async def _facts(state: State, prefix: tuple[str, ...]) -> AsyncIterator[Event]:
     cursor = None
     while True:
-        page = await state.facts(_pattern(prefix), where="$event.value.namespace exists", limit=_PAGE, cursor=cursor)
+        page = await state.facts(
+            _pattern(prefix), where="$event.value.namespace exists", limit=_PAGE_SIZE, cursor=cursor
+        )
         for fact in page:
             yield fact
         if (cursor := page.next) is None:
@@ -186,12 +201,14 @@ async def _namespaces(state: State, op: ListNamespacesOp) -> list[tuple[str, ...
 
 
 def _meets(namespace: tuple[str, ...], condition: MatchCondition) -> bool:
+    """True if the namespace starts or ends with the condition's labels, where `*` stands for any label."""
     count = len(condition.path)
     labels = namespace[:count] if condition.match_type == "prefix" else namespace[max(len(namespace) - count, 0) :]
     return len(labels) == count and all(it in ("*", label) for it, label in zip(condition.path, labels, strict=True))
 
 
 def _matches(value: Any, wanted: Any) -> bool:
+    """True if a value meets a LangGraph filter: an equal value, or an object of nested filters and `$` operators."""
     if not isinstance(wanted, dict):
         return bool(value == (list(wanted) if isinstance(wanted, tuple) else wanted))
     return all(

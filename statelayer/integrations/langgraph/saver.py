@@ -1,4 +1,4 @@
-"""LangGraph's interface to a checkpointer, with each method in both of its forms."""
+"""Implements LangGraph's checkpointer interface. Each method and its async twin delegate to the same code."""
 
 import os
 from collections.abc import AsyncIterator, Iterator, Sequence
@@ -15,16 +15,18 @@ from langgraph.checkpoint.base import (
 from langgraph.checkpoint.serde.base import SerializerProtocol
 
 from statelayer import BlockingState, State
-from statelayer.integrations.langgraph import housekeeping
+from statelayer.integrations.langgraph import maintenance
 from statelayer.integrations.langgraph.bridge import Bridge
 from statelayer.integrations.langgraph.checkpoints import Checkpoints, Writes
 
 
 class StateLayerSaver(BaseCheckpointSaver[str]):
-    """Sync and async, on a connection of either form.
+    """A LangGraph checkpointer that stores checkpoints as facts.
 
-    Of two callers that go on from the same checkpoint of a thread at once, the later gets `VersionConflict`. To fork
-    on purpose, name the checkpoint in the config.
+    Its sync and async methods both work, on a connection from either `connect` or `connect_sync`.
+
+    If two callers continue from the same checkpoint of a thread at once, the later one gets `VersionConflict`. To fork
+    a thread on purpose, name the checkpoint in the config.
     """
 
     def __init__(self, state: State | BlockingState, *, serde: SerializerProtocol | None = None) -> None:
@@ -33,7 +35,10 @@ class StateLayerSaver(BaseCheckpointSaver[str]):
         self._checkpoints = Checkpoints()
 
     def get_next_version(self, current: str | int | None, channel: None) -> str:
-        """Random in part, so that two forks never give one name to different values."""
+        """Returns a channel's next version.
+
+        Its random suffix keeps two forks from storing different values under one.
+        """
         return f"{int(str(current or 0).partition('.')[0]) + 1:010}.{os.urandom(6).hex()}"
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
@@ -103,23 +108,23 @@ class StateLayerSaver(BaseCheckpointSaver[str]):
         self.prune([thread_id], strategy="delete")
 
     async def aprune(self, thread_ids: Sequence[str], *, strategy: str = "keep_latest") -> None:
-        await self._bridge.run(lambda state: housekeeping.prune(state, self.serde, thread_ids, strategy))
+        await self._bridge.run(lambda state: maintenance.prune(state, self.serde, thread_ids, strategy))
 
     def prune(self, thread_ids: Sequence[str], *, strategy: str = "keep_latest") -> None:
-        self._bridge.block(lambda state: housekeeping.prune(state, self.serde, thread_ids, strategy))
+        self._bridge.block(lambda state: maintenance.prune(state, self.serde, thread_ids, strategy))
 
     async def adelete_for_runs(self, run_ids: Sequence[str]) -> None:
-        await self._bridge.run(lambda state: housekeeping.delete_for_runs(state, run_ids))
+        await self._bridge.run(lambda state: maintenance.delete_for_runs(state, run_ids))
 
     def delete_for_runs(self, run_ids: Sequence[str]) -> None:
-        self._bridge.block(lambda state: housekeeping.delete_for_runs(state, run_ids))
+        self._bridge.block(lambda state: maintenance.delete_for_runs(state, run_ids))
 
     async def acopy_thread(self, source_thread_id: str, target_thread_id: str) -> None:
         await self._bridge.run(
-            lambda it: housekeeping.copy_thread(it, self.serde, str(source_thread_id), str(target_thread_id))
+            lambda it: maintenance.copy_thread(it, self.serde, str(source_thread_id), str(target_thread_id))
         )
 
     def copy_thread(self, source_thread_id: str, target_thread_id: str) -> None:
         self._bridge.block(
-            lambda it: housekeeping.copy_thread(it, self.serde, str(source_thread_id), str(target_thread_id))
+            lambda it: maintenance.copy_thread(it, self.serde, str(source_thread_id), str(target_thread_id))
         )

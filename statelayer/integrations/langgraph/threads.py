@@ -1,4 +1,8 @@
-"""Where a thread's facts are, and how they are read. This is a stored format: `docs/formats.md` gives it."""
+"""Maps a LangGraph thread to the paths of its facts, and reads checkpoints back from them.
+
+A thread is the namespace `/threads/{thread}`. Below it, `graph` holds the top-level graph's checkpoints and
+`graph:{checkpoint_ns}` those of each call of a subgraph. These paths are a stored format, given in `docs/formats.md`.
+"""
 
 import asyncio
 from collections.abc import Mapping
@@ -9,7 +13,7 @@ from langgraph.checkpoint.base import CheckpointTuple
 from langgraph.checkpoint.serde.base import SerializerProtocol
 
 from statelayer import Event, InvalidState, State
-from statelayer.integrations.langgraph.packing import document_of, unpack
+from statelayer.integrations.langgraph.encoding import decode, document_of
 from statelayer.integrations.names import segment, unescape
 
 ROOT = "/threads"
@@ -19,27 +23,27 @@ def namespace_of(thread_id: object) -> str:
     return f"{ROOT}/{segment(str(thread_id))}"
 
 
-class Line(NamedTuple):
-    """The checkpoints of one graph in one thread: the top one's, or those of one call of a subgraph."""
+class GraphPaths(NamedTuple):
+    """The paths of one graph's facts in one thread. The graph is the top-level one, or one call of a subgraph."""
 
     thread_id: str
     checkpoint_ns: str
     path: str
 
     @staticmethod
-    def named(thread_id: str, checkpoint_ns: str) -> "Line":
-        return Line(
-            thread_id,
-            checkpoint_ns,
-            f"{namespace_of(thread_id)}/{'graph:' * bool(checkpoint_ns)}{segment(checkpoint_ns or 'graph')}",
-        )
+    def named(thread_id: str, checkpoint_ns: str) -> "GraphPaths":
+        name = f"graph:{segment(checkpoint_ns)}" if checkpoint_ns else "graph"
+        return GraphPaths(thread_id, checkpoint_ns, f"{namespace_of(thread_id)}/{name}")
 
     @staticmethod
-    def of(config: RunnableConfig) -> "Line":
-        return Line.named(str(config["configurable"]["thread_id"]), config["configurable"].get("checkpoint_ns") or "")
+    def of(config: RunnableConfig) -> "GraphPaths":
+        return GraphPaths.named(
+            str(config["configurable"]["thread_id"]), config["configurable"].get("checkpoint_ns") or ""
+        )
 
     @property
     def latest(self) -> str:
+        """The path of the pointer, the fact that holds the id of the graph's latest checkpoint."""
         return f"{self.path}/latest"
 
     def checkpoint(self, id: str) -> str:
@@ -49,49 +53,54 @@ class Line(NamedTuple):
         return f"{self.path}/channels/{segment(name)}/{segment(str(version))}"
 
     def writes(self, checkpoint_id: str) -> str:
+        """Returns the prefix of a checkpoint's pending writes, which are what its tasks have produced so far."""
         return f"{self.path}/writes/{segment(checkpoint_id)}"
 
     def config(self, id: str) -> RunnableConfig:
         return {"configurable": {"thread_id": self.thread_id, "checkpoint_ns": self.checkpoint_ns, "checkpoint_id": id}}
 
 
-class Saved(NamedTuple):
-    """A checkpoint, without the values that are stored apart."""
+class StoredCheckpoint(NamedTuple):
+    """A checkpoint's stored document. Its larger channel values are separate facts, which `load` fetches."""
 
-    line: Line
+    graph: GraphPaths
     id: str
     document: dict[str, Any]
 
     @staticmethod
-    async def of(state: State, fact: Event | None) -> "Saved | None":
+    async def of(state: State, fact: Event | None) -> "StoredCheckpoint | None":
         if (document := await document_of(state, fact)) is None:
             return None
-        return Saved(Line.named(unescape(document["thread"]), unescape(document["ns"])), document["id"], document)
+        return StoredCheckpoint(
+            GraphPaths.named(unescape(document["thread"]), unescape(document["ns"])), document["id"], document
+        )
 
     @property
     def channels(self) -> Mapping[str, str]:
-        """The path of each value that is stored apart."""
-        return {name: self.line.channel(name, version) for name, version in self.document["apart"].items()}
+        """For each channel whose value is stored as a separate fact, the path of that fact."""
+        return {name: self.graph.channel(name, version) for name, version in self.document["apart"].items()}
 
     async def load(self, state: State, serde: SerializerProtocol) -> CheckpointTuple:
-        line, document, channels = self.line, self.document, self.channels
+        graph, document, channels = self.graph, self.document, self.channels
         writes, *facts = await asyncio.gather(self._writes(state, serde), *map(state.read, channels.values()))
-        values = {name: unpack(serde, packed) for name, packed in document["values"].items()}
+        values = {name: decode(serde, encoded) for name, encoded in document["values"].items()}
         for (name, path), fact in zip(channels.items(), facts, strict=True):
-            if (packed := await document_of(state, fact)) is None:
+            if (encoded := await document_of(state, fact)) is None:
                 raise InvalidState(f"The value at {path} has been erased, so this checkpoint cannot be loaded.")
-            values[name] = unpack(serde, packed)
-        checkpoint: Any = {**unpack(serde, document["checkpoint"]), "channel_values": values}
-        parent = line.config(document["parent"]) if document["parent"] else None
-        return CheckpointTuple(line.config(self.id), checkpoint, unpack(serde, document["metadata"]), parent, writes)
+            values[name] = decode(serde, encoded)
+        checkpoint: Any = {**decode(serde, document["checkpoint"]), "channel_values": values}
+        parent = graph.config(document["parent"]) if document["parent"] else None
+        return CheckpointTuple(graph.config(self.id), checkpoint, decode(serde, document["metadata"]), parent, writes)
 
     async def _writes(self, state: State, serde: SerializerProtocol) -> list[tuple[str, str, Any]]:
-        tasks = [await document_of(state, fact) for fact in await state.facts(f"{self.line.writes(self.id)}/*")]
+        tasks = [await document_of(state, fact) for fact in await state.facts(f"{self.graph.writes(self.id)}/*")]
         ordered = sorted((task["path"], task["task"], *write) for task in tasks if task for write in task["writes"])
-        return [(task, channel, unpack(serde, packed)) for _, task, _, channel, packed in ordered]
+        return [(task, channel, decode(serde, encoded)) for _, task, _, channel, encoded in ordered]
 
 
-async def checkpoints(state: State, place: str, where: Any = None) -> list[Saved]:
-    """The newest first. `place` is a line's path, or a pattern for several."""
-    saved = [await Saved.of(state, fact) for fact in await state.facts(f"{place}/checkpoints/*", where=where)]
+async def checkpoints(state: State, prefix: str, where: Any = None) -> list[StoredCheckpoint]:
+    """Returns checkpoints, newest first. `prefix` is the path of one graph, or a pattern that matches several."""
+    saved = [
+        await StoredCheckpoint.of(state, fact) for fact in await state.facts(f"{prefix}/checkpoints/*", where=where)
+    ]
     return sorted(filter(None, saved), key=lambda it: it.id, reverse=True)
