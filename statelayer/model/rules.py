@@ -58,6 +58,8 @@ class Rules:
 
     Only publishing a subscription removes it from this set. Deleting it or making it a draft does not release its runs.
     """
+    has_lanes: bool = False
+    """True if any subscription has `orderBy`. Without one, no write needs to look at other runs."""
 
     def subscription(self, id: str) -> Defined[Subscription] | None:
         """Looks up a subscription by id. An id such as `$call:reviewer` names one that is built into an agent."""
@@ -88,7 +90,10 @@ class Rules:
             for matcher, new in _matcher_entries(kind, copies[kind].get(id)):
                 matchers[matcher] = matchers[matcher].with_item(new.spec.compiled_pattern, new.id, new)
         by_kind = {**self.by_kind, **copies}
-        return Rules(epoch, by_kind, matchers["subscriptions"], matchers["policies"], seqs, frozenset(paused))
+        has_lanes = any(it.spec.order_by for it in by_kind["subscriptions"].values())
+        return Rules(
+            epoch, by_kind, matchers["subscriptions"], matchers["policies"], seqs, frozenset(paused), has_lanes
+        )
 
 
 def _matcher_entries(kind: str, defined: Defined[Any] | None) -> list[tuple[str, Defined[Any]]]:

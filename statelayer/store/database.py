@@ -21,7 +21,7 @@ BRIEF_LOCK_WAIT = 0.1
 
 
 class KeyedQuery(NamedTuple):
-    """A query to run once for each key. A key holds the values of the parameters in `names`."""
+    """A query to run once for each key. A key holds the values of the parameters in `names`, which may be none."""
 
     query: Query
     names: tuple[str, ...]

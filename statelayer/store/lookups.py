@@ -72,7 +72,7 @@ async def read(reader: Reader, namespaces: Collection[str], lookups: Iterable[Lo
         by_type.setdefault(type(lookup), []).append(lookup)
     kinds = [kind for kind in READS_BY_KEY if kind in by_type]
     queries = [
-        KeyedQuery(meta.EPOCH, ("id",), [(meta.ROW_ID,)]),
+        KeyedQuery(meta.EPOCH, (), [()]),
         KeyedQuery(view.HEAD, ("namespace",), [(namespace,) for namespace in namespaces]),
         *(_keyed_query(READS_BY_KEY[kind], by_type[kind]) for kind in kinds),
     ]

@@ -3,17 +3,16 @@
 from sqlalchemy import bindparam, select, update
 
 from statelayer.store.database import Reader, Transaction
-from statelayer.store.query import Query, same
+from statelayer.store.query import Query
 from statelayer.store.schema import meta
 
-ROW_ID = 1
-EPOCH = Query(select(meta.c.epoch).where(*same(meta, "id")))
-_CURSOR_KEY = Query(select(meta.c.cursor_key).where(*same(meta, "id")))
+EPOCH = Query(select(meta.c.epoch).where(meta.c.id == 1))
+_CURSOR_KEY = Query(select(meta.c.cursor_key).where(meta.c.id == 1))
 _SET_EPOCH = Query(update(meta).values(epoch=bindparam("new")))
 
 
 async def epoch(reader: Reader) -> int:
-    return int((await reader.fetch(EPOCH, id=ROW_ID))[0][0])
+    return int((await reader.fetch(EPOCH))[0][0])
 
 
 async def set_epoch(transaction: Transaction, epoch: int) -> None:
@@ -21,4 +20,4 @@ async def set_epoch(transaction: Transaction, epoch: int) -> None:
 
 
 async def cursor_key(reader: Reader) -> bytes:
-    return bytes.fromhex((await reader.fetch(_CURSOR_KEY, id=ROW_ID))[0][0])
+    return bytes.fromhex((await reader.fetch(_CURSOR_KEY))[0][0])

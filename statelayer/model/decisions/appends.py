@@ -4,19 +4,20 @@ The checks run in the documented order: idempotency keys, the policies' writers,
 the policies' schemas and conditions. Subscriptions are matched last.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from statelayer.errors import InvalidState, NotFound, VersionConflict
 from statelayer.model.decisions.change_set import ChangeSet
-from statelayer.model.decisions.guards import check_guards, guard_lookup
+from statelayer.model.decisions.forecasts import request_lookups, request_needs_read
+from statelayer.model.decisions.guards import check_guards
 from statelayer.model.decisions.hash_chain import Author, append_event, time_of
-from statelayer.model.decisions.idempotency import earlier_events, receipt_lookups, store_receipts
-from statelayer.model.decisions.lookups import LatestEvent, Lookup
-from statelayer.model.decisions.policies import check_policies, check_writers, policy_lookups
+from statelayer.model.decisions.idempotency import earlier_events, store_receipts
+from statelayer.model.decisions.lookups import Lookup
+from statelayer.model.decisions.policies import check_policies, check_writers
 from statelayer.model.decisions.proposals import Proposal
-from statelayer.model.decisions.snapshot import UNKNOWN, Snapshot
-from statelayer.model.decisions.triggers import create_runs, trigger_lookups
+from statelayer.model.decisions.snapshot import Snapshot
+from statelayer.model.decisions.triggers import create_runs
 from statelayer.model.events import StoredEvent, is_fact
 from statelayer.model.paths import quoted
 from statelayer.model.rules import Rules
@@ -40,7 +41,7 @@ class Append(Proposal[list[StoredEvent]]):
     def namespaces(self) -> Sequence[str]:
         return [change.namespace for change in self.request.changes]
 
-    def lookups(self, rules: Rules) -> Iterator[Lookup]:
+    def lookups(self, rules: Rules) -> list[Lookup]:
         return request_lookups(rules, self.author, self.request)
 
     def needs_read(self, cached: Snapshot) -> bool:
@@ -117,40 +118,6 @@ def _value_after(change_set: ChangeSet, change: Change, previous: StoredEvent | 
     if target is None:
         raise InvalidState(f"The value of {quoted(change.path)} was redacted. Set a new value instead of merging.")
     return encode_value(merge_patch(loads(target), loads(change.value_json)), change_set.settings)
-
-
-# Forecasts, which `Progress` shares for the writes of a run
-
-
-def request_lookups(rules: Rules, author: Author, request: Request) -> Iterator[Lookup]:
-    """Yields what `append` is expected to look up for the request."""
-    for change in request.changes:
-        yield LatestEvent(change.namespace, change.path)
-        yield from policy_lookups(rules, author, change)
-        yield from trigger_lookups(rules, author, change)
-    yield from receipt_lookups(author, request)
-    yield from map(guard_lookup, request.guards)
-
-
-def request_needs_read(cached: Snapshot, author: Author, request: Request) -> bool:
-    """Returns true if the request relies on a fact that the cache lacks, or has at another version."""
-    for change in request.changes:
-        if change.expected_version is not None or change.op != "set":
-            latest = cached.answer(LatestEvent(change.namespace, change.path))
-            version = 0 if latest is None or latest is UNKNOWN else latest.version
-            if change.expected_version not in (None, version):
-                return True
-            if change.op != "set" and version == 0 and not _is_cached(cached, change.namespace, latest):
-                return True
-    if not request.guards and not cached.rules.by_kind["policies"]:
-        return False
-    lookups = [it for change in request.changes for it in policy_lookups(cached.rules, author, change)]
-    lookups += map(guard_lookup, request.guards)
-    return not all(_is_cached(cached, lookup.namespace, cached.answer(lookup)) for lookup in lookups)
-
-
-def _is_cached(cached: Snapshot, namespace: str, answer: object) -> bool:
-    return answer is not UNKNOWN and namespace in cached.namespaces
 
 
 def size_of(requests: Sequence[Request]) -> tuple[int, int]:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from statelayer.model.decisions.change_set import ChangeSet
 from statelayer.model.decisions.lookups import FrontOfLane
 from statelayer.model.definitions.subscriptions import Subscription
-from statelayer.model.rules import Defined
+from statelayer.model.rules import Defined, Rules
 from statelayer.model.runs import RunRecord
 
 
@@ -24,6 +24,12 @@ def lane_lookup(namespace: str, lane: str, ended_in_group: int = 0) -> FrontOfLa
     One run's end is always allowed for, so that starting a run and ending one share a lookup.
     """
     return FrontOfLane(namespace, lane, max(ended_in_group, 1) + 2)
+
+
+def lane_lookups(rules: Rules, namespace: str, path: str) -> list[FrontOfLane]:
+    """Returns the lookups for the lanes that the runs of an event at this path would be in."""
+    subscriptions = rules.subscriptions.matching(path) if rules.has_lanes else ()
+    return [lane_lookup(namespace, lane) for it in subscriptions if (lane := lane_of(it, path))]
 
 
 def front_of_lane(change_set: ChangeSet, namespace: str, lane: str) -> Iterator[RunRecord]:

@@ -8,9 +8,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from statelayer.errors import InvalidState, LeaseLost
-from statelayer.model.decisions.appends import append, request_lookups, request_needs_read, size_of
+from statelayer.model.decisions.appends import append, size_of
 from statelayer.model.decisions.change_set import ChangeSet
+from statelayer.model.decisions.forecasts import request_lookups, request_needs_read
 from statelayer.model.decisions.hash_chain import Author
+from statelayer.model.decisions.lanes import lane_lookups
 from statelayer.model.decisions.leases import lease_end, release
 from statelayer.model.decisions.lookups import LatestEvent, Lookup, RunOf
 from statelayer.model.decisions.proposals import Proposal
@@ -110,6 +112,8 @@ class Progress(Proposal[RunRecord]):
 
     def lookups(self, rules: Rules) -> Iterator[Lookup]:
         yield RunOf(self.event.namespace, self.run_id)
+        if isinstance(self.next, Finish | Fail):
+            yield from lane_lookups(rules, self.event.namespace, self.event.path)
         if isinstance(self.next, Park) and self.next.path is not None:
             yield LatestEvent(namespace_of(self.next.path), self.next.path)
         # The actor is not known until the run is read, so the receipts of keyed writes are left to the commit's check.
@@ -117,7 +121,8 @@ class Progress(Proposal[RunRecord]):
             yield from request_lookups(rules, Author("", "", self.event), request._replace(key=None))
 
     def needs_read(self, cached: Snapshot) -> bool:
-        if not isinstance(cached.answer(RunOf(self.event.namespace, self.run_id)), RunRecord):
+        run = cached.answer(RunOf(self.event.namespace, self.run_id))
+        if not isinstance(run, RunRecord) or (run.lane is not None and isinstance(self.next, Finish | Fail)):
             return True
         return any(request_needs_read(cached, Author("", "", self.event), it) for it in self.work.requests)
 

@@ -8,7 +8,7 @@ from typing import Any
 from statelayer.model.conditions import event_scope
 from statelayer.model.decisions.change_set import ChangeSet
 from statelayer.model.decisions.hash_chain import BELOW_ERROR, FIRST_ERROR, Author, append_event, time_of
-from statelayer.model.decisions.lanes import lane_lookup, lane_of
+from statelayer.model.decisions.lanes import lane_of
 from statelayer.model.decisions.leases import enqueue, lease_to_a_local_worker
 from statelayer.model.decisions.lookups import EventAt, Lookup, RootRunCountOf, RunOf
 from statelayer.model.decisions.proposals import Proposal
@@ -21,7 +21,7 @@ from statelayer.model.rules import Defined, Rules
 from statelayer.model.runs import RunRecord
 from statelayer.model.times import SECOND
 from statelayer.model.values import dumps
-from statelayer.model.writes import Change, own_change
+from statelayer.model.writes import own_change
 
 
 def create_runs(
@@ -43,15 +43,6 @@ def create_runs(
             if not spec.compiled_condition.holds(scope):
                 continue
         _create_run(change_set, subscription, event, params, traceparent)
-
-
-def trigger_lookups(rules: Rules, author: Author, change: Change) -> Iterator[Lookup]:
-    """Yields what `create_runs` will look up for the change's event, if the subscriptions' conditions hold."""
-    for subscription in rules.subscriptions.matching(change.path):
-        if lane := lane_of(subscription, change.path):
-            yield lane_lookup(change.namespace, lane)
-        if author.cause is not None:
-            yield _root_lookup(author.cause)
 
 
 @dataclass(slots=True)
@@ -84,7 +75,7 @@ class BackfillRuns(Proposal[int]):
         for event in self.events:
             yield RunOf(event.namespace, run_id(event.id, self.subscription.id))
             yield EventAt(event.namespace, event.seq)
-            yield _root_lookup(event)
+            yield root_lookup(event)
 
     def size(self) -> tuple[int, int]:
         return len(self.events), 0
@@ -128,7 +119,7 @@ def _create_run(
         traceparent=trace,
         **retry_settings(spec),
     )
-    root, count = _root_lookup(event), _root_run_count(change_set, event)
+    root, count = root_lookup(event), _root_run_count(change_set, event)
     # Two limits stop subscriptions that trigger each other. The first error fact is exempt from both, so that a failure
     # can always be handled. Reaching a limit below an error fact is not reported, since the report would start a loop.
     is_limited, may_report = event.errors != FIRST_ERROR, event.errors != BELOW_ERROR
@@ -147,13 +138,13 @@ def _create_run(
             enqueue(change_set, run)
 
 
-def _root_lookup(event: StoredEvent) -> RootRunCountOf:
+def root_lookup(event: StoredEvent) -> RootRunCountOf:
     return RootRunCountOf(event.root_namespace or event.namespace, event.root_id)
 
 
 def _root_run_count(change_set: ChangeSet, event: StoredEvent) -> RootRunCount:
     """Returns how many runs the event's root has led to so far."""
-    root = _root_lookup(event)
+    root = root_lookup(event)
     if event.depth == 0 and event.seq > change_set.stored_head(event.namespace).seq:
         # The root is being written by this group, so nothing can be stored for it.
         count = change_set.get_changed(RootRunCount, root)
