@@ -79,12 +79,30 @@ class QuietGuard(NamedTuple):
 Guard = FactGuard | QuietGuard
 
 
+class AliasedKey(str):
+    """An idempotency key that an earlier attempt of the same request may have stored under another spelling.
+
+    Release 0.1 stored an `Idempotency-Key` header with its quotes. This is a `str`, so that the server can pass
+    both spellings through the public `idempotency_key` option.
+    """
+
+    alias: str
+
+    @classmethod
+    def of(cls, key: str, alias: str) -> "AliasedKey":
+        aliased = cls(key)
+        aliased.alias = alias
+        return aliased
+
+
 class Request(NamedTuple):
     """Changes that stand or fall together, and what they depend on."""
 
     changes: Sequence[Change]
     guards: Sequence[Guard] = ()
     key: str | None = None
+    key_alias: str | None = None
+    """Another spelling of `key`. A receipt under it makes the request a repeat, but none is ever stored under it."""
 
     def fingerprints(self, context: Sequence[str | None]) -> dict[str, str]:
         """What makes this the same request again, by namespace.
@@ -152,15 +170,18 @@ def check_request_size(settings: "Settings", writes: int, size: int) -> None:
 
 
 def check_request(settings: "Settings", changes: Sequence[Change], guards: Guards | None, key: str | None) -> Request:
+    alias = None
     if key is not None:
         parse_name(key, "idempotencyKey")
+        if isinstance(key, AliasedKey):
+            key, alias = str(key), key.alias
     if guards is None:
-        return Request(changes, (), key)
+        return Request(changes, (), key, alias)
     if not isinstance(guards, list | tuple):
         raise InvalidRequest("guards must be a list, such as [{path, version}].")
     if len(guards) > settings.max_writes:
         raise limit_passed("The number of guards", "max_writes", settings.max_writes)
-    return Request(changes, [_check_guard(guard) for guard in guards], key)
+    return Request(changes, [_check_guard(guard) for guard in guards], key, alias)
 
 
 def guard_fields(guard: object) -> dict[str, Any]:

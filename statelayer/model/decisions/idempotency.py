@@ -14,6 +14,22 @@ from statelayer.model.writes import Request
 
 def earlier_events(ledger: ChangeSet, author: Author, request: Request) -> list[StoredEvent] | None:
     """The events that this request got the first time; None if this is the first time."""
+    if request.key_alias is None:
+        return _events_under_key(ledger, author, request)
+    # Release 0.1 took the two spellings for two keys, so each may hold another request. Either one makes a repeat.
+    mismatch = None
+    for key in (request.key_alias, request.key):
+        try:
+            if (events := _events_under_key(ledger, author, request._replace(key=key))) is not None:
+                return events
+        except IdempotencyMismatch as error:
+            mismatch = error
+    if mismatch:
+        raise mismatch
+    return None
+
+
+def _events_under_key(ledger: ChangeSet, author: Author, request: Request) -> list[StoredEvent] | None:
     receipts = {question.namespace: ledger.receipt(question) for question in _questions(author, request)}
     if not any(receipts.values()):
         return None
