@@ -30,7 +30,7 @@ class Connecting:
     async def _open(self) -> State:
         # Each is imported only when used: a script that talks to a server never waits for the database layer.
         if is_server_url(self._url):
-            from statelayer.client.remote import open_remote
+            from statelayer.client.http_state import open_remote
 
             return open_remote(str(self._url), self._api_key, **self._settings)
         from statelayer.operations.embedded import open_embedded

@@ -12,7 +12,6 @@ from statelayer.state import State
 from statelayer_api import openapi, problems
 from statelayer_api.bodies import Buffers
 from statelayer_api.gate import Gate
-from statelayer_api.observing import Observing
 from statelayer_api.routes import (
     definitions,
     facts,
@@ -30,6 +29,7 @@ from statelayer_api.routes import (
     watch,
 )
 from statelayer_api.streams import Streams
+from statelayer_api.telemetry import Telemetry
 
 # Routes are tried in this order, so the busiest come first. Each has a line in tests/api/expectations.py.
 ROUTERS = [
@@ -72,6 +72,6 @@ def create_app(state: State) -> FastAPI:
     # `include_router` would match each request against a router's routes twice.
     app.router.routes[:0] = [route for router in ROUTERS for route in router.routes]
     app.add_middleware(Gate, database=state)
-    app.add_middleware(Observing, registry=app.state.metrics.registry)
+    app.add_middleware(Telemetry, registry=app.state.metrics.registry)
     app.openapi = partial(openapi.document, app)  # type: ignore[method-assign]
     return app

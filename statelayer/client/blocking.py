@@ -7,7 +7,7 @@ from functools import update_wrapper
 from types import MethodType
 from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar
 
-from statelayer.client.background import Background
+from statelayer.client.loop_thread import Background
 from statelayer.errors import Unavailable
 from statelayer.model.events import Event
 from statelayer.model.numbers import parse_seconds

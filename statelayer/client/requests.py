@@ -6,7 +6,7 @@ from datetime import date
 from typing import Any, get_args
 from urllib.parse import quote, urlencode
 
-from statelayer.client.exchange import Call
+from statelayer.client.transport import Call
 from statelayer.errors import InvalidDefinition, InvalidPath, InvalidRequest, InvalidValue, NotFound
 from statelayer.model.ids import parse_id, parse_name
 from statelayer.model.names import camel

@@ -6,8 +6,8 @@ from contextlib import aclosing
 
 import httpx
 
-from statelayer.client.exchange import PASSING, Backoff, Call, Exchange
 from statelayer.client.requests import with_query
+from statelayer.client.transport import PASSING, Backoff, Call, Exchange
 from statelayer.errors import TooMany, from_problem
 from statelayer.model.events import Event
 from statelayer.model.values import loads

@@ -16,7 +16,7 @@ from statelayer.model.replies import Explanation, Trace
 from statelayer.model.rules import Defined
 from statelayer.model.runs import RunRecord
 from statelayer.operations.base import cut
-from statelayer.operations.running import Running
+from statelayer.operations.runs import Running
 from statelayer.store import log, runs
 from statelayer.store.log import EventKey
 

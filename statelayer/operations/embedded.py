@@ -4,20 +4,20 @@ from typing import Any
 
 from statelayer.engine.engine import Engine
 from statelayer.model.access import OWNER, Caller
-from statelayer.operations.backfilling import Backfilling
+from statelayer.operations.backfills import Backfilling
 from statelayer.operations.causation import Causation
-from statelayer.operations.defining import Definitions
-from statelayer.operations.following import Following
+from statelayer.operations.definitions import Definitions
+from statelayer.operations.events import Following
+from statelayer.operations.exports import Transferring
+from statelayer.operations.facts import Reading
 from statelayer.operations.keys import Keys
 from statelayer.operations.monitoring import Monitoring
-from statelayer.operations.reading import Reading
-from statelayer.operations.redacting import Redacting
-from statelayer.operations.remote import Remote
-from statelayer.operations.searching import Searching
+from statelayer.operations.pull_agents import Remote
+from statelayer.operations.redactions import Redacting
 from statelayer.operations.tasks import Tasks
-from statelayer.operations.transferring import Transferring
-from statelayer.operations.verifying import Verifying
-from statelayer.operations.writing import Writing
+from statelayer.operations.vector_search import Searching
+from statelayer.operations.verification import Verifying
+from statelayer.operations.writes import Writing
 from statelayer.settings import load_settings
 from statelayer.store.startup import open_database
 

@@ -10,7 +10,7 @@ import pytest
 
 import statelayer
 from statelayer import Write
-from statelayer.client.remote import Remote
+from statelayer.client.http_state import Remote
 from statelayer_workers import Worker
 
 MISSING_ID = "01900000-0000-7000-8000-000000000000"

@@ -20,7 +20,7 @@ from statelayer.model.runs import Lease, RunRecord, run_error, token_hash
 from statelayer.model.times import SECOND
 from statelayer.model.values import encode_value
 from statelayer.model.writes import Change, Request, Write, check_changes
-from statelayer.operations.running import Running, no_such_run
+from statelayer.operations.runs import Running, no_such_run
 
 _MOST_AT_ONCE = 1000
 

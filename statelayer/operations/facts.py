@@ -15,7 +15,7 @@ from statelayer.model.patterns import Pattern, parse_pattern
 from statelayer.model.replies import Page
 from statelayer.model.times import Time, parse_time
 from statelayer.operations.base import MAX_LIMIT, Operations, cut
-from statelayer.operations.filtering import satisfying
+from statelayer.operations.conditions import satisfying
 from statelayer.store import log, time_travel, view
 from statelayer.store.log import EventKey
 

@@ -7,7 +7,6 @@ from typing import Any, Literal, TypeVar, Unpack
 
 from statelayer.client import streams
 from statelayer.client.connections import Connections
-from statelayer.client.exchange import Call, Exchange
 from statelayer.client.requests import (
     at_definition,
     at_key,
@@ -22,6 +21,7 @@ from statelayer.client.requests import (
     write_call,
     write_list,
 )
+from statelayer.client.transport import Call, Exchange
 from statelayer.errors import ConfigurationError, NotFound
 from statelayer.model import replies
 from statelayer.model.events import Event

@@ -9,8 +9,8 @@ from statelayer.model.paths import quoted
 from statelayer.model.replies import Backfill
 from statelayer.model.times import SECOND, Time, parse_time
 from statelayer.operations.base import Operations, cut
-from statelayer.operations.defining import known_id
-from statelayer.operations.filtering import satisfying
+from statelayer.operations.conditions import satisfying
+from statelayer.operations.definitions import known_id
 from statelayer.store import log
 
 _AT_ONCE = 500

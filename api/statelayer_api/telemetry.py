@@ -10,7 +10,7 @@ from statelayer import tracing
 _BUCKETS = (0.0025, 0.01, 0.05, 0.25, 1, 5, 30)
 
 
-class Observing:
+class Telemetry:
     """A stream is timed until its reply begins."""
 
     def __init__(self, app: ASGIApp, registry: CollectorRegistry) -> None:
