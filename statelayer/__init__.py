@@ -91,7 +91,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    """These bring much with them, which a script that makes one write to a server should not wait for."""
+    """Imports the heavier exports on first use, so that a script which makes one write to a server starts fast."""
     if name == "BlockingState":
         from statelayer.client.blocking import BlockingState
 

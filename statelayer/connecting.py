@@ -1,4 +1,4 @@
-"""From a URL to a `State`."""
+"""Opens a `State` from the URL of a database or a server."""
 
 from collections.abc import Generator
 from typing import TYPE_CHECKING, Any, Literal
@@ -12,7 +12,7 @@ Schema = Literal["create", "existing", "upgrade"]
 
 
 class Connecting:
-    """Either `await` it and close the state yourself, or use it in `async with`."""
+    """The result of `connect`. Either `await` it and close the state yourself, or use it in `async with`."""
 
     def __init__(self, url: str, api_key: str | None, schema: Schema, settings: dict[str, Any]) -> None:
         self._url, self._api_key, self._schema, self._settings = url, api_key, schema, settings
@@ -28,11 +28,11 @@ class Connecting:
         await self._state.close()
 
     async def _open(self) -> State:
-        # Each is imported only when used: a script that talks to a server never waits for the database layer.
+        # These imports are late, so that a script that talks to a server never waits for the database layer's.
         if is_server_url(self._url):
-            from statelayer.client.http_state import open_remote
+            from statelayer.client.http_state import open_http
 
-            return open_remote(str(self._url), self._api_key, **self._settings)
+            return open_http(str(self._url), self._api_key, **self._settings)
         from statelayer.operations.embedded import open_embedded
 
         return await open_embedded(self._url, self._schema, **self._settings)
@@ -61,7 +61,7 @@ def connect_sync(
     if not is_server_url(url):
         from statelayer.store.urls import SqliteUrl, parse_database_url
 
-        # It is opened again after a fork, when the working directory may be another.
+        # The path is made absolute, because a fork reopens the file and the working directory may have changed.
         if isinstance(database := parse_database_url(url), SqliteUrl):
             url = str(database)
     return BlockingState(Connecting(url, api_key, schema, settings)._open)

@@ -1,11 +1,40 @@
-"""The operations of statelayer. A database and a server offer the same ones, with the same errors."""
+"""The table of operations. A database and a server offer the same ones, with the same errors.
+
+Each `@operation` gives a method its route and its access rule; `statelayer/model/declarations.py` explains the
+arguments. The docstrings are also the routes' descriptions in OpenAPI.
+"""
+
+# `@operation` makes a method abstract, which neither mypy nor ruff can see.
+# mypy: disable-error-code="empty-body"
+# ruff: noqa: B027
 
 from abc import ABC, abstractmethod
-from collections.abc import AsyncGenerator, AsyncIterable, Callable, Iterable, Mapping, Sequence
+from collections.abc import AsyncGenerator, AsyncIterable, Iterable, Mapping, Sequence
 from typing import Any, Literal, Unpack
 
 from statelayer.errors import StateLayerError
+from statelayer.model import access_rules as access
+from statelayer.model.declarations import Envelope, operation
 from statelayer.model.events import Event
+from statelayer.model.parameters import (
+    Count,
+    DefinitionId,
+    DefinitionKind,
+    EventId,
+    FactPath,
+    KeyId,
+    Limit,
+    NamespacePath,
+    OnProgress,
+    PathPattern,
+    RequiredValue,
+    RunId,
+    Timestamp,
+    Value,
+    Wait,
+    Where,
+)
+from statelayer.model.parameters import Kind as Kind
 from statelayer.model.replies import (
     Backfill,
     Claim,
@@ -28,296 +57,389 @@ from statelayer.model.replies import (
     Trajectory,
     Verification,
 )
-from statelayer.model.times import Time
-from statelayer.model.writes import RequestOptions, Write, WriteOptions
+from statelayer.model.writes import RequestOptions, WriteOptions, Writes
 
-Kind = Literal["subscriptions", "workflows", "agents", "policies", "schedules"]
 Definition = dict[str, Any]
+
+_DEFINITIONS_ADMIN = access.admin("see or change definitions")
 
 
 class State(ABC):
-    """What `connect` gives.
+    """A connection to a database or a server, as `connect` returns it.
 
     A method that returns a `Page` returns the whole list, unless it is given `limit` or `cursor`: then it returns
-    one page, which may be short or empty, and only a `next` of None ends the list.
+    one page, which may be short or empty, and only a `next` of None ends the list. A method that looks up one thing
+    returns None if there is none.
     """
 
     # Writing
 
-    @abstractmethod
-    async def write(self, path: str, value: Any, **options: Unpack[WriteOptions]) -> Event:
-        """Sets the fact. Once this returns, the event is durable."""
+    @operation("Facts", "PUT /facts/{path:path}", access.WRITER, effect="repeatable")
+    async def write(self, path: FactPath, value: Value, **options: Unpack[WriteOptions]) -> Event:
+        """Sets the fact. Once the event is returned, it is durable."""
 
-    @abstractmethod
-    async def merge(self, path: str, value: Any, **options: Unpack[WriteOptions]) -> Event:
-        """Applies an RFC 7386 merge patch, creating the fact if it is missing."""
+    @operation("Facts", "PATCH /facts/{path:path}", access.WRITER, effect="repeatable", body_schema_name="WriteRequest")
+    async def merge(self, path: FactPath, value: Value, **options: Unpack[WriteOptions]) -> Event:
+        """Applies `value` as an RFC 7386 merge patch, creating the fact if it is missing."""
 
-    @abstractmethod
-    async def delete(self, path: str, **options: Unpack[WriteOptions]) -> Event:
-        """Raises `NotFound` if there is no fact."""
+    @operation("Facts", "DELETE /facts/{path:path}", access.WRITER, effect="repeatable", hand_written=["route"])
+    async def delete(self, path: FactPath, **options: Unpack[WriteOptions]) -> Event:
+        """Deletes the fact and keeps its history. Raises `NotFound` if there is no fact."""
 
-    @abstractmethod
-    async def write_many(self, writes: Iterable[Write], **options: Unpack[RequestOptions]) -> list[Event]:
-        """All or nothing, also across namespaces. The events are in the order of the writes."""
+    @operation("Facts", "POST /writes", access.WRITER, effect="repeatable", envelope=Envelope("Written", "events"))
+    async def write_many(self, writes: Writes, **options: Unpack[RequestOptions]) -> list[Event]:
+        """Commits all of the writes or none, also across namespaces. The events are in the order of the writes."""
 
     async def try_write(self, path: str, value: Any, **options: Unpack[WriteOptions]) -> Event | None:
-        """For progress notes, which must never break their caller: logs a warning where `write` would raise."""
+        """Logs a warning where `write` would raise. It is for progress notes, which must never break their caller."""
         try:
             return await self.write(path, value, **options)
         except StateLayerError as error:
-            from statelayer.logs import logger  # here, because a command that only writes should start fast
+            from statelayer.logs import logger  # Imported late, so that a command which only writes starts fast.
 
             logger("statelayer").warning("write failed", path=path, code=error.code)
             return None
 
-    # Reading
+    # Reading. The first three share one route, which tells them apart by the query.
 
-    @abstractmethod
-    async def read(self, path: str, *, as_of: Time | None = None, as_of_seq: int | None = None) -> Event | None:
-        """The fact's latest event, now or as it stood then; None if there is no fact."""
+    @operation("Facts", "GET /facts/{path:path}", access.reads_path("path"), hand_written=["route"])
+    async def read(
+        self, path: FactPath, *, as_of: Timestamp | None = None, as_of_seq: Count | None = None
+    ) -> Event | None:
+        """Returns the fact's latest event, now or as it stood at a time or a seq."""
 
-    @abstractmethod
-    async def read_version(self, path: str, version: int) -> Event | None:
-        """That event, a delete included; None if there is none."""
+    @operation("Facts", "GET /facts/{path:path}", access.reads_path("path"), hand_written=["route"])
+    async def read_version(self, path: FactPath, version: Count) -> Event | None:
+        """Returns the path's event with that version, even if it is a delete."""
 
-    @abstractmethod
-    async def wait_for(self, path: str, *, timeout: float | None = None, after_version: int = 0) -> Event | None:
-        """The fact, once it exists at a version above `after_version`; None after `timeout` seconds."""
+    @operation(
+        "Facts", "GET /facts/{path:path}", access.reads_path("path"), waits="timeout", hand_written=["route", "client"]
+    )
+    async def wait_for(self, path: FactPath, *, timeout: float | None = None, after_version: Count = 0) -> Event | None:
+        """Returns the fact once it exists at a version above `after_version`, or None after `timeout` seconds."""
 
-    @abstractmethod
+    @operation("Facts", "GET /facts", access.FILTERED, name="list_facts")
     async def facts(
         self,
-        pattern: str = "/**",
+        pattern: PathPattern = "/**",
         *,
-        where: Any = None,
-        as_of: Time | None = None,
-        as_of_seq: int | None = None,
-        limit: int | None = None,
+        where: Where = None,
+        as_of: Timestamp | None = None,
+        as_of_seq: Count | None = None,
+        limit: Limit | None = None,
         cursor: str | None = None,
     ) -> Page[Event]:
-        """Current facts by namespace, then path. `where` is a condition."""
+        """Lists the facts that match the pattern and the condition `where`, by namespace and then by path.
 
-    @abstractmethod
-    async def history(self, path: str, *, limit: int | None = None, cursor: str | None = None) -> Page[Event]:
-        """The path's events, oldest first."""
+        To list them as they stood at a time or a seq, the pattern must lie within one namespace.
+        """
 
-    @abstractmethod
+    @operation("Facts", "GET /history/{path:path}", access.reads_path("path"))
+    async def history(self, path: FactPath, *, limit: Limit | None = None, cursor: str | None = None) -> Page[Event]:
+        """Lists the path's events, oldest first."""
+
+    @operation("Log", "GET /events", access.FILTERED, name="list_events")
     async def events(
         self,
-        namespace: str | None = None,
+        namespace: NamespacePath | None = None,
         *,
-        after_seq: int | None = None,
-        pattern: str | None = None,
+        after_seq: Count | None = None,
+        pattern: PathPattern | None = None,
         actor: str | None = None,
-        since: Time | None = None,
-        until: Time | None = None,
-        limit: int | None = None,
+        since: Timestamp | None = None,
+        until: Timestamp | None = None,
+        limit: Limit | None = None,
         cursor: str | None = None,
     ) -> Page[Event]:
-        """One namespace's log in `seq` order, or, for looking and not for consuming, all events newest first."""
+        """Lists one namespace's events in `seq` order.
 
-    @abstractmethod
-    async def event(self, event_id: str) -> Event | None: ...
+        With no namespace it lists all events, newest first. That order is for browsing: a consumer could miss events.
+        """
 
-    @abstractmethod
+    @operation("Log", "GET /events/{id}", access.FILTERED, name="get_event")
+    async def event(self, event_id: EventId) -> Event | None:
+        """Returns the event with that id."""
+
+    @operation("Log", "GET /namespaces", access.FILTERED, name="list_namespaces")
     async def namespaces(
-        self, pattern: str | None = None, *, limit: int | None = None, cursor: str | None = None
+        self, pattern: PathPattern | None = None, *, limit: Limit | None = None, cursor: str | None = None
     ) -> Page[Namespace]:
-        """The head of each namespace. With no pattern, an admin sees those under `/$system` too."""
+        """Lists the head of each namespace. With no pattern, an admin sees those under `/$system` too."""
 
-    @abstractmethod
-    def watch(self, namespace: str, *, pattern: str | None = None, after_seq: int = 0) -> AsyncGenerator[Event, None]:
-        """The namespace's events after `after_seq`, for ever: in order, complete, and with no repeats."""
+    @operation(
+        "Log", "GET /watch", access.reads_in_namespace("namespace"), hand_written=["route", "client", "blocking"]
+    )
+    def watch(
+        self, namespace: NamespacePath, *, pattern: PathPattern | None = None, after_seq: Count = 0
+    ) -> AsyncGenerator[Event, None]:
+        """Yields the namespace's events after `after_seq` without end: in order, complete, and with no repeats."""
 
     # Searching by meaning
 
-    @abstractmethod
-    async def index(self, path: str, version: int, vectors: Sequence[Sequence[float]]) -> bool:
-        """Lets `nearest` find the fact for as long as it is at that version. False if it no longer is."""
+    @operation(
+        "Search",
+        "POST /index",
+        access.reads_and_writes_path("path"),
+        name="index_fact",
+        effect="repeatable",
+        envelope=Envelope("Indexed", "indexed"),
+    )
+    async def index(self, path: FactPath, version: Count, vectors: Sequence[Sequence[float]]) -> bool:
+        """Lets `nearest` find the fact for as long as it is at that version. Returns false if it no longer is."""
 
-    @abstractmethod
-    async def nearest(self, pattern: str, vector: Sequence[float], *, limit: int = 10, offset: int = 0) -> list[Hit]:
-        """The current facts that match and were indexed with vectors of this length, by cosine, the best first."""
+    @operation("Search", "POST /nearest", access.FILTERED, name="nearest_facts", effect="none")
+    async def nearest(
+        self, pattern: PathPattern, vector: Sequence[float], *, limit: Limit = 10, offset: Count = 0
+    ) -> list[Hit]:
+        """Ranks the current facts that match and were indexed with vectors of this length, by cosine, best first."""
 
-    # Definitions
+    # Definitions. Each kind has routes of its own, so that OpenAPI can give its schema.
 
-    @abstractmethod
-    async def define(self, kind: Kind, id: str, definition: Mapping[str, Any]) -> Definition:
-        """Returns the definition with its `id`, `version` and `warnings`. Every later write is subject to it."""
+    @operation(
+        "Definitions", "PUT /{kind}/{id}", _DEFINITIONS_ADMIN, effect="repeatable", hand_written=["route", "client"]
+    )
+    async def define(self, kind: DefinitionKind, id: DefinitionId, definition: Mapping[str, Any]) -> Definition:
+        """Stores the definition, and returns it with its `id`, `version` and `warnings`.
 
-    @abstractmethod
-    async def undefine(self, kind: Kind, id: str) -> Definition:
-        """Returns the definition that was removed. Raises `NotFound` if there is none."""
+        Every later write is subject to it. A definition that changes nothing makes no new version.
+        """
 
-    @abstractmethod
-    async def definition(self, kind: Kind, id: str) -> Definition | None: ...
+    @operation("Definitions", "DELETE /{kind}/{id}", _DEFINITIONS_ADMIN, hand_written=["route"])
+    async def undefine(self, kind: DefinitionKind, id: DefinitionId) -> Definition:
+        """Removes the definition and returns it. Raises `NotFound` if there is none."""
 
-    @abstractmethod
+    @operation("Definitions", "GET /{kind}/{id}", _DEFINITIONS_ADMIN, hand_written=["route"])
+    async def definition(self, kind: DefinitionKind, id: DefinitionId) -> Definition | None:
+        """Returns the definition with its `id`, `version` and `warnings`."""
+
+    @operation("Definitions", "GET /{kind}", _DEFINITIONS_ADMIN, hand_written=["route"])
     async def definitions(
-        self, kind: Kind, *, limit: int | None = None, cursor: str | None = None
-    ) -> Page[Definition]: ...
+        self, kind: DefinitionKind, *, limit: Limit | None = None, cursor: str | None = None
+    ) -> Page[Definition]:
+        """Lists the definitions of one kind, by id."""
 
-    @abstractmethod
+    @operation(
+        "Definitions",
+        "POST /apply",
+        access.admin("change definitions"),
+        effect="repeatable",
+        hand_written=["route", "client"],
+    )
     async def apply(self, document: Mapping[str, Any], *, dry_run: bool = False) -> list[dict[str, Any]]:
-        """Defines `{kind: {id: definition}}`, all or nothing.
+        """Stores all of the definitions in `{kind: {id: definition}}`, or none.
 
         Returns `{kind, id, version, change, warnings}` for each; `change` is `created`, `updated` or `unchanged`.
         """
 
-    @abstractmethod
+    @operation("Definitions", "POST /subscriptions/{id}/backfill", access.admin("backfill"), effect="repeatable")
     async def backfill(
-        self, subscription_id: str, *, since: Time | None = None, dry_run: bool = False, cursor: str | None = None
+        self,
+        subscription_id: DefinitionId,
+        *,
+        since: Timestamp | None = None,
+        dry_run: bool = False,
+        cursor: str | None = None,
     ) -> Backfill:
-        """Runs the subscription over one page of past events, never twice for one. Go on while `next` is set."""
+        """Runs the subscription over one page of past events, never twice for one. Call again while `next` is set."""
 
     # Runs
 
-    @abstractmethod
+    @operation("Runs", "GET /runs", access.FILTERED, name="list_runs")
     async def runs(
         self,
         *,
-        namespace: str | None = None,
+        namespace: NamespacePath | None = None,
         event_id: str | None = None,
         subscription_id: str | None = None,
         status: RunStatus | None = None,
         order: Literal["asc", "desc"] = "asc",
-        limit: int | None = None,
+        limit: Limit | None = None,
         cursor: str | None = None,
     ) -> Page[Run]:
-        """Runs in the order of their events."""
+        """Lists runs in the order of their events."""
 
-    @abstractmethod
-    async def run(self, run_id: str) -> Run | None: ...
+    @operation("Runs", "GET /runs/{id}", access.FILTERED, name="get_run")
+    async def run(self, run_id: RunId) -> Run | None:
+        """Returns the run with that id."""
 
-    @abstractmethod
-    async def run_steps(self, run_id: str, *, limit: int | None = None, cursor: str | None = None) -> Page[RunStep]:
-        """The run's record, for those who may resume it."""
+    @operation("Runs", "GET /runs/{id}/steps", access.RUN_OPERATOR, name="list_run_steps")
+    async def run_steps(self, run_id: RunId, *, limit: Limit | None = None, cursor: str | None = None) -> Page[RunStep]:
+        """Lists the steps that the run has recorded."""
 
-    @abstractmethod
-    async def resume(self, run_id: str, value: Any = None) -> Run:
+    # The next three are sent once: a second resume could answer the run's next prompt, and a second retry could start
+    # yet another attempt.
+
+    @operation("Runs", "POST /runs/{id}/resume", access.RUN_OPERATOR, name="resume_run")
+    async def resume(self, run_id: RunId, value: RequiredValue = None) -> Run:
         """Answers the prompt of a run in `needs_input`."""
 
-    @abstractmethod
-    async def cancel(self, run_id: str) -> Run:
-        """Stops the run: it writes nothing more."""
+    @operation("Runs", "POST /runs/{id}/cancel", access.RUN_OPERATOR, name="cancel_run")
+    async def cancel(self, run_id: RunId) -> Run:
+        """Stops the run, so that it writes nothing more."""
 
-    @abstractmethod
-    async def retry(self, run_id: str) -> Run:
-        """Runs an ended, uncompleted run again from its last finished step."""
+    @operation("Runs", "POST /runs/{id}/retry", access.admin("retry a run"), name="retry_run")
+    async def retry(self, run_id: RunId) -> Run:
+        """Starts a run that ended without completing again, from its last finished step."""
 
-    @abstractmethod
-    async def claim(self, agent_id: str, *, limit: int = 1, wait: float = 0) -> list[Claim]:
+    # Pull agents. A claim may be sent again, because runs whose claim was lost on the way are handed out anew when
+    # their leases end, whether or not the client asks again.
+
+    @operation(
+        "Runs", "POST /runs/claim", access.is_agent("agent_id"), name="claim_runs", effect="repeatable", waits="wait"
+    )
+    async def claim(self, agent_id: str, *, limit: Limit = 1, wait: Wait = 0) -> list[Claim]:
         """Leases runs of a `pull` agent, waiting up to `wait` seconds (60 at most) for the first."""
 
-    @abstractmethod
-    async def heartbeat(self, run_id: str, token: str) -> Run: ...
+    @operation("Runs", "POST /runs/{id}/heartbeat", access.RUN_TOKEN, name="heartbeat_run", effect="repeatable")
+    async def heartbeat(self, run_id: RunId, token: str) -> Run:
+        """Renews the lease of a claimed run."""
 
-    @abstractmethod
-    async def complete(self, run_id: str, token: str, result: Any = None, *, writes: Iterable[Write] = ()) -> Run:
-        """Commits the result and the writes together. Repeating one that succeeded writes nothing."""
+    @operation("Runs", "POST /runs/{id}/complete", access.RUN_TOKEN, name="complete_run", effect="repeatable")
+    async def complete(self, run_id: RunId, token: str, result: Value = None, *, writes: Writes = ()) -> Run:
+        """Commits the result and the writes together. Repeating a call that succeeded writes nothing."""
 
-    @abstractmethod
-    async def fail(self, run_id: str, token: str, code: str, message: str = "", *, type: ErrorType = "business") -> Run:
-        """Only an error of type `execution` is retried, and only if the subscription asks."""
+    @operation("Runs", "POST /runs/{id}/fail", access.RUN_TOKEN, name="fail_run", hand_written=["route", "client"])
+    async def fail(
+        self, run_id: RunId, token: str, code: str, message: str = "", *, type: ErrorType = "business"
+    ) -> Run:
+        """Ends the attempt with an error. Only the type `execution` is retried, and only if the subscription asks."""
 
     # Forensics
 
-    @abstractmethod
+    @operation("Forensics", "GET /trace", access.FILTERED, hand_written=["client"])
     async def trace_causation(
         self,
         task_id: str | None = None,
         *,
-        namespace: str | None = None,
+        namespace: NamespacePath | None = None,
         event_id: str | None = None,
-        limit: int | None = None,
+        limit: Limit | None = None,
         cursor: str | None = None,
     ) -> Trace:
-        """Ancestors, selves and descendants, causes first. Give one of the three; it pages as a list does."""
+        """Returns the events of a task or a namespace, or one event, with what caused them and what they caused.
 
-    @abstractmethod
+        Give exactly one of the three. Causes come before their effects, and the trace is paged as a list is.
+        """
+
+    @operation("Forensics", "GET /explain", access.admin("ask for an explanation"))
     async def explain(self, event_id: str) -> list[Explanation]:
-        """Why each subscription whose pattern matched the event did or did not fire."""
+        """Says why each subscription whose pattern matched the event did or did not fire."""
 
-    @abstractmethod
+    @operation(
+        "Forensics", "GET /verify", access.reads_whole_namespace("namespace"), slow=True, hand_written=["client"]
+    )
     async def verify(
         self,
-        namespace: str,
+        namespace: NamespacePath,
         *,
-        seq: int | None = None,
+        seq: Count | None = None,
         hash: str | None = None,
-        on_progress: Callable[[int], None] | None = None,
+        on_progress: OnProgress | None = None,
     ) -> Verification:
-        """Checks the chain, the view, and the anchor if one is given. `on_progress` is told each `seq` reached."""
+        """Checks the hash chain and the current facts against the log. A mismatch is no error: `ok` is then false.
 
-    @abstractmethod
-    async def rebuild(self, namespace: str) -> Rebuild:
-        """Restores the current view from the log."""
+        `seq` and `hash` together are an anchor that was noted earlier, which is checked too. In Python, `on_progress`
+        is called with each `seq` that has been reached.
+        """
 
-    @abstractmethod
-    async def redact(self, path: str, *, reason: str, version: int | None = None) -> Redaction:
-        """Erases the value of one version, or of all."""
+    @operation("Forensics", "POST /rebuild", access.admin("rebuild the view"), effect="repeatable", slow=True)
+    async def rebuild(self, namespace: NamespacePath) -> Rebuild:
+        """Restores the namespace's current facts from the log."""
 
-    @abstractmethod
-    async def erase(self, paths: Sequence[str], *, reason: str) -> int:
+    @operation("Forensics", "POST /redact", access.admin("redact"), slow=True)
+    async def redact(self, path: FactPath, *, reason: str, version: Count | None = None) -> Redaction:
+        """Erases the value of one version for good, or of all if `version` is left out. The chain still verifies."""
+
+    @operation("Forensics", "POST /erase", access.admin("redact"), slow=True, envelope=Envelope("Erased", "erased"))
+    async def erase(self, paths: Sequence[FactPath], *, reason: str) -> int:
         """Redacts every version of these paths and deletes their facts, in one commit. Returns how many had any."""
 
-    @abstractmethod
-    def export_lines(self, namespace: str | None = None) -> AsyncGenerator[str, None]:
-        """JSON Lines, each ending in a newline: everything, or one namespace's events as evidence."""
+    # One namespace's evidence needs an admin too: it must hold the `$` events, or its chain would not verify.
+    @operation(
+        "Export and import",
+        "GET /export",
+        access.admin("export"),
+        slow=True,
+        hand_written=["route", "client", "blocking"],
+    )
+    def export_lines(self, namespace: NamespacePath | None = None) -> AsyncGenerator[str, None]:
+        """Yields the whole database, or one namespace's events as evidence, as JSON Lines that end in newlines."""
 
-    @abstractmethod
+    @operation("Export and import", "POST /import", access.admin("import"), slow=True, hand_written=["route", "client"])
     async def import_lines(self, lines: Iterable[bytes | str] | AsyncIterable[bytes | str]) -> Imported:
         """Fills an empty database from a whole export, or leaves it empty."""
 
     # Tasks
 
-    @abstractmethod
-    async def trajectory(self, task_id: str) -> Trajectory: ...
+    @operation("Tasks", "GET /tasks/{id}/trajectory", access.reads_in_task("task_id"))
+    async def trajectory(self, task_id: str) -> Trajectory:
+        """Returns the task's batches and steps, in the order of their first writes."""
 
     async def completed_step_ids(self, task_id: str) -> list[str]:
+        """Returns the ids of the task's completed steps."""
         return (await self.trajectory(task_id)).completed_step_ids
 
-    @abstractmethod
+    # It is sent once: a second request would reply with no ids, and could interrupt a step that has started since.
+    @operation(
+        "Tasks",
+        "POST /tasks/{id}/reconcile",
+        access.reads_in_task("task_id"),
+        name="reconcile",
+        envelope=Envelope("Reconciled", "stepIds"),
+    )
     async def reconcile_interrupted(self, task_id: str) -> list[str]:
-        """Marks each step that is still `running` as failed and interrupted, and returns their ids."""
+        """Marks each step that is still `running` as failed and interrupted, and returns their ids.
+
+        The caller must be allowed to write those steps.
+        """
 
     # Monitoring
 
-    @abstractmethod
+    @operation("Health", "GET /status", access.admin("see the status"), name="get_status")
     async def status(self) -> Status:
-        """Recent writes, each subscription's backlog and failures, and the workers that are alive."""
+        """Reports recent writes, each subscription's unfinished and failed runs, and the workers that are alive."""
 
-    @abstractmethod
+    @operation("Health", "GET /links", _DEFINITIONS_ADMIN, name="list_links")
     async def links(self) -> list[Link]:
-        """Which subscription can trigger which: as definitions tell, and as recent runs show."""
+        """Lists which subscription can trigger which, from the definitions and from the latest thousand runs."""
 
     # Keys
 
-    @abstractmethod
+    @operation("Keys", "POST /keys", access.admin("make keys"))
     async def create_key(
-        self, actor: str, *, admin: bool = False, read: list[str] | None = None, write: list[str] | None = None
+        self,
+        actor: str,
+        *,
+        admin: bool = False,
+        read: list[PathPattern] | None = None,
+        write: list[PathPattern] | None = None,
     ) -> NewKey:
-        """The first key must be an admin's, and closes the server for good."""
+        """Makes a key, whose secret is shown only this once.
 
-    @abstractmethod
-    async def keys(self, *, limit: int | None = None, cursor: str | None = None) -> Page[Key]: ...
+        The first key must be an admin's, and from then on the server always needs a key. With neither `read` nor
+        `write`, both are `["/**"]`; with one, the other is `[]`.
+        """
 
-    @abstractmethod
+    @operation("Keys", "GET /keys", access.admin("list keys"), name="list_keys")
+    async def keys(self, *, limit: Limit | None = None, cursor: str | None = None) -> Page[Key]:
+        """Lists the keys that have not been revoked, without their secrets."""
+
+    @operation("Keys", "PATCH /keys/{id}", access.admin("change keys"), effect="repeatable")
     async def update_key(
         self,
-        key_id: str,
+        key_id: KeyId,
         *,
         actor: str | None = None,
         admin: bool | None = None,
-        read: list[str] | None = None,
-        write: list[str] | None = None,
+        read: list[PathPattern] | None = None,
+        write: list[PathPattern] | None = None,
     ) -> Key:
-        """Changes the fields that are given."""
+        """Changes those of the key's fields that are given."""
 
-    @abstractmethod
-    async def revoke_key(self, key_id: str) -> Key:
-        """Takes effect everywhere within a second, open streams included."""
+    @operation("Keys", "DELETE /keys/{id}", access.admin("revoke keys"))
+    async def revoke_key(self, key_id: KeyId) -> Key:
+        """Revokes the key. That takes effect everywhere within a second, open streams included."""
 
     @abstractmethod
     async def close(self) -> None:
-        """Finishes the writes that are under way, then lets go of every connection."""
+        """Finishes the writes that are under way, then closes every connection."""

@@ -1,57 +1,42 @@
-"""The application: every router, behind one gate."""
+"""Builds the FastAPI application from the derived routes, the hand-written ones and the middleware."""
 
 from functools import partial
 from importlib.metadata import version
+from typing import Any
 
 from fastapi import FastAPI
 
 from statelayer.errors import ConfigurationError
 from statelayer.metrics import Metrics
+from statelayer.model.declarations import operations_of
 from statelayer.operations.embedded import Embedded
 from statelayer.state import State
 from statelayer_api import openapi, problems
-from statelayer_api.bodies import Buffers
+from statelayer_api.bodies import BodyBudget
+from statelayer_api.derived_routes import route_of
 from statelayer_api.gate import Gate
 from statelayer_api.routes import (
     definitions,
+    exports,
     facts,
-    forensics,
     health,
-    keys,
-    log,
-    monitoring,
+    identity,
+    metrics,
     pages,
     protocols,
-    runs,
-    search,
-    tasks,
-    transfer,
+    pull_agents,
     watch,
 )
 from statelayer_api.streams import Streams
 from statelayer_api.telemetry import Telemetry
 
-# Routes are tried in this order, so the busiest come first. Each has a line in tests/api/expectations.py.
-ROUTERS = [
-    facts.router,
-    runs.router,
-    log.router,
-    watch.router,
-    tasks.router,
-    forensics.router,
-    definitions.router,
-    keys.router,
-    transfer.router,
-    search.router,
-    health.router,
-    monitoring.router,
-    protocols.router,
-    pages.router,
-]
+_HAND_WRITTEN = [facts, pull_agents, watch, definitions, exports, identity, health, metrics, protocols, pages]
+# A request is matched against one route after another, so the routes under these paths come first.
+_BUSIEST = ("/v1/facts", "/v1/writes", "/v1/runs")
 
 
 def create_app(state: State) -> FastAPI:
-    """The HTTP API over a database. The caller keeps `state` open for as long as the application runs."""
+    """Returns the HTTP API of a database. Keep `state` open for as long as the application runs."""
     if not isinstance(state, Embedded):
         raise ConfigurationError("A server needs a database. Give it a sqlite:/// or postgresql:// URL.")
     app = FastAPI(
@@ -67,11 +52,18 @@ def create_app(state: State) -> FastAPI:
     )
     app.state.database, app.state.metrics = state, Metrics(state)
     app.state.streams = Streams(state.settings.max_streams)
-    # Callers with no key have room of their own, so that they cannot crowd out those who have one.
-    app.state.buffers, app.state.keyless_buffers = Buffers(state.settings), Buffers(state.settings)
+    # Callers with no key have a budget of their own, so that they cannot crowd out those who have one.
+    app.state.body_budget, app.state.keyless_body_budget = BodyBudget(state.settings), BodyBudget(state.settings)
     # `include_router` would match each request against a router's routes twice.
-    app.router.routes[:0] = [route for router in ROUTERS for route in router.routes]
+    app.router.routes[:0] = _routes(state)
     app.add_middleware(Gate, database=state)
     app.add_middleware(Telemetry, registry=app.state.metrics.registry)
     app.openapi = partial(openapi.document, app)  # type: ignore[method-assign]
     return app
+
+
+def _routes(state: State) -> list[Any]:
+    operations = operations_of(type(state)).values()
+    routes: list[Any] = [route_of(operation) for operation in operations if "route" not in operation.hand_written]
+    routes += [route for module in _HAND_WRITTEN for route in module.router.routes]
+    return sorted(routes, key=lambda route: [not route.path.startswith(prefix) for prefix in _BUSIEST])

@@ -1,4 +1,4 @@
-"""Request bodies, read within bounds: one for each body, and one for all of them together."""
+"""Reads request bodies within two limits: the size of each body, and the size of all of them together."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -13,57 +13,57 @@ from statelayer_api.problems import http_error
 PATIENCE_SECONDS = 120
 
 
-class Buffers:
-    """Counts the bytes of bodies from their arrival until their request has been answered."""
+class BodyBudget:
+    """Limits the memory that bodies use, from their arrival until their requests have been answered."""
 
     def __init__(self, settings: Settings) -> None:
-        self._each = settings.max_request_bytes
-        self._room = max(settings.max_queued_bytes, settings.max_request_bytes)
+        self._max_body_bytes = settings.max_request_bytes
+        self._free_bytes = max(settings.max_queued_bytes, settings.max_request_bytes)
 
     async def read(self, request: Request) -> bytes:
-        """The whole body, which counts until it is given to `release`."""
+        """Returns the whole body, which counts against the budget until it is given to `release`."""
         self._check_size(_declared_size(request))
         chunk, more = await _receive(request)
         if more:
             return await self._read_rest(request, chunk)
-        self._take(chunk, 0)
+        self._reserve(chunk, 0)
         return chunk
 
     def release(self, body: bytes | bytearray) -> None:
-        self._room += len(body)
+        self._free_bytes += len(body)
 
     async def _read_rest(self, request: Request, chunk: bytes) -> bytes:
         body, more = bytearray(), True
         try:
-            # The deadline is for the whole body, so that a trickle cannot hold its room for ever.
+            # The deadline is for the whole body, so that a slow sender cannot hold its share of the budget for ever.
             async with asyncio.timeout(PATIENCE_SECONDS):
                 while True:
-                    self._take(chunk, len(body))
+                    self._reserve(chunk, len(body))
                     body += chunk
                     if not more:
                         return bytes(body)
                     chunk, more = await _receive(request)
         except BaseException as error:
             self.release(body)
-            body.clear()  # a traceback may keep this frame alive
+            body.clear()  # A traceback may keep this frame alive, and the bytes with it.
             if isinstance(error, TimeoutError):
                 raise _too_slow() from None
             raise
 
-    def _take(self, chunk: bytes, held: int) -> None:
+    def _reserve(self, chunk: bytes, held: int) -> None:
         self._check_size(held + len(chunk))
-        if len(chunk) > self._room:
+        if len(chunk) > self._free_bytes:
             name = "STATELAYER_MAX_QUEUED_BYTES"
             raise Unavailable(f"The server holds all the bodies it has room for. Retry, or raise {name}.", limit=name)
-        self._room -= len(chunk)
+        self._free_bytes -= len(chunk)
 
     def _check_size(self, size: int) -> None:
-        if size > self._each:
-            raise limit_passed("The number of bytes in the body", "max_request_bytes", self._each)
+        if size > self._max_body_bytes:
+            raise limit_passed("The number of bytes in the body", "max_request_bytes", self._max_body_bytes)
 
 
 async def lines_of(request: Request, longest: int) -> AsyncIterator[bytes]:
-    """A body of any size, a line at a time. Each line keeps its newline, so that a cut last line shows."""
+    """Yields the lines of a body of any size. Each keeps its newline, so that a truncated last line can be told."""
     line, more, number = bytearray(), True, 1
     while more:
         chunk, more = await _receive_in_time(request)

@@ -1,4 +1,4 @@
-"""From a request to its caller. What that caller may do is decided in the operations, never here."""
+"""Finds out who a request's caller is. What the caller may do is decided by the operations, never here."""
 
 from typing import Annotated
 
@@ -13,13 +13,13 @@ _BEARER = HTTPBearer(scheme_name="key", description="A key from `POST /v1/keys`.
 
 
 def database_of(request: Request) -> Embedded:
-    """The database with its owner's rights: for settings and authentication, never for a caller's work."""
+    """Returns the database with its owner's rights. It is for settings and authentication, not for a caller's work."""
     database: Embedded = request.app.state.database
     return database
 
 
 async def caller_of(request: Request) -> Caller:
-    """Who holds the request's key at this moment. Raises `Unauthenticated`."""
+    """Returns the holder of the request's key, with the rights that it has now. Raises `Unauthenticated`."""
     return await database_of(request).authenticate(_key_of(request))
 
 
@@ -31,15 +31,15 @@ def _key_of(request: Request) -> str | None:
     return None
 
 
-async def acting(request: Request, _: Annotated[object, Security(_BEARER)] = None) -> State:
+async def caller_state(request: Request, _: Annotated[object, Security(_BEARER)] = None) -> State:
     return database_of(request).acting_as(await caller_of(request))
 
 
-async def keyless(request: Request) -> State:
+async def keyless_state(request: Request) -> State:
     return database_of(request).acting_as(NOBODY)
 
 
-Acting = Annotated[State, Depends(acting)]
-"""The operations, with the rights of the request's key."""
-Keyless = Annotated[State, Depends(keyless)]
-"""The operations, with no rights at all: for those that a run's token authorises."""
+CallerState = Annotated[State, Depends(caller_state)]
+"""Annotates an endpoint's `state`, which then has the rights of the request's key."""
+KeylessState = Annotated[State, Depends(keyless_state)]
+"""Annotates an endpoint's `state`, which then has no rights. It is for operations that a run's token authorises."""

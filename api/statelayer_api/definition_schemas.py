@@ -1,4 +1,4 @@
-"""Definitions in OpenAPI. Their routes pass plain JSON along, so the schemas come from the models that check it."""
+"""Adds the schemas of definitions to OpenAPI. Their routes take plain JSON, so these come from the library's models."""
 
 from typing import Any
 
@@ -16,21 +16,21 @@ NOUNS: dict[Kind, str] = {
 }
 Schemas = dict[str, Any]
 
-_PLACE = "#/components/schemas/"
+_REF_PREFIX = "#/components/schemas/"
 
 
 def reference(name: str) -> dict[str, str]:
-    return {"$ref": _PLACE + name}
+    return {"$ref": _REF_PREFIX + name}
 
 
 def describe_definitions(paths: Schemas, schemas: Schemas) -> None:
     tops, parts = TypeAdapter.json_schemas(
-        [(kind, "validation", adapter) for kind, adapter in SPECS.items()], ref_template=_PLACE + "{model}"
+        [(kind, "validation", adapter) for kind, adapter in SPECS.items()], ref_template=_REF_PREFIX + "{model}"
     )
     schemas.update(parts["$defs"])
     for kind, noun in NOUNS.items():
         name, top = noun.title(), tops[kind, "validation"]
-        variants = [variant["$ref"].removeprefix(_PLACE) for variant in top.get("oneOf", [top])]
+        variants = [variant["$ref"].removeprefix(_REF_PREFIX) for variant in top.get("oneOf", [top])]
         schemas.update({f"Stored{variant}": _stored(schemas[variant]) for variant in variants})
         if len(variants) > 1:
             schemas[name] = {"oneOf": [reference(variant) for variant in variants]}

@@ -1,8 +1,8 @@
-"""The fields of bodies and queries. None is ever ignored: a misspelt option must not become a blind write."""
+"""The base models of bodies and queries. An unknown field is refused: a misspelt option must not be a blind write."""
 
 from collections.abc import Mapping
 from functools import cache
-from typing import Annotated, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 from urllib.parse import parse_qsl
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
@@ -10,15 +10,7 @@ from starlette.types import Scope
 
 from statelayer.errors import InvalidRequest
 from statelayer.model.names import camel, suggestion
-from statelayer.model.numbers import LARGEST
 from statelayer.model.paths import quoted
-
-Count = Annotated[int, Field(ge=0, le=LARGEST)]
-Wait = Annotated[float, Field(ge=0, le=60, description="How long to wait, in seconds.")]
-Moment = Annotated[str, Field(description="RFC 3339, or a date. No offset means UTC.", examples=["2026-01-02"])]
-PathText = Annotated[str, Field(examples=["/tasks/T/escrow"])]
-NamespaceText = Annotated[str, Field(examples=["/tasks/T"])]
-PatternText = Annotated[str, Field(examples=["/tasks/T/**"])]
 
 
 class Fields(BaseModel):
@@ -56,7 +48,7 @@ class Fields(BaseModel):
 
 
 class NoFields(Fields):
-    """The body may be left out."""
+    """An empty body, which may be left out."""
 
 
 class Parameters(Fields):
@@ -85,7 +77,7 @@ NO_FIELDS = NoFields()
 
 
 def describe_fault(fault: Mapping[str, Any], noun: str = "field") -> str:
-    """One of pydantic's errors as a sentence. It never quotes the input, which may be a token."""
+    """Turns one of pydantic's errors into a sentence. It never quotes the input, which may be a token."""
     place = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in fault["loc"]).removeprefix(".")
     subject = f"The {noun} {place}" if place else "The body"
     if fault["type"] == "missing":
@@ -109,7 +101,7 @@ def query_of(scope: Scope) -> dict[str, str]:
 
 
 def header_of(scope: Scope, name: bytes) -> str | None:
-    """A header that may be sent once, as UTF-8. `name` is in lower case."""
+    """Returns a header as UTF-8 text, and refuses one that was sent twice. `name` is in lower case."""
     found: list[bytes] = [value for key, value in scope["headers"] if key == name]
     if len(found) > 1:
         raise InvalidRequest(f"The header {name.decode().title()} is given twice. Keep one.")

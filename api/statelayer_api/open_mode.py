@@ -19,7 +19,7 @@ _PROXY_HEADERS = (b"forwarded", b"x-forwarded-for", b"x-forwarded-host", b"x-rea
 
 
 def foreign_sign(scope: Scope) -> str | None:
-    """What shows that the request comes from another machine or site, if anything does."""
+    """Describes the evidence that a request comes from another machine or site, or returns None if there is none."""
     if scope.get("client") and not is_loopback(scope["client"][0]):
         return "a caller on another machine"
     for name, value in scope["headers"]:
@@ -45,7 +45,7 @@ def is_loopback(address: str) -> bool:
 
 @lru_cache(maxsize=16)
 def _is_local_host(host: bytes) -> bool:
-    """Any port will do, since a tunnel changes it."""
+    """True if a `Host` header names this machine. The port is ignored, since a tunnel changes it."""
     parts = _HOST.fullmatch(host.decode("latin-1").lower())
     return parts is not None and (parts[2] == "localhost" or is_loopback(parts[1] or parts[2]))
 

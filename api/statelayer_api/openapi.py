@@ -1,4 +1,4 @@
-"""What FastAPI cannot read from a route's signature: problem replies, and the schemas of definitions."""
+"""Builds the OpenAPI document, adding what FastAPI cannot read from routes: problem replies and definitions."""
 
 from typing import Any
 
@@ -33,7 +33,7 @@ _REFUSALS = {
 
 
 def header(name: str, description: str) -> dict[str, Any]:
-    """The `openapi_extra` of a route that reads this header."""
+    """Returns the `openapi_extra` of a route that reads this header."""
     return {"parameters": [{"name": name, "in": "header", "description": description, "schema": {"type": "string"}}]}
 
 

@@ -1,13 +1,15 @@
-"""Every error leaves as an RFC 9457 problem."""
+"""Turns every error into an RFC 9457 problem reply."""
 
 import json
 import traceback
 from collections.abc import Callable, Coroutine
 from http import HTTPStatus
 from typing import Any
+from urllib.parse import quote
 
 from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.responses import RedirectResponse
 from starlette.exceptions import HTTPException
 from starlette.routing import Match
 
@@ -15,6 +17,7 @@ from statelayer.errors import InvalidRequest, NotFound, StateLayerError
 from statelayer.logs import logger
 from statelayer.model.paths import quoted
 from statelayer_api.fields import describe_fault
+from statelayer_api.mounting import prefix_of, route_path_of
 
 MEDIA_TYPE = "application/problem+json"
 _METHODS = ("GET", "HEAD", "PUT", "PATCH", "POST", "DELETE")
@@ -24,14 +27,14 @@ log = logger("statelayer_api")
 
 
 def http_error(status: int, code: str, detail: str) -> StateLayerError:
-    """An error that only HTTP has."""
+    """Builds an error that only occurs over HTTP, and so has no class of its own."""
     error = StateLayerError(detail)
     error.status, error.code = status, code
     return error
 
 
 def problem_json(error: StateLayerError) -> bytes:
-    """Always valid UTF-8, whatever a caller got echoed into the error."""
+    """Serialises a problem. The result is valid UTF-8, even if the error quotes a caller's lone surrogate."""
     return json.dumps(error.to_problem(), ensure_ascii=False, default=repr).encode(errors="replace")
 
 
@@ -41,7 +44,7 @@ def problem_reply(error: StateLayerError, headers: dict[str, str] | None = None)
 
 
 def as_problem(error: Exception) -> StateLayerError:
-    """An unexpected error is logged by its type and place. Its text can quote a value, so it goes nowhere."""
+    """Returns the error to reply with. An unexpected one is logged without its text, which can quote a value."""
     if isinstance(error, StateLayerError):
         return error
     log.error("request failed", error=type(error).__name__, stack="".join(traceback.format_tb(error.__traceback__)))
@@ -49,7 +52,9 @@ def as_problem(error: Exception) -> StateLayerError:
 
 
 async def _refused(request: Request, error: StateLayerError) -> Response:
-    return problem_reply(error)
+    # The header tells a client that this 404 is about the thing asked for, and not about a wrong URL.
+    headers = {"Statelayer-Route": "found"} if error.status == 404 else None
+    return problem_reply(error, headers)
 
 
 async def _invalid(request: Request, error: RequestValidationError) -> Response:
@@ -59,7 +64,11 @@ async def _invalid(request: Request, error: RequestValidationError) -> Response:
 async def _unrouted(request: Request, error: HTTPException) -> Response:
     path = quoted(request.scope["path"])
     if error.status_code == 404:
-        return problem_reply(NotFound(f"There is no route {path}. /openapi.json lists the routes."))
+        prefix = prefix_of(request.scope)
+        if prefix and not route_path_of(request.scope):
+            # The console's links are relative, so its address must end in a slash.
+            return RedirectResponse(f"./{quote(prefix.rpartition('/')[2], safe='')}/")
+        return problem_reply(NotFound(f"There is no route {path}. {prefix}/openapi.json lists the routes."))
     if error.status_code == 405:
         allowed = ", ".join(method for method in _METHODS if _has_route(request, method))
         detail = f"{path} does not take {request.method}. Use one of: {allowed}."

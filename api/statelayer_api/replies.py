@@ -1,17 +1,13 @@
-"""From what an operation returns to JSON. A value leaves as the text that was stored."""
-
-from typing import TypeVar
+"""Serialises the results of operations. An event's value is sent as the text that was stored."""
 
 from fastapi import Response
 
-from statelayer.errors import NotFound
+from statelayer.model.declarations import Operation
 from statelayer.model.events import Event
-from statelayer.model.paths import quoted
-from statelayer.model.replies import Page, Reply
+from statelayer.model.replies import Page, Reply, to_json_value
 from statelayer.model.values import dumps
 
-T = TypeVar("T")
-PRIVATE = [(b"cache-control", b"no-store"), (b"x-content-type-options", b"nosniff")]
+NO_CACHE_HEADERS = [(b"cache-control", b"no-store"), (b"x-content-type-options", b"nosniff")]
 
 
 class JsonReply(Response):
@@ -22,7 +18,7 @@ class JsonReply(Response):
         self.raw_headers = [
             (b"content-type", b"application/json"),
             (b"content-length", b"%d" % len(self.body)),
-            *PRIVATE,
+            *NO_CACHE_HEADERS,
         ]
 
 
@@ -34,7 +30,6 @@ def to_json(reply: object) -> str:
     return dumps(reply.to_dict() if isinstance(reply, Reply) else reply)
 
 
-def found(reply: T | None, what: str, name: str) -> T:
-    if reply is None:
-        raise NotFound(f"There is no {what} {quoted(name)}. Check its spelling.")
-    return reply
+def in_envelope(operation: Operation, result: object) -> object:
+    """Wraps a result that is not a JSON object in the operation's envelope."""
+    return {operation.envelope.member: to_json_value(result)} if operation.envelope else result

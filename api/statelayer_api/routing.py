@@ -1,8 +1,8 @@
-"""Routes that read their requests strictly. FastAPI describes them from the same signatures.
+"""The class of every route. It parses requests strictly, and FastAPI makes OpenAPI from the same signatures.
 
 An endpoint names what it needs, and returns what its operation returned, or a `Response`:
 
-    state     `Acting`, or `Keyless`
+    state     `CallerState`, or `KeylessState`
     query     `Annotated[SomeParameters, Query()]`; without it, any query parameter is refused
     body      some `Fields`, or a plain dict; JSON whatever its Content-Type, and `{}` if it is empty
     request   and any parameter of the path
@@ -20,7 +20,7 @@ from statelayer.errors import InvalidRequest
 from statelayer.model.names import camel
 from statelayer.model.paths import quoted
 from statelayer.model.values import parse_json
-from statelayer_api.callers import Keyless, acting, keyless
+from statelayer_api.callers import KeylessState, caller_state, keyless_state
 from statelayer_api.fields import Fields, Parameters, query_of
 from statelayer_api.replies import JsonReply
 from statelayer_api.schemas import schema_of
@@ -33,8 +33,8 @@ class StrictRoute(APIRoute):
         self._takes_request = "request" in hints
         self._query: type[Parameters] | None = hints.get("query")
         self._body: Any = hints.get("body")
-        self._keyless = endpoint.__annotations__.get("state") is Keyless
-        self._authenticate = "state" in hints and (keyless if self._keyless else acting)
+        self._keyless = endpoint.__annotations__.get("state") is KeylessState
+        self._authenticate = "state" in hints and (keyless_state if self._keyless else caller_state)
         if isinstance(options["response_model"], DefaultPlaceholder) and hints["return"] is not Response:
             options["response_model"] = schema_of(hints["return"])
         super().__init__(path, endpoint, **options)
@@ -43,8 +43,9 @@ class StrictRoute(APIRoute):
         return self._answer
 
     async def _answer(self, request: Request) -> Response:
-        """The key is checked first, so a stranger learns nothing from errors and gets no body buffered."""
-        arguments = dict(request.path_params)
+        """Answers a request. It checks the key first, so that a stranger sees no other error and uses no memory."""
+        # Under a mount, `path_params` also holds those of the host application's prefix.
+        arguments = {name: request.path_params[name] for name in self.param_convertors}
         if self._authenticate:
             arguments["state"] = await self._authenticate(request)
         if self._takes_request:
@@ -57,16 +58,16 @@ class StrictRoute(APIRoute):
         return reply if isinstance(reply, Response) else JsonReply(reply)
 
     async def _call_with_body(self, request: Request, arguments: dict[str, Any]) -> object:
-        buffers = request.app.state.keyless_buffers if self._keyless else request.app.state.buffers
+        body_budget = request.app.state.keyless_body_budget if self._keyless else request.app.state.body_budget
         began = monotonic()
-        body = await buffers.read(request)
+        body = await body_budget.read(request)
         try:
-            # Holding a body back must not keep a revoked key alive, nor an open server open.
+            # A slow body gets a second check, or it could outlive its key's revocation or the making of the first key.
             if self._authenticate and monotonic() - began > RECHECK_SECONDS:
                 arguments["state"] = await self._authenticate(request)
             return await self.endpoint(**arguments, body=self._parse(body))
         finally:
-            buffers.release(body)
+            body_budget.release(body)
 
     def _parse(self, body: bytes) -> object:
         given = parse_json(body) if body else {}
@@ -82,7 +83,7 @@ class StrictRoute(APIRoute):
 
 
 def strict_router(tag: str, prefix: str = "/v1") -> APIRouter:
-    """An operation's id is its function's name, so clients made from OpenAPI depend on those names."""
+    """Returns a router of strict routes. A route's name is its OpenAPI id, on which generated clients depend."""
     return APIRouter(
         prefix=prefix, tags=[tag], route_class=StrictRoute, generate_unique_id_function=lambda route: camel(route.name)
     )

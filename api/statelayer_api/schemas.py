@@ -1,4 +1,4 @@
-"""The replies, as OpenAPI describes them. They are derived from the types that operations return."""
+"""Derives the OpenAPI schemas of replies from the types that operations return."""
 
 import operator
 from dataclasses import fields
@@ -10,6 +10,7 @@ from typing import Any, Literal, get_args, get_origin
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from statelayer.model import events
+from statelayer.model.declarations import Operation
 from statelayer.model.names import camel
 from statelayer.model.replies import Page, Reply
 
@@ -56,9 +57,19 @@ class Event(Schema):
     redacted: bool
 
 
+def reply_schema(operation: Operation) -> Any:
+    result = schema_of(operation.result_type)
+    return _envelope(*operation.envelope, result) if operation.envelope else result
+
+
+@cache
+def _envelope(name: str, member: str, result: Any) -> type[Schema]:
+    return _model(name, {member: result})
+
+
 @cache
 def schema_of(kind: Any) -> Any:
-    """The type that pydantic should describe in place of `kind`."""
+    """Returns the type that pydantic should describe in place of `kind`."""
     origin, inner = get_origin(kind), get_args(kind)
     if origin is Page:
         item = schema_of(inner[0])

@@ -1,6 +1,6 @@
 """Requests that stay open: watches, exports and long polls.
 
-Each holds one of `max_streams` places, and ends when its client leaves, its key is revoked or the server stops.
+Each holds one of `max_streams` slots, and ends when its client leaves, its key is revoked or the server stops.
 """
 
 import asyncio
@@ -16,7 +16,7 @@ from starlette.types import Receive, Scope, Send
 from statelayer.errors import TooMany, Unavailable
 from statelayer.state import State
 from statelayer_api.callers import caller_of, database_of
-from statelayer_api.replies import PRIVATE
+from statelayer_api.replies import NO_CACHE_HEADERS
 
 T = TypeVar("T")
 
@@ -30,6 +30,8 @@ class Stopping(Unavailable):
 
 
 class Streams:
+    """Counts the open streams, and ends them when the server stops."""
+
     def __init__(self, limit: int) -> None:
         self._limit, self._stopping = limit, False
         self._open: set[asyncio.Task[None]] = set()
@@ -39,27 +41,29 @@ class Streams:
 
     def stop(self) -> None:
         self._stopping = True
-        for present in self._open:
-            present.cancel()
+        for connected in self._open:
+            connected.cancel()
 
     @asynccontextmanager
-    async def place(self, request: Request) -> AsyncIterator["Stream"]:
+    async def slot(self, request: Request) -> AsyncIterator["Stream"]:
         if self._stopping:
             raise Stopping
         if len(self._open) >= self._limit:
             name = "STATELAYER_MAX_STREAMS"
             raise TooMany(f"{self._limit:,} watches and long polls are open. Retry, or raise {name}.", limit=name)
-        async with beside(_until_gone(request)) as present:
-            self._open.add(present)
+        async with beside(_until_disconnected(request)) as connected:
+            self._open.add(connected)
             try:
-                yield Stream(request, present)
+                yield Stream(request, connected)
             finally:
-                self._open.remove(present)
+                self._open.remove(connected)
 
 
 class Stream:
-    def __init__(self, request: Request, present: asyncio.Task[None]) -> None:
-        self._request, self._present = request, present
+    """One open request. The task `connected` ends when the client leaves, and is cancelled when the server stops."""
+
+    def __init__(self, request: Request, connected: asyncio.Task[None]) -> None:
+        self._request, self._connected = request, connected
 
     async def run(self, work: Callable[[State], Coroutine[Any, Any, T]]) -> T:
         """Does `work` with the key's rights. Whenever they change, it is cancelled and begun again with the new."""
@@ -75,16 +79,16 @@ class Stream:
                         return working.result()
 
     async def _pause(self, working: asyncio.Task[Any]) -> None:
-        await asyncio.wait([working, self._present], timeout=RECHECK_SECONDS, return_when=asyncio.FIRST_COMPLETED)
-        if self._present.done() and not working.done():
-            raise Stopping if self._present.cancelled() else ClientDisconnect
+        await asyncio.wait([working, self._connected], timeout=RECHECK_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+        if self._connected.done() and not working.done():
+            raise Stopping if self._connected.cancelled() else ClientDisconnect
 
 
 async def long_poll(request: Request, seconds: float, wait: Callable[[State, float], Coroutine[Any, Any, T]]) -> T:
-    """`wait` is given the seconds that are left."""
+    """Runs `wait` as a stream, for `seconds` at most. It is given the caller's state and the seconds that are left."""
     deadline = monotonic() + seconds
     streams: Streams = request.app.state.streams
-    async with streams.place(request) as stream:
+    async with streams.slot(request) as stream:
         return await stream.run(lambda state: wait(state, min(max(deadline - monotonic(), 0), seconds)))
 
 
@@ -98,20 +102,20 @@ class StreamedReply(Response):
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         self._send = send
-        async with self._request.app.state.streams.place(self._request) as stream:
+        async with self._request.app.state.streams.slot(self._request) as stream:
             await self.produce(stream)
 
     async def produce(self, stream: Stream) -> None:
         raise NotImplementedError
 
     async def begin(self) -> None:
-        # A proxy that buffers would hold events back.
-        headers = [(b"content-type", str(self.media_type).encode()), (b"x-accel-buffering", b"no"), *PRIVATE]
+        # A proxy that body_budget would hold events back.
+        headers = [(b"content-type", str(self.media_type).encode()), (b"x-accel-buffering", b"no"), *NO_CACHE_HEADERS]
         await self._send({"type": "http.response.start", "status": 200, "headers": headers})
         self.begun = True
 
     async def put(self, piece: bytes, *, last: bool = False) -> None:
-        """Waits while the client is behind, which is what bounds the memory that a slow reader costs."""
+        """Sends a piece of the body. It waits while the client is behind, which bounds a slow reader's memory."""
         await self._send({"type": "http.response.body", "body": piece, "more_body": not last})
 
 
@@ -125,9 +129,9 @@ async def beside(work: Coroutine[Any, Any, T]) -> AsyncIterator[asyncio.Task[T]]
         task.cancel()
         await asyncio.wait([task])
         with suppress(asyncio.CancelledError):
-            task.exception()  # whoever wanted it has asked by now
+            task.exception()  # Retrieving it keeps asyncio from logging an error that the block has dealt with.
 
 
-async def _until_gone(request: Request) -> None:
+async def _until_disconnected(request: Request) -> None:
     while (await request.receive())["type"] != "http.disconnect":
         pass

@@ -1,8 +1,9 @@
-"""Counts and times each request, and carries its caller's trace on."""
+"""The middleware that counts and times each request, and continues its caller's trace."""
 
 from time import perf_counter
 
 from prometheus_client import CollectorRegistry, Histogram
+from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from statelayer import tracing
@@ -11,7 +12,7 @@ _BUCKETS = (0.0025, 0.01, 0.05, 0.25, 1, 5, 30)
 
 
 class Telemetry:
-    """A stream is timed until its reply begins."""
+    """Times each request until its reply begins, so that a long stream does not count as a slow request."""
 
     def __init__(self, app: ASGIApp, registry: CollectorRegistry) -> None:
         self._app = app
@@ -27,14 +28,16 @@ class Telemetry:
 
         async def send_and_count(message: Message) -> None:
             if message["type"] == "http.response.start":
-                labels = (getattr(scope.get("route"), "name", "none"), message["status"])
+                # If none of our routes matched, `route` is missing or is the host application's mount.
+                route = scope.get("route")
+                labels = (route.name if isinstance(route, Route) else "none", message["status"])
                 if labels not in self._labelled:
                     self._labelled[labels] = self._seconds.labels(*labels)
                 self._labelled[labels].observe(perf_counter() - began)
             await send(message)
 
         for name, value in scope["headers"]:
-            # With an SDK, FastAPI has begun a span below the caller's already.
+            # If an OpenTelemetry SDK is installed, FastAPI has already begun a span below the caller's.
             if name == b"traceparent" and tracing.current_traceparent() is None:
                 with tracing.below(value.decode("latin-1")):
                     return await self._app(scope, receive, send_and_count)

@@ -1,43 +1,49 @@
-"""What flows for long: a watch, an export and an import."""
+"""The HTTP client's streams: a watch, an export and an import."""
 
 import math
 from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Iterable
 from contextlib import aclosing
+from dataclasses import replace
 
 import httpx
 
-from statelayer.client.requests import with_query
-from statelayer.client.transport import PASSING, Backoff, Call, Exchange
+from statelayer.client.requests import build_request
+from statelayer.client.transport import TRANSIENT_ERRORS, Retries, Transport
 from statelayer.errors import TooMany, from_problem
+from statelayer.model.declarations import declaration_of
 from statelayer.model.events import Event
 from statelayer.model.values import loads
+from statelayer.state import State
 
-# A server sends a comment every 15 seconds, so a watch that hears nothing for this long has lost its connection.
+# A server sends a comment every 10 seconds, so a watch that hears nothing for this long has lost its connection.
 _QUIET_SECONDS = 20
 _CHUNK_BYTES = 64 * 1024
 
 
-async def watch(exchange: Exchange, namespace: str, pattern: str | None, after_seq: int) -> AsyncGenerator[Event, None]:
-    """Once a watch has begun it outlasts any outage, and goes on after the last event that it gave."""
-    backoff, begun = Backoff(exchange.retry_seconds), False
+async def watch(
+    transport: Transport, namespace: str, pattern: str | None, after_seq: int
+) -> AsyncGenerator[Event, None]:
+    """Yields a namespace's events. Once it has connected, it reconnects after any outage and goes on where it was."""
+    retries, begun = Retries(transport.retry_seconds), False
     while True:
-        route = with_query("watch", namespace=namespace, pattern=pattern, after_seq=after_seq)
+        arguments = {"namespace": namespace, "pattern": pattern, "after_seq": after_seq}
+        request = replace(build_request(declaration_of(State.watch), arguments), waits=_QUIET_SECONDS)
         try:
-            async with exchange.opened(Call("GET", route, waits=_QUIET_SECONDS)) as reply:
-                backoff, begun = backoff if begun else Backoff(math.inf), True
+            async with transport.attempt(request) as reply:
+                retries, begun = retries if begun else Retries(math.inf), True
                 async with aclosing(_events(reply)) as events:
                     async for event in events:
-                        backoff, after_seq = Backoff(math.inf), event.seq
+                        retries, after_seq = Retries(math.inf), event.seq
                         yield event
-        except PASSING as error:
-            if exchange.connections.closed or (isinstance(error, TooMany) and not begun) or not await backoff.waited():
+        except TRANSIENT_ERRORS as error:
+            if transport.connections.closed or (isinstance(error, TooMany) and not begun) or not await retries.pause():
                 raise
         else:
-            await backoff.waited()
+            await retries.pause()
 
 
 async def _events(reply: httpx.Response) -> AsyncGenerator[Event, None]:
-    """Server-sent events. One that the connection cut short has no blank line after it, and is dropped."""
+    """Parses server-sent events. One that the connection cut short has no blank line after it, and is dropped."""
     kind, data = "", []
     async with aclosing(_lines(reply)) as lines:
         async for line in lines:
@@ -55,7 +61,7 @@ async def _events(reply: httpx.Response) -> AsyncGenerator[Event, None]:
 
 
 async def _lines(reply: httpx.Response) -> AsyncGenerator[str, None]:
-    """Whole lines, split at newlines alone. httpx also splits at U+2028 and its kin, which values may hold."""
+    """Yields whole lines, split only at newlines. httpx would also split at U+2028 and the like, which values hold."""
     begun: list[bytes] = []
     async for chunk in reply.aiter_bytes():
         *ended, rest = chunk.split(b"\n")
@@ -65,17 +71,17 @@ async def _lines(reply: httpx.Response) -> AsyncGenerator[str, None]:
         begun.append(rest)
 
 
-async def export_lines(exchange: Exchange, namespace: str | None) -> AsyncGenerator[str, None]:
-    """An export is one snapshot and cannot be resumed: one that breaks off raises."""
-    call = Call("GET", with_query("export", namespace=namespace), waits=None)
-    async with exchange.opened(call) as reply, aclosing(_lines(reply)) as lines:
+async def export_lines(transport: Transport, namespace: str | None) -> AsyncGenerator[str, None]:
+    """Yields an export's lines. An export is one snapshot and cannot be resumed, so one that breaks off raises."""
+    request = build_request(declaration_of(State.export_lines), {"namespace": namespace})
+    async with transport.attempt(request) as reply, aclosing(_lines(reply)) as lines:
         async for line in lines:
             yield line
 
 
 async def as_chunks(lines: Iterable[bytes | str] | AsyncIterable[bytes | str]) -> AsyncIterator[bytes]:
     chunk = bytearray()
-    async for line in lines if isinstance(lines, AsyncIterable) else _one_by_one(lines):
+    async for line in lines if isinstance(lines, AsyncIterable) else _as_async(lines):
         chunk += (line.encode(errors="surrogatepass") if isinstance(line, str) else line).removesuffix(b"\n") + b"\n"
         if len(chunk) >= _CHUNK_BYTES:
             yield bytes(chunk)
@@ -83,6 +89,6 @@ async def as_chunks(lines: Iterable[bytes | str] | AsyncIterable[bytes | str]) -
     yield bytes(chunk)
 
 
-async def _one_by_one(lines: Iterable[bytes | str]) -> AsyncIterator[bytes | str]:
+async def _as_async(lines: Iterable[bytes | str]) -> AsyncIterator[bytes | str]:
     for line in lines:
         yield line

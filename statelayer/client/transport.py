@@ -1,19 +1,21 @@
-"""One request and its reply, sent again only where that cannot do anything twice."""
+"""Sends one request and reads its reply. It retries only where that cannot make the server act twice."""
 
 import asyncio
-import random
+import ssl
 import sys
 import time
 from collections.abc import AsyncIterable, AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import httpx
 
+from statelayer import backoff
 from statelayer.client.connections import Connections
 from statelayer.errors import (
     ConfigurationError,
+    NotFound,
     OutcomeUnknown,
     StateLayerError,
     TooLarge,
@@ -22,85 +24,87 @@ from statelayer.errors import (
     Unavailable,
     from_problem,
 )
+from statelayer.model.declarations import Effect
 from statelayer.model.values import loads
 
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError)
-PASSING = (Unavailable, OutcomeUnknown, TooMany)
+TRANSIENT_ERRORS = (Unavailable, OutcomeUnknown, TooMany)
 """Errors that a later attempt may not get."""
 
 
 @dataclass(frozen=True)
-class Call:
+class HttpRequest:
     method: str
     target: str
-    """The route and its query, escaped."""
+    """The path below `/v1/` and the query, both escaped."""
     body: bytes | AsyncIterable[bytes] | None = None
-    effect: Literal["none", "repeatable", "once"] = "none"
-    """What the server changes: nothing, no more the second time than the first, or something more each time."""
+    effect: Effect = "none"
     waits: float | None = 0
-    """How long the server may be silent on purpose; None for work that takes as long as it takes."""
+    """The seconds that are added to the timeout, for a long poll. None means no timeout."""
     idempotency_key: str | None = None
 
 
-class Backoff:
-    """Pauses that double, with jitter, and end `seconds` after the first."""
+class Retries:
+    """Paces the retries of one request, and allows them for `seconds` after the first failure."""
 
     def __init__(self, seconds: float) -> None:
-        self._seconds, self._pause = seconds, 0.05
+        self._seconds, self._pauses = seconds, backoff.pauses(0.05, 2, jitter=True)
         self._deadline: float | None = None
 
-    async def waited(self) -> bool:
+    async def pause(self) -> bool:
+        """Sleeps until the next attempt is due. Returns False at once if the time for retries is over."""
         self._deadline = self._deadline or time.monotonic() + self._seconds
         if (left := self._deadline - time.monotonic()) <= 0:
             return False
-        await asyncio.sleep(min(left, self._pause * random.uniform(0.5, 1)))
-        self._pause = min(2 * self._pause, 2)
+        await asyncio.sleep(min(left, next(self._pauses)))
         return True
 
 
-class Exchange:
+class Transport:
+    """Sends requests to one server, and turns every failure into one of statelayer's errors."""
+
     def __init__(self, connections: Connections, timeout: float, retry_seconds: float) -> None:
         self.connections, self.retry_seconds, self._timeout = connections, retry_seconds, timeout
-        self._changes: set[asyncio.Future[None]] = set()
+        self._changes_in_flight: set[asyncio.Future[None]] = set()
 
-    async def send(self, call: Call) -> Any:
-        """The reply's JSON. `Unavailable` always means that nothing was changed."""
-        if call.effect == "none" or call.waits != 0:
-            return await self._send_until_answered(call)
-        self._changes.add(ended := asyncio.get_running_loop().create_future())
+    async def send(self, request: HttpRequest) -> Any:
+        """Returns the reply's JSON. `Unavailable` always means that nothing was changed."""
+        if request.effect == "none" or request.waits != 0:
+            return await self._send_until_answered(request)
+        self._changes_in_flight.add(ended := asyncio.get_running_loop().create_future())
         try:
-            return await self._send_until_answered(call)
+            return await self._send_until_answered(request)
         finally:
-            self._changes.discard(ended)
+            self._changes_in_flight.discard(ended)
             ended.set_result(None)
 
     async def close(self) -> None:
-        if self._changes:
-            await asyncio.wait(self._changes)
+        if self._changes_in_flight:
+            await asyncio.wait(self._changes_in_flight)
         await self.connections.close()
 
-    async def _send_until_answered(self, call: Call) -> Any:
-        backoff, in_doubt = Backoff(self.retry_seconds), False
+    async def _send_until_answered(self, request: HttpRequest) -> Any:
+        retries, in_doubt = Retries(self.retry_seconds), False
         while True:
             try:
-                async with self.opened(call) as reply:
+                async with self.attempt(request) as reply:
                     return self._json(await reply.aread())
-            except (*PASSING, Unauthenticated) as error:
-                in_doubt = in_doubt or (isinstance(error, OutcomeUnknown) and call.effect != "none")
-                if not self._may_repeat(call, error) or not await backoff.waited():
-                    raise (_outcome_unknown(call, error) if in_doubt else error) from None
+            except (*TRANSIENT_ERRORS, Unauthenticated) as error:
+                in_doubt = in_doubt or (isinstance(error, OutcomeUnknown) and request.effect != "none")
+                if not self._may_repeat(request, error) or not await retries.pause():
+                    raise (_outcome_unknown(request, error) if in_doubt else error) from None
 
-    def _may_repeat(self, call: Call, error: StateLayerError) -> bool:
-        if self.connections.closed or isinstance(error, Unauthenticated) or isinstance(call.body, AsyncIterable):
+    def _may_repeat(self, request: HttpRequest, error: StateLayerError) -> bool:
+        if self.connections.closed or isinstance(error, Unauthenticated) or isinstance(request.body, AsyncIterable):
             return False
-        return call.effect != "once" or not isinstance(error, OutcomeUnknown)
+        return request.effect != "once" or not isinstance(error, OutcomeUnknown)
 
     @asynccontextmanager
-    async def opened(self, call: Call) -> AsyncIterator[httpx.Response]:
-        """One attempt: a successful reply whose body is yet to be read. Only statelayer's own errors come out."""
-        limit = httpx.Timeout(None if call.waits is None else self._timeout + call.waits, connect=self._timeout)
-        kind = "application/x-ndjson" if isinstance(call.body, AsyncIterable) else "application/json"
-        url, headers = f"{self.connections.url}/v1/{call.target}", {"Content-Type": kind} if call.body else {}
+    async def attempt(self, request: HttpRequest) -> AsyncIterator[httpx.Response]:
+        """Sends the request once, and gives a successful reply whose body has not been read yet."""
+        limit = httpx.Timeout(None if request.waits is None else self._timeout + request.waits, connect=self._timeout)
+        kind = "application/x-ndjson" if isinstance(request.body, AsyncIterable) else "application/json"
+        url, headers = f"{self.connections.url}/v1/{request.target}", {"Content-Type": kind} if request.body else {}
         # A program that has not loaded OpenTelemetry has no trace, and should not wait for the import.
         if "opentelemetry.trace" in sys.modules:
             from statelayer.tracing import current_traceparent
@@ -109,37 +113,39 @@ class Exchange:
                 headers["traceparent"] = traceparent
         try:
             async with (
-                self.connections.lend(long=call.waits != 0, fresh=call.effect == "once") as client,
-                client.stream(call.method, url, content=call.body, headers=headers, timeout=limit) as reply,
+                self.connections.lend(long=request.waits != 0, fresh=request.effect == "once") as client,
+                client.stream(request.method, url, content=request.body, headers=headers, timeout=limit) as reply,
             ):
                 if not reply.is_success:
-                    raise self._refusal(call, reply.status_code, await reply.aread())
+                    refusal = self._refusal(request, reply.status_code, await reply.aread())
+                    if isinstance(refusal, NotFound) and await _lacks_route(client, reply, self._timeout):
+                        remedy = "Check the URL, and that the server is as new as this client."
+                        raise ConfigurationError(f"{refusal.detail} {remedy}")
+                    raise refusal
                 yield reply
         except httpx.InvalidURL:
             raise TooLarge("The request's query is too long for a URL. Send a shorter condition.") from None
         except httpx.RequestError as error:
-            raise self._unreachable(call, error) from None
+            raise self._unreachable(request, error) from None
 
-    def _unreachable(self, call: Call, error: httpx.RequestError) -> StateLayerError:
+    def _unreachable(self, request: HttpRequest, error: httpx.RequestError) -> StateLayerError:
         reason = (str(error) or type(error).__name__).rstrip(".")
-        if "CERTIFICATE_VERIFY_FAILED" in reason:
+        if _is_caused_by(error, ssl.SSLCertVerificationError):
             remedy = "To trust a private authority, set SSL_CERT_FILE."
             return ConfigurationError(f"The certificate of {self.connections.url} is not trusted: {reason}. {remedy}")
         if isinstance(error, _NEVER_SENT):
             remedy = "Check the URL, and that `statelayer serve` is running."
             return Unavailable(f"Cannot reach {self.connections.url}: {reason}. {remedy}")
-        return _unanswered(call, f"The reply from {self.connections.url} was lost: {reason}.")
+        return _unanswered(request, f"The reply from {self.connections.url} was lost: {reason}.")
 
-    def _refusal(self, call: Call, status: int, body: bytes) -> StateLayerError:
-        """Only statelayer's own problems are believed: a proxy's 404 does not say that a fact is missing."""
+    def _refusal(self, request: HttpRequest, status: int, body: bytes) -> StateLayerError:
+        """Returns the error for a failed reply. Only statelayer's own counts: a proxy's 404 is not a missing fact."""
         problem = _parsed(body)
         if isinstance(problem, dict) and problem.get("status") == status and isinstance(problem.get("code"), str):
-            if str(problem.get("detail")).startswith("There is no route"):
-                return ConfigurationError(f"{problem['detail']} Check the URL, and that the server is as new as this.")
             return from_problem(problem)
         detail = f"{self.connections.url} replied {status}, and not as statelayer does."
         if status >= 500 or status == 408:
-            return _unanswered(call, detail)
+            return _unanswered(request, detail)
         if status in (413, 414, 431):
             return TooLarge(f"{detail} Send less, or raise the limit of the proxy in front of it.")
         return (TooMany if status == 429 else ConfigurationError)(f"{detail} Check the URL and any proxy.")
@@ -150,6 +156,23 @@ class Exchange:
         return reply
 
 
+async def _lacks_route(client: httpx.AsyncClient, not_found: httpx.Response, timeout: float) -> bool:
+    """True if a 404 means that the server has no such route, and not that the route found nothing.
+
+    A route marks its 404 with a header, but in release 0.1 it does not. Without the header, `OPTIONS` tells:
+    no route takes that method, so the reply is 405 if the path has a route and 404 if it has none.
+    """
+    if "statelayer-route" in not_found.headers:
+        return False
+    return (await client.options(not_found.url, timeout=timeout)).status_code == 404
+
+
+def _is_caused_by(error: BaseException | None, kind: type[BaseException]) -> bool:
+    while error is not None and not isinstance(error, kind):
+        error = error.__cause__ or error.__context__
+    return error is not None
+
+
 def _parsed(body: bytes) -> Any:
     try:
         return loads(body.decode())
@@ -157,14 +180,14 @@ def _parsed(body: bytes) -> Any:
         return None
 
 
-def _unanswered(call: Call, detail: str) -> StateLayerError:
-    return Unavailable(f"{detail} Try again.") if call.effect == "none" else OutcomeUnknown(detail)
+def _unanswered(request: HttpRequest, detail: str) -> StateLayerError:
+    return Unavailable(f"{detail} Try again.") if request.effect == "none" else OutcomeUnknown(detail)
 
 
-def _outcome_unknown(call: Call, last: StateLayerError) -> OutcomeUnknown:
-    if call.idempotency_key is None:
+def _outcome_unknown(request: HttpRequest, last: StateLayerError) -> OutcomeUnknown:
+    if request.idempotency_key is None:
         return OutcomeUnknown(f"{last.detail} The request may have been carried out: look before you repeat it.")
-    remedy = f"repeat it with the idempotency key {call.idempotency_key} to find out"
+    remedy = f"repeat it with the idempotency key {request.idempotency_key} to find out"
     return OutcomeUnknown(
-        f"{last.detail} The write may have been committed: {remedy}.", idempotencyKey=call.idempotency_key
+        f"{last.detail} The write may have been committed: {remedy}.", idempotencyKey=request.idempotency_key
     )

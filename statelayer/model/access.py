@@ -1,4 +1,4 @@
-"""Who may do what. Every operation asks its `Caller`, so every way in is held to the same rules."""
+"""A caller's rights. Operations check them, not routes, so the same rules hold for HTTP, MCP, A2A and Python."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -30,11 +30,14 @@ class Caller:
         return self.admin or (not is_reserved(namespace) and any(pattern.covers(namespace) for pattern in self.read))
 
     def may_operate(self, operators: Iterable[str]) -> bool:
-        """Whether they may resume or cancel the runs of a subscription with these operators."""
+        """True if the caller may resume or cancel the runs of a subscription that has these operators."""
         return self.admin or any(actor_matches(operator.split("*"), self.actor) for operator in operators)
 
-    def narrowed(self, literals: tuple[str, ...]) -> tuple[str, ...]:
-        """Leading segments that a scan may keep to: these, or more if all that the key may read lies under more."""
+    def scan_prefix(self, literals: tuple[str, ...]) -> tuple[str, ...]:
+        """Returns the leading segments to which a scan for a pattern that starts with `literals` can be limited.
+
+        They are `literals`, unless all of the caller's read patterns share a longer prefix.
+        """
         levels = () if self.admin else zip(*(mine.literals for mine in self.read), strict=False)
         shared = tuple(level[0] for level in takewhile(lambda level: len(set(level)) == 1, levels))
         return shared if len(shared) > len(literals) else literals
@@ -64,7 +67,7 @@ class Caller:
             raise Forbidden(f"This key may read nothing in {quoted(namespace)}. Ask an admin to widen its patterns.")
 
     def require_request(self, request: Request) -> None:
-        """A merge, an ifAbsent and a guard each reveal what is there, so they need read access as well."""
+        """Checks a write request. A merge, `ifAbsent` and a guard each reveal a fact, so they need read access too."""
         if self.admin:
             return
         for change in request.changes:
@@ -82,6 +85,7 @@ class Caller:
             raise Forbidden(f"Only {quoted('agent:' + agent_id)} or an admin may claim that agent's runs.")
 
     def writing_as(self, actor: str | None) -> str:
+        """Returns the actor to record on a write that names `actor`. Only an admin may name someone else."""
         if actor is None or actor == self.actor:
             return self.actor
         if not self.admin:
@@ -90,7 +94,7 @@ class Caller:
 
 
 OWNER = Caller("anonymous", admin=True)
-"""Whoever holds the database URL."""
+"""The caller who opened the database by its URL."""
 ANYONE = Caller("anonymous", admin=True)
 """A caller of a server that has no key yet."""
 NOBODY = Caller("anonymous")
@@ -98,7 +102,7 @@ NOBODY = Caller("anonymous")
 
 
 def actor_matches(parts: list[str], actor: str) -> bool:
-    """Whether the actor is these literal parts, in order, with anything between them."""
+    """True if the actor matches a wildcard pattern, given as the literal parts between its `*`s."""
     if len(parts) == 1:
         return actor == parts[0]
     if not actor.startswith(parts[0]):
@@ -113,6 +117,7 @@ def actor_matches(parts: list[str], actor: str) -> bool:
 
 
 def _contains(outer: Pattern, inner: Pattern) -> bool:
+    """True if every path that matches `inner` also matches `outer`."""
     if not outer.open and (inner.open or len(inner.segments) != len(outer.segments)):
         return False
     return len(inner.segments) >= len(outer.segments) and all(

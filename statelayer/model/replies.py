@@ -19,7 +19,7 @@ ErrorType = Literal["validation", "business", "execution"]
 
 
 class Page(list[T]):
-    """A list. Where it is one page of a longer one, `next` is the cursor of the rest."""
+    """A list of results. If it is one page of a longer list, `next` is the cursor of the rest."""
 
     def __init__(self, items: Iterable[T] = (), next: str | None = None) -> None:
         super().__init__(items)
@@ -33,7 +33,7 @@ class Page(list[T]):
 async def paged(
     fetch: Callable[[int, str | None], Awaitable[Page[T]]], limit: int | None, cursor: str | None
 ) -> Page[T]:
-    """One page if the caller gave a limit or a cursor; otherwise every page, so that nothing is left out unseen."""
+    """Fetches one page if the caller gave a limit or a cursor. Otherwise fetches all, so that no list is cut unseen."""
     if limit is not None or cursor is not None:
         return await fetch(100 if limit is None else limit, cursor)
     whole = await fetch(1000, None)
@@ -47,12 +47,12 @@ async def paged(
 @dataclass
 class Reply:
     def to_dict(self) -> dict[str, Any]:
-        """The reply as the HTTP API sends it."""
-        return {key: _to_json(getattr(self, name)) for name, key, _ in self._fields()}
+        """Returns the reply as the HTTP API sends it."""
+        return {key: to_json_value(getattr(self, name)) for name, key, _ in self._fields()}
 
     @classmethod
     def from_dict(cls, reply: dict[str, Any]) -> Self:
-        return cls(**{name: _from_json(kind, reply.get(key)) for name, key, kind in cls._fields()})
+        return cls(**{name: from_json_value(kind, reply.get(key)) for name, key, kind in cls._fields()})
 
     @classmethod
     @cache
@@ -60,21 +60,23 @@ class Reply:
         return [(field.name, camel(field.name), field.type) for field in fields(cls)]
 
 
-def _to_json(value: Any) -> Any:
+def to_json_value(value: Any) -> Any:
+    """Converts an operation's result to the dicts, lists and text of its JSON."""
     if isinstance(value, Reply | Event):
         return value.to_dict()
     if isinstance(value, datetime):
         return format_time(to_micros(value))
-    return [_to_json(item) for item in value] if isinstance(value, list) else value
+    return [to_json_value(item) for item in value] if isinstance(value, list) else value
 
 
-def _from_json(kind: Any, value: Any) -> Any:
+def from_json_value(kind: Any, value: Any) -> Any:
+    """Converts parsed JSON to a result of the type `kind`."""
     if value is None:
         return None
     if get_origin(kind) is UnionType:
-        return _from_json(get_args(kind)[0], value)
+        return from_json_value(get_args(kind)[0], value)
     if get_origin(kind) is list:
-        return [_from_json(get_args(kind)[0], item) for item in value]
+        return [from_json_value(get_args(kind)[0], item) for item in value]
     if kind is datetime:
         return datetime.fromisoformat(value)
     return kind.from_dict(value) if hasattr(kind, "from_dict") else value
@@ -189,7 +191,7 @@ class Verification(Reply):
 
 @dataclass
 class Rebuild(Reply):
-    """`mended` counts the rows of the view that were wrong."""
+    """The result of a rebuild. `mended` counts the current facts that differed from the log."""
 
     namespace: str
     mended: int
@@ -197,7 +199,7 @@ class Rebuild(Reply):
 
 @dataclass
 class Redaction(Reply):
-    """`events` are the erased events; `derived` are later ones that may hold copies."""
+    """The result of a redaction: the erased `events`, and the later ones, `derived`, that may hold copies."""
 
     events: list[Event]
     derived: list[Event]
@@ -236,7 +238,7 @@ class Key(Reply):
 
 @dataclass
 class NewKey(Key):
-    """`key` is the secret, which is shown this once."""
+    """A key that has just been made. `key` is its secret, which is shown only this once."""
 
     key: str
 
@@ -249,7 +251,7 @@ class Imported(Reply):
 
 @dataclass
 class RunCounts(Reply):
-    """The runs of one subscription: those that are unfinished, and those of the last day's events that went wrong."""
+    """Counts one subscription's unfinished runs, and its unsuccessful runs of the last day's events."""
 
     subscription_id: str
     pending: int = 0
@@ -273,7 +275,10 @@ class LiveWorker(Reply):
 
 @dataclass
 class Status(Reply):
-    """`writes` counts the events in sixty equal spans from `writesSince`: the last hour, or less if it was busy."""
+    """The state of the whole system.
+
+    `writes` counts the events in sixty equal spans from `writesSince`: the last hour, or less if it was busy.
+    """
 
     at: datetime
     writes_since: datetime
@@ -294,7 +299,7 @@ class Link(Reply):
 
 @dataclass
 class Hit(Reply):
-    """`score` is the cosine of the nearest of the fact's vectors."""
+    """A fact that `nearest` found. `score` is the cosine of the nearest of its vectors."""
 
     event: Event
     score: float

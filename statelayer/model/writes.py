@@ -1,16 +1,17 @@
-"""What a caller asks to have written, and the checks that need no database."""
+"""A caller's writes and their options, and those checks on them that need no database."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from hashlib import sha256
-from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, TypedDict
 
 from statelayer.errors import DuplicatePath, Forbidden, InvalidPattern, InvalidRequest, limit_passed
 from statelayer.model.events import Op
 from statelayer.model.ids import parse_name
 from statelayer.model.names import camel, suggestion
-from statelayer.model.numbers import parse_count
+from statelayer.model.numbers import LARGEST, parse_count
+from statelayer.model.parameters import OverHttp
 from statelayer.model.paths import is_outcome, is_reserved, namespace_of, parse_path, quoted
 from statelayer.model.patterns import Pattern, parse_pattern
 from statelayer.model.values import dumps, encode_value, loads
@@ -18,21 +19,39 @@ from statelayer.model.values import dumps, encode_value, loads
 if TYPE_CHECKING:
     from statelayer.settings import Settings
 
-Guards = Sequence[Mapping[str, Any]]
 _GUARD_FORMS = ({"path", "version"}, {"path", "exists"}, {"pattern", "unchangedSinceSeq"})
 
 
+def _encode_guards(guards: Any, name: str) -> Any:
+    if not isinstance(guards, list | tuple):
+        return guards  # The server refuses it, in the same words as a database does.
+    return [dict(guard) if isinstance(guard, Mapping) else guard for guard in guards]
+
+
+Guards = Annotated[Sequence[Mapping[str, Any]], OverHttp(encode=_encode_guards)]
+
+
 class RequestOptions(TypedDict, total=False):
+    """The options that apply to a whole request, however many writes it has."""
+
     guards: Guards | None
-    idempotency_key: str | None
-    actor: str | None
-    source: str | None
-    caused_by: str | None
+    idempotency_key: Annotated[str, OverHttp("The same request again gets the same events.", encode=parse_name)] | None
+    actor: Annotated[str, OverHttp("Only an admin may name another than the key's own.", encode=parse_name)] | None
+    source: Annotated[str, OverHttp(encode=parse_name)] | None
+    caused_by: (
+        Annotated[str, OverHttp("The id of the event that led to this one.", encode=lambda id, _: str(id))] | None
+    )
 
 
-class WriteOptions(RequestOptions, total=False):
-    expected_version: int | None
-    if_absent: bool
+class Preconditions(TypedDict, total=False):
+    """The options that apply to the path of one write."""
+
+    expected_version: Annotated[int, OverHttp("0 means never written.", bounds=(0, LARGEST))] | None
+    if_absent: Annotated[bool, OverHttp("Skips the write if the fact exists, and replies with its event.")]
+
+
+class WriteOptions(RequestOptions, Preconditions, total=False):
+    """The options of `write`, `merge` and `delete`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,8 +66,31 @@ class Write:
     if_absent: bool = False
 
 
+def _encode_writes(writes: Iterable[Write], name: str) -> list[dict[str, Any]]:
+    encoded = []
+    for write in writes:
+        _require_write_object(write)
+        fields: dict[str, Any] = {"path": parse_path(write.path), "op": write.op}
+        if write.op != "delete" or write.value is not None:
+            fields["value"] = write.value
+        if write.expected_version is not None:
+            fields["expectedVersion"] = write.expected_version
+        if write.if_absent is not False:
+            fields["ifAbsent"] = write.if_absent
+        encoded.append(fields)
+    return encoded
+
+
+def _require_write_object(write: object) -> None:
+    if not isinstance(write, Write):
+        raise InvalidRequest(f"Each write is a statelayer.Write(path, value), not {type(write).__name__}.")
+
+
+Writes = Annotated[Iterable[Write], OverHttp(encode=_encode_writes, is_user_data=True)]
+
+
 class Change(NamedTuple):
-    """A write that passed its checks. `value_json` is the patch of a merge."""
+    """A write that has passed its checks. For a merge, `value_json` is the patch."""
 
     namespace: str
     path: str
@@ -59,6 +101,8 @@ class Change(NamedTuple):
 
 
 class FactGuard(NamedTuple):
+    """Holds if the fact at `path` is at `version`, or if whether it exists is as `exists` says."""
+
     path: str
     version: int | None = None
     exists: bool | None = None
@@ -69,7 +113,7 @@ class FactGuard(NamedTuple):
 
 
 class QuietGuard(NamedTuple):
-    """Nothing that matches `pattern` was written after `since`."""
+    """Holds if nothing that matches `pattern` was written after the seq `since`."""
 
     namespace: str
     pattern: Pattern
@@ -96,7 +140,7 @@ class AliasedKey(str):
 
 
 class Request(NamedTuple):
-    """Changes that stand or fall together, and what they depend on."""
+    """Changes that are committed together or not at all, with their guards and their idempotency key."""
 
     changes: Sequence[Change]
     guards: Sequence[Guard] = ()
@@ -105,7 +149,7 @@ class Request(NamedTuple):
     """Another spelling of `key`. A receipt under it makes the request a repeat, but none is ever stored under it."""
 
     def fingerprints(self, context: Sequence[str | None]) -> dict[str, str]:
-        """What makes this the same request again, by namespace.
+        """Returns a digest of the request for each namespace, which tells a repeat from a reuse of its key.
 
         Each covers the values of its own namespace only, so that a redaction there leaves no trace of them elsewhere.
         """
@@ -122,7 +166,7 @@ _canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
 
 
 def check_options(options: Mapping[str, Any], known: frozenset[str]) -> None:
-    """A misspelt `expected_version` must never turn into a blind write."""
+    """Refuses an unknown option, because a misspelt `expected_version` must never turn into a blind write."""
     if not known.issuperset(options):
         name = min(options.keys() - known)
         raise InvalidRequest(f"There is no option {quoted(name)} here. {suggestion(name, sorted(known))}")
@@ -152,8 +196,7 @@ def check_changes(settings: "Settings", writes: Iterable[Write]) -> list[Change]
     changes: dict[str, Change] = {}
     size = 0
     for write in writes:
-        if not isinstance(write, Write):
-            raise InvalidRequest(f"Each write is a statelayer.Write(path, value), not {type(write).__name__}.")
+        _require_write_object(write)
         change = check_change(settings, write.path, write.op, write.value, write.expected_version, write.if_absent)
         if changes.setdefault(change.path, change) is not change:
             raise DuplicatePath(f"{quoted(change.path)} is written twice in one request. Keep one.", path=change.path)
@@ -174,7 +217,7 @@ def check_request(settings: "Settings", changes: Sequence[Change], guards: Guard
     if key is not None:
         parse_name(key, "idempotencyKey")
         if isinstance(key, AliasedKey):
-            key, alias = str(key), key.alias
+            alias, key = key.alias, str(key)
     if guards is None:
         return Request(changes, (), key, alias)
     if not isinstance(guards, list | tuple):
@@ -185,7 +228,7 @@ def check_request(settings: "Settings", changes: Sequence[Change], guards: Guard
 
 
 def guard_fields(guard: object) -> dict[str, Any]:
-    """A guard's fields in camelCase, if they are those of one of the three forms."""
+    """Returns a guard's fields in camelCase, and refuses any that are not those of one of the three forms."""
     given = {camel(str(name)): value for name, value in guard.items()} if isinstance(guard, Mapping) else {}
     known = sorted(set().union(*_GUARD_FORMS))
     for name in given.keys() - set(known):
@@ -210,5 +253,5 @@ def _check_guard(guard: object) -> Guard:
 
 
 def own_change(path: str, value: Any, expected_version: int | None = None) -> Change:
-    """A write that statelayer makes for itself, to any path and past any limit."""
+    """Builds a write that statelayer makes for itself, which may go to a reserved path and has no size limit."""
     return Change(namespace_of(path), path, "set", dumps(value), expected_version)

@@ -1,1 +1,1 @@
-"""What each method of `State` does on a database: check the input and the caller, then read or propose."""
+"""The implementations of `State`'s operations on a database. Each checks its input, then reads or commits."""

@@ -1,4 +1,4 @@
-"""Why an event exists, what it led to, and why a subscription did or did not fire."""
+"""Traces an event's causes and effects, and explains why a subscription did or did not fire on it."""
 
 from collections.abc import Sequence
 from itertools import islice
@@ -15,15 +15,15 @@ from statelayer.model.paths import is_reserved, parse_namespace, quoted, task_na
 from statelayer.model.replies import Explanation, Trace
 from statelayer.model.rules import Defined
 from statelayer.model.runs import RunRecord
-from statelayer.operations.base import cut
-from statelayer.operations.runs import Running
+from statelayer.operations.pages import take_page
+from statelayer.operations.runs import RunOperations
 from statelayer.store import log, runs
 from statelayer.store.log import EventKey
 
-_RUNS_OF_AT_ONCE = 1000
+_EVENTS_PER_RUN_QUERY = 1000
 
 
-class Causation(Running):
+class CausationOperations(RunOperations):
     async def trace_causation(
         self,
         task_id: str | None = None,
@@ -42,38 +42,41 @@ class Causation(Running):
             page = self._namespace_pages(name)
         events = await self._list("trace of an event" if event_id else "trace", page, limit, cursor)
         fired: list[RunRecord] = []
-        for start in range(0, len(events), _RUNS_OF_AT_ONCE):
-            some = events[start : start + _RUNS_OF_AT_ONCE]
+        for start in range(0, len(events), _EVENTS_PER_RUN_QUERY):
+            some = events[start : start + _EVENTS_PER_RUN_QUERY]
             fired += await runs.of_events(self._database, [(event.namespace, event.id) for event in some])
         return Trace(list(events), await self._run_replies(fired), events.next)
 
     def _event_pages(self, event: StoredEvent) -> Any:
         async def page(limit: int, after: str | None) -> tuple[Sequence[Event], Any]:
-            related = around_event(await self._families({event.root_id}), event.id)
+            related = around_event(await self._causation_trees({event.root_id}), event.id)
             rest = [key for key in related if key.id > (after or "")]
-            chosen, last = cut(rest, len(rest) + 1, limit, self._is_shown)
+            chosen, last = take_page(rest, len(rest) + 1, limit, self._is_shown)
             return await log.load(self._database, chosen), last and last.id
 
         return page
 
     def _namespace_pages(self, namespace: str) -> Any:
-        """In `seq` order. Each event elsewhere comes with the first here that it is tied to."""
+        """Returns a function that fetches pages of a namespace's trace, in `seq` order.
+
+        An event of another namespace is on the page of the first event of this one that it is related to.
+        """
 
         async def page(limit: int, after: list[Any] | None) -> tuple[Sequence[Event], Any]:
             start = (after[0], after[1]) if after else (0, "")
             own = await log.keys_of_namespace(self._database, namespace, start[0] - 1, limit + 2)
             if not own:
                 return [], None
-            placed = around_namespace(await self._families({key.root_id for key in own}, own), namespace)
+            placed = around_namespace(await self._causation_trees({key.root_id for key in own}, own), namespace)
             rest = {key: place for place, key in placed if place > start and place[0] <= own[-1].seq}
-            chosen, last = cut(list(rest), len(rest) + 1, limit, self._is_shown)
+            chosen, last = take_page(list(rest), len(rest) + 1, limit, self._is_shown)
             position = rest[last] if last else (own[-1].seq + 1, "") if len(own) == limit + 2 else None
             return await log.load(self._database, sorted(chosen, key=lambda key: key.id)), position
 
         return page
 
-    async def _families(self, root_ids: set[str], known: Sequence[EventKey] = ()) -> list[EventKey]:
-        """Those roots and everything below them."""
+    async def _causation_trees(self, root_ids: set[str], known: Sequence[EventKey] = ()) -> list[EventKey]:
+        """Returns the keys of these root events and of all their descendants. Roots in `known` are not read again."""
         roots = [key for key in known if key.id in root_ids]
         roots += await log.keys_by_id(self._database, root_ids - {key.id for key in roots})
         return roots + await log.keys_below_roots(self._database, root_ids)
@@ -89,7 +92,6 @@ class Causation(Running):
         return event
 
     async def explain(self, event_id: str) -> list[Explanation]:
-        self.caller.require_admin("ask for an explanation")
         event = await self._readable_event(event_id)
         rules = await self.engine.rulebook.at_epoch(event.epoch)
         before = (event.path, event.version - 1)

@@ -7,17 +7,24 @@ from statelayer.store import log
 from statelayer.store.database import Reader
 
 
-async def satisfying(
-    reader: Reader, events: list[StoredEvent], pattern: Pattern, condition: Condition | None, only_certain: bool = False
+async def filter_by_condition(
+    reader: Reader,
+    events: list[StoredEvent],
+    pattern: Pattern,
+    condition: Condition | None,
+    skip_redacted_previous: bool = False,
 ) -> list[StoredEvent]:
-    """With `only_certain`, without those for which the condition would look at a `$previous` that was redacted."""
+    """Returns the events for which the condition holds.
+
+    `skip_redacted_previous` also drops those for which it would read a redacted `$previous`, and so be unreliable.
+    """
     if condition is None:
         return events
     before = [(event.path, event.version - 1) for event in events if event.version > 1]
     previous = await log.versions(reader, before) if uses_previous(condition) else {}
-    if only_certain:
-        uncertain = {(it.path, it.version + 1) for it in previous.values() if it.redacted}
-        events = [event for event in events if (event.path, event.version) not in uncertain]
+    if skip_redacted_previous:
+        unreliable = {(it.path, it.version + 1) for it in previous.values() if it.redacted}
+        events = [event for event in events if (event.path, event.version) not in unreliable]
     return [
         event
         for event in events

@@ -1,4 +1,4 @@
-"""Definitions: checked here, and changed by a commit of their own."""
+"""Reads, validates and changes definitions. Each change is a commit of its own."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -15,24 +15,24 @@ from statelayer.model.replies import Page
 from statelayer.model.rules import KINDS, Defined, Rules, defined_by
 from statelayer.model.values import encode_value, loads
 from statelayer.model.warnings import subscription_warnings
-from statelayer.operations.base import Operations
+from statelayer.operations.base import OperationGroup
 from statelayer.state import Definition, Kind
 
 
-class Definitions(Operations):
+class DefinitionOperations(OperationGroup):
     async def define(self, kind: Kind, id: str, definition: Mapping[str, Any]) -> Definition:
-        self._require(kind)
+        _check_kind(kind)
         done, rules = await self._define([self._draft(kind, id, definition)])
         return _reply(rules, kind, defined_by(done.after[0]))
 
     async def undefine(self, kind: Kind, id: str) -> Definition:
-        self._require(kind)
-        done, _ = await self._define([Draft(kind, known_id(kind, id), None)])
+        _check_kind(kind)
+        done, _ = await self._define([Draft(kind, existing_definition_id(kind, id), None)])
         assert done.before[0] is not None
         return _reply(done.rules, kind, defined_by(done.before[0]))
 
     async def definition(self, kind: Kind, id: str) -> Definition | None:
-        self._require(kind)
+        _check_kind(kind)
         rules = await self.engine.rulebook.refresh()
         try:
             defined = rules.by_kind[kind].get(parse_definition_id(id))
@@ -41,7 +41,7 @@ class Definitions(Operations):
         return _reply(rules, kind, defined) if defined else None
 
     async def definitions(self, kind: Kind, *, limit: int | None = None, cursor: str | None = None) -> Page[Definition]:
-        self._require(kind)
+        _check_kind(kind)
 
         async def page(limit: int, after: str | None) -> tuple[Sequence[Definition], Any]:
             rules = await self.engine.rulebook.refresh()
@@ -52,7 +52,6 @@ class Definitions(Operations):
         return await self._list(kind, page, limit, cursor)
 
     async def apply(self, document: Mapping[str, Any], *, dry_run: bool = False) -> list[dict[str, Any]]:
-        self.caller.require_admin("change definitions")
         drafts = self._drafts(document)
         if not drafts:
             return []
@@ -71,11 +70,6 @@ class Definitions(Operations):
             }
             for draft, before, after in zip(drafts, done.before, done.after, strict=True)
         ]
-
-    def _require(self, kind: str) -> None:
-        self.caller.require_admin("see or change definitions")
-        if kind not in KINDS:
-            raise InvalidRequest(f"There are no definitions of the kind {quoted(str(kind))}. {suggestion(kind, KINDS)}")
 
     def _drafts(self, document: Mapping[str, Any]) -> list[Draft]:
         if not isinstance(document, Mapping):
@@ -99,7 +93,7 @@ class Definitions(Operations):
         except InvalidInput as error:
             raise invalid_definition([kind, str(id)], error.detail) from None
         if isinstance(source, dict):
-            # What a read adds may be sent back as it came.
+            # A definition that was read can be stored again as it is, so the fields that a read adds are ignored.
             if source.get("id", id) not in (id, name):
                 raise invalid_definition([kind, id, "id"], "This differs from the id that it is defined under.")
             source = {key: value for key, value in source.items() if key not in ("id", "version", "warnings")}
@@ -107,7 +101,7 @@ class Definitions(Operations):
         return Draft(kind, name, spec.to_dict(), keeps_status=kind == "subscriptions" and "status" not in source)
 
     async def _define(self, drafts: Sequence[Draft], dry_run: bool = False) -> tuple[DefinitionChanges, Rules]:
-        """What changed, and the rules as they then stood."""
+        """Commits the drafts. Returns what changed, and the rules as they stood after the commit."""
         done = await self.engine.committer.commit(Define(Author(self.caller.actor, "api"), drafts, dry_run))
         changed = _new_events(done)
         rules = done.rules.after(changed, done.rules.epoch + len(changed)) if changed else done.rules
@@ -116,13 +110,19 @@ class Definitions(Operations):
         return done, rules
 
 
+def _check_kind(kind: str) -> None:
+    if kind not in KINDS:
+        raise InvalidRequest(f"There are no definitions of the kind {quoted(str(kind))}. {suggestion(kind, KINDS)}")
+
+
 def _new_events(done: DefinitionChanges) -> list[StoredEvent]:
     return [
         after for before, after in zip(done.before, done.after, strict=True) if before is None or before.id != after.id
     ]
 
 
-def known_id(kind: str, id: str) -> str:
+def existing_definition_id(kind: str, id: str) -> str:
+    """Parses the id of a definition that should exist. No definition has a malformed id, so that is `NotFound`."""
     try:
         return parse_definition_id(id)
     except InvalidInput:

@@ -1,54 +1,54 @@
-"""`State` on a database, in this process."""
+"""The `State` that works on a database directly, in this process."""
 
-from typing import Any
+from typing import Any, Self
 
 from statelayer.engine.engine import Engine
 from statelayer.model.access import OWNER, Caller
-from statelayer.operations.backfills import Backfilling
-from statelayer.operations.causation import Causation
-from statelayer.operations.definitions import Definitions
-from statelayer.operations.events import Following
-from statelayer.operations.exports import Transferring
-from statelayer.operations.facts import Reading
-from statelayer.operations.keys import Keys
-from statelayer.operations.monitoring import Monitoring
-from statelayer.operations.pull_agents import Remote
-from statelayer.operations.redactions import Redacting
-from statelayer.operations.tasks import Tasks
-from statelayer.operations.vector_search import Searching
-from statelayer.operations.verification import Verifying
-from statelayer.operations.writes import Writing
+from statelayer.operations.backfills import BackfillOperations
+from statelayer.operations.causation import CausationOperations
+from statelayer.operations.definitions import DefinitionOperations
+from statelayer.operations.events import EventOperations
+from statelayer.operations.exports import ExportOperations
+from statelayer.operations.facts import FactOperations
+from statelayer.operations.keys import KeyOperations
+from statelayer.operations.monitoring import MonitoringOperations
+from statelayer.operations.pull_agents import PullAgentOperations
+from statelayer.operations.redactions import RedactionOperations
+from statelayer.operations.tasks import TaskOperations
+from statelayer.operations.vector_search import VectorSearchOperations
+from statelayer.operations.verification import VerificationOperations
+from statelayer.operations.writes import WriteOperations
 from statelayer.settings import load_settings
 from statelayer.store.startup import open_database
 
 
 class Embedded(
-    Writing,
-    Reading,
-    Following,
-    Definitions,
-    Backfilling,
-    Remote,
-    Causation,
-    Verifying,
-    Redacting,
-    Transferring,
-    Tasks,
-    Keys,
-    Searching,
-    Monitoring,
+    WriteOperations,
+    FactOperations,
+    EventOperations,
+    DefinitionOperations,
+    BackfillOperations,
+    PullAgentOperations,
+    CausationOperations,
+    VerificationOperations,
+    RedactionOperations,
+    ExportOperations,
+    TaskOperations,
+    KeyOperations,
+    VectorSearchOperations,
+    MonitoringOperations,
 ):
-    """Each base class is one group of operations. What is here besides is for a server in the same process."""
+    """Combines the groups of operations, and adds the methods that a server in the same process needs."""
 
-    def acting_as(self, caller: Caller) -> "Embedded":
-        """The same database, held to what that caller may do."""
-        return Embedded(self.engine, caller)
+    def acting_as(self, caller: Caller) -> Self:
+        """Returns a view of the same database that has only this caller's rights."""
+        return type(self)(self.engine, caller)
 
     async def authenticate(self, key: str | None) -> Caller:
         return await self.engine.keyring.authenticate(key)
 
     async def is_open(self) -> bool:
-        """Whether no key has ever been made."""
+        """True if no key has ever been made, so that a server needs none."""
         return await self.engine.keyring.is_open()
 
     async def ping(self) -> None:

@@ -1,4 +1,4 @@
-"""Reading the log: a path's history, a namespace in order, everything by time, and a watch that never ends."""
+"""Reads events from the log: by path, by namespace, by time, or as they are written."""
 
 import asyncio
 from collections.abc import AsyncGenerator, Callable, Sequence
@@ -12,24 +12,24 @@ from statelayer.model.paths import parse_namespace, parse_path
 from statelayer.model.patterns import parse_pattern
 from statelayer.model.replies import Namespace, Page
 from statelayer.model.times import Time, parse_time, to_datetime
-from statelayer.operations.base import Operations, cut
+from statelayer.operations.base import OperationGroup
+from statelayer.operations.pages import take_page
 from statelayer.store import log, view
 from statelayer.store.log import EventKey
 
-Wanted = Callable[[EventKey], bool]
-Events = tuple[Sequence[Event], Any]
-# What a watch reads ahead of its reader.
+KeyFilter = Callable[[EventKey], bool]
+EventPage = tuple[Sequence[Event], Any]
+# A watch loads at most this much ahead of its consumer.
 _WATCH_EVENTS, _WATCH_BYTES = 200, 256 * 1024
 
 
-class Following(Operations):
+class EventOperations(OperationGroup):
     async def history(self, path: str, *, limit: int | None = None, cursor: str | None = None) -> Page[Event]:
         path = parse_path(path)
-        self.caller.require_read(path)
 
-        async def page(limit: int, after: int | None) -> Events:
+        async def page(limit: int, after: int | None) -> EventPage:
             keys = await log.keys_of_path(self._database, path, after or 0, limit + 1)
-            chosen, last = cut(keys, limit + 1, limit, lambda _: True)
+            chosen, last = take_page(keys, limit + 1, limit, lambda _: True)
             return await log.load(self._database, chosen), last and last.version
 
         return await self._list("history", page, limit, cursor)
@@ -48,26 +48,26 @@ class Following(Operations):
     ) -> Page[Event]:
         low = first_id_at(0 if since is None else parse_time(since, "since"))
         high = log.LAST_ID if until is None else first_id_at(parse_time(until, "until") + 1)
-        wanted, is_filtered = self._wanted(pattern, actor), pattern is not None or actor is not None
+        wanted, is_filtered = self._key_filter(pattern, actor), pattern is not None or actor is not None
         if namespace is None:
             if after_seq is not None:
                 raise InvalidRequest("afterSeq needs a namespace: a seq belongs to one.")
             return await self._list("events by time", self._by_time(low, high, wanted, is_filtered), limit, cursor)
         name, first = parse_namespace(namespace), parse_count(after_seq or 0, "afterSeq")
 
-        async def page(limit: int, after: int | None) -> Events:
+        async def page(limit: int, after: int | None) -> EventPage:
             window = self._window(limit, is_filtered or since is not None or until is not None)
             keys = await log.keys_of_namespace(self._database, name, max(after or 0, first), window)
-            chosen, last = cut(keys, window, limit, lambda key: low <= key.id < high and wanted(key))
+            chosen, last = take_page(keys, window, limit, lambda key: low <= key.id < high and wanted(key))
             return await log.load(self._database, chosen), last and last.seq
 
         return await self._list("events", page, limit, cursor)
 
-    def _by_time(self, low: str, high: str, wanted: Wanted, is_filtered: bool) -> Callable[[int, str | None], Any]:
-        async def page(limit: int, before: str | None) -> Events:
+    def _by_time(self, low: str, high: str, wanted: KeyFilter, is_filtered: bool) -> Callable[[int, str | None], Any]:
+        async def page(limit: int, before: str | None) -> EventPage:
             window = self._window(limit, is_filtered)
             keys = await log.keys_by_time(self._database, low, min(before or high, high), window, newest_first=True)
-            chosen, last = cut(keys, window, limit, wanted)
+            chosen, last = take_page(keys, window, limit, wanted)
             return await log.load(self._database, chosen), last and last.id
 
         return page
@@ -81,7 +81,7 @@ class Following(Operations):
         self, pattern: str | None = None, *, limit: int | None = None, cursor: str | None = None
     ) -> Page[Namespace]:
         wanted = None if pattern is None else parse_pattern(pattern)
-        only, low, high = view.Span.of(self.caller.narrowed(wanted.literals if wanted else ()))
+        only, low, high = view.Span.of(self.caller.scan_prefix(wanted.literals if wanted else ()))
         low, high = (only, view.successor(only)) if only else (low, high)
 
         async def page(limit: int, after: str | None) -> tuple[Sequence[Namespace], Any]:
@@ -99,21 +99,20 @@ class Following(Operations):
 
     def watch(self, namespace: str, *, pattern: str | None = None, after_seq: int = 0) -> AsyncGenerator[Event, None]:
         namespace = parse_namespace(namespace)
-        self.caller.require_read_some(namespace)
-        return self._follow(namespace, self._wanted(pattern, None), parse_count(after_seq, "afterSeq"))
+        return self._follow(namespace, self._key_filter(pattern, None), parse_count(after_seq, "afterSeq"))
 
-    async def _follow(self, namespace: str, wanted: Wanted, after: int) -> AsyncGenerator[Event, None]:
-        """One loop that reads the log after its cursor, so nothing can overtake an event or repeat one."""
+    async def _follow(self, namespace: str, wanted: KeyFilter, after: int) -> AsyncGenerator[Event, None]:
+        """Yields events by reading the log after the last seq. Signals only wake it, so none is skipped or repeated."""
         with self.engine.signals.on_events(namespace) as signal:
             while True:
                 keys = await log.keys_of_namespace(self._database, namespace, after, _WATCH_EVENTS)
-                chosen, last = cut(keys, _WATCH_EVENTS, _WATCH_EVENTS, wanted, _WATCH_BYTES)
+                chosen, last = take_page(keys, _WATCH_EVENTS, _WATCH_EVENTS, wanted, _WATCH_BYTES)
                 for event in await log.load(self._database, chosen):
                     yield event
                 after = last.seq if last else keys[-1].seq if keys else after
                 await (asyncio.sleep(0) if last else signal.wait())
 
-    def _wanted(self, pattern: str | None, actor: str | None) -> Wanted:
+    def _key_filter(self, pattern: str | None, actor: str | None) -> KeyFilter:
         paths = None if pattern is None else parse_pattern(pattern)
         actor = None if actor is None else parse_name(actor, "actor")
         return lambda key: (

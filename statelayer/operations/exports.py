@@ -1,4 +1,4 @@
-"""Export and import. Both stream, and an import is one transaction: it fills the database or leaves it empty."""
+"""Exports and imports a database as a stream. An import is one transaction, so it is complete or leaves no trace."""
 
 import asyncio
 import tempfile
@@ -13,22 +13,16 @@ from statelayer.model.events import StoredEvent
 from statelayer.model.evidence import Line
 from statelayer.model.paths import parse_namespace, quoted
 from statelayer.model.replies import Imported
-from statelayer.operations.base import Operations
+from statelayer.operations.base import OperationGroup
 from statelayer.store import bulk, log, meta
 from statelayer.store.database import CommitInDoubt, Reader, Transaction
 
 _BATCH_LINES, _BATCH_BYTES = 1000, 4 * 1024 * 1024
 
 
-class Transferring(Operations):
+class ExportOperations(OperationGroup):
     def export_lines(self, namespace: str | None = None) -> AsyncGenerator[str, None]:
-        if namespace is None:
-            self.caller.require_admin("export the database")
-        else:
-            namespace = parse_namespace(namespace)
-            # Evidence must hold the `$` events too, or its chain would not check.
-            self.caller.require_admin("export a namespace")
-        return self._export(namespace)
+        return self._export(None if namespace is None else parse_namespace(namespace))
 
     async def _export(self, namespace: str | None) -> AsyncGenerator[str, None]:
         async with self._database.frozen() as reader:
@@ -43,11 +37,10 @@ class Transferring(Operations):
             yield evidence.last_line(count)
 
     async def import_lines(self, lines: Iterable[bytes | str] | AsyncIterable[bytes | str]) -> Imported:
-        self.caller.require_admin("import")
         await _require_empty(self._database)
-        # Spooled first, so that a slow sender never holds the transaction open.
+        # The lines go to a file first, so that a slow sender never holds the transaction open.
         with tempfile.TemporaryFile() as spool:
-            async for line in lines if isinstance(lines, AsyncIterable) else _in_turn(lines):
+            async for line in lines if isinstance(lines, AsyncIterable) else _yielding_to_the_loop(lines):
                 spool.write((line.encode(errors="replace") if isinstance(line, str) else line).rstrip(b"\r\n") + b"\n")
             spool.seek(0)
             try:
@@ -59,7 +52,7 @@ class Transferring(Operations):
         return imported
 
 
-async def _in_turn(lines: Iterable[bytes | str]) -> AsyncIterator[bytes | str]:
+async def _yielding_to_the_loop(lines: Iterable[bytes | str]) -> AsyncIterator[bytes | str]:
     for count, line in enumerate(lines):
         if count % _BATCH_LINES == 0:
             await asyncio.sleep(0)
@@ -87,8 +80,8 @@ async def _import(transaction: Transaction, texts: Iterable[bytes]) -> Imported:
     start = next(lines)
     if start.fields.get("namespace") is not None:
         raise InvalidRequest("This is one namespace's evidence, which is checked with verify --file, not imported.")
-    imported, chains = Imported(0, 0), _Chains()
-    for type, batch in _batches(_intact(start, lines)):
+    imported, chains = Imported(0, 0), _ChainChecker()
+    for type, batch in _batches(_intact_lines(start, lines)):
         if type == "event":
             await bulk.add_events(transaction, [chains.checked(line) for line in batch])
             imported.events += len(batch)
@@ -99,7 +92,7 @@ async def _import(transaction: Transaction, texts: Iterable[bytes]) -> Imported:
     return imported
 
 
-def _intact(start: Line, lines: Iterator[Line]) -> Iterator[Line]:
+def _intact_lines(start: Line, lines: Iterator[Line]) -> Iterator[Line]:
     if not start.is_intact:
         raise start.damaged("is damaged: it does not match its checksum")
     for line in lines:
@@ -122,8 +115,8 @@ def _batches(lines: Iterable[Line]) -> Iterator[tuple[str, list[Line]]]:
             yield type, batch
 
 
-class _Chains:
-    """Checks each event against the one before it, so that a lost or moved line is named where it was."""
+class _ChainChecker:
+    """Checks each imported event against the one before it, so that an error names the line where a chain breaks."""
 
     def __init__(self) -> None:
         self._namespace: Any = None

@@ -1,4 +1,4 @@
-"""Reading facts: one, or those that match a pattern; now, or as they stood."""
+"""Reads one fact or those that match a pattern, as they are now or as they stood earlier."""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -10,36 +10,38 @@ from statelayer.model.events import Event, StoredEvent, is_fact
 from statelayer.model.fields import EVENT_ROOTS
 from statelayer.model.ids import first_id_at
 from statelayer.model.numbers import parse_count, parse_seconds
+from statelayer.model.parameters import MAX_LIMIT
 from statelayer.model.paths import namespace_of, parse_path
 from statelayer.model.patterns import Pattern, parse_pattern
 from statelayer.model.replies import Page
 from statelayer.model.times import Time, parse_time
-from statelayer.operations.base import MAX_LIMIT, Operations, cut
-from statelayer.operations.conditions import satisfying
+from statelayer.operations.base import OperationGroup
+from statelayer.operations.conditions import filter_by_condition
+from statelayer.operations.pages import take_page
 from statelayer.store import log, time_travel, view
 from statelayer.store.log import EventKey
 
-Moment = Callable[[EventKey], bool]
-Found = tuple[list[StoredEvent], tuple[str, str] | None]
+Cutoff = Callable[[EventKey], bool]
+FactPage = tuple[list[StoredEvent], tuple[str, str] | None]
 
 
-class Reading(Operations):
+class FactOperations(OperationGroup):
     async def read(self, path: str, *, as_of: Time | None = None, as_of_seq: int | None = None) -> Event | None:
-        path, moment = self._readable(path), _moment(as_of, as_of_seq)
-        if moment is None:
+        path, cutoff = parse_path(path), _cutoff(as_of, as_of_seq)
+        if cutoff is None:
             event = await self.engine.reads.latest(path)
         else:
             event = next(
-                iter(await log.load(self._database, await time_travel.keys_as_of(self._database, [path], moment))), None
+                iter(await log.load(self._database, await time_travel.keys_as_of(self._database, [path], cutoff))), None
             )
         return event if is_fact(event) else None
 
     async def read_version(self, path: str, version: int) -> Event | None:
-        key = (self._readable(path), parse_count(version, "version"))
+        key = (parse_path(path), parse_count(version, "version"))
         return (await log.versions(self._database, [key])).get(key)
 
     async def wait_for(self, path: str, *, timeout: float | None = None, after_version: int = 0) -> Event | None:
-        path, loop = self._readable(path), asyncio.get_running_loop()
+        path, loop = parse_path(path), asyncio.get_running_loop()
         parse_count(after_version, "afterVersion")
         deadline = None if timeout is None else loop.time() + parse_seconds(timeout, "The timeout")
         with self.engine.signals.on_events(namespace_of(path), path) as signal:
@@ -62,58 +64,56 @@ class Reading(Operations):
         limit: int | None = None,
         cursor: str | None = None,
     ) -> Page[Event]:
-        wanted, moment = parse_pattern(pattern), _moment(as_of, as_of_seq)
+        wanted, cutoff = parse_pattern(pattern), _cutoff(as_of, as_of_seq)
         condition = None if where is None else parse_condition(where, EVENT_ROOTS, self.settings)
-        if moment is not None and wanted.namespace is None:
+        if cutoff is not None and wanted.namespace is None:
             raise InvalidRequest("asOf and asOfSeq need a pattern within one namespace, such as /tasks/T/**.")
 
         async def page(limit: int, position: list[str] | None) -> tuple[Sequence[Event], Any]:
             after, count = position and (position[0], position[1]), MAX_LIMIT if condition else limit
-            if moment is None:
+            if cutoff is None:
                 facts, last = await self._current(wanted, after or None, count)
             else:
-                facts, last = await self._past(wanted, after or None, count, moment)
-            facts = await satisfying(self._database, facts, wanted, condition)
+                facts, last = await self._past(wanted, after or None, count, cutoff)
+            facts = await filter_by_condition(self._database, facts, wanted, condition)
             return facts[:limit], (facts[limit - 1].namespace, facts[limit - 1].path) if len(facts) > limit else last
 
         return await self._list("facts", page, limit, cursor)
 
-    async def _current(self, pattern: Pattern, after: tuple[str, str] | None, limit: int) -> Found:
-        """Looks at a page's worth of keys first, since most patterns match most of their span."""
-        span, window = view.Span.of(self.caller.narrowed(pattern.literals)), limit + 1
+    async def _current(self, pattern: Pattern, after: tuple[str, str] | None, limit: int) -> FactPage:
+        """Returns a page of current facts, and the position after it.
+
+        It first reads only a page of keys, since most patterns match most of their range, and then a larger window.
+        """
+        span, window = view.Span.of(self.caller.scan_prefix(pattern.literals)), limit + 1
         while True:
             keys = await view.fact_keys(self._database, span, after, window)
-            chosen, last = cut(keys, window, limit, lambda key: self._wants(pattern, key.path))
+            chosen, last = take_page(keys, window, limit, lambda key: self._is_listed(pattern, key.path))
             if last is None or len(chosen) == limit or window == log.WINDOW:
                 break
             window = log.WINDOW
         found = await log.versions(self._database, [key[1:3] for key in chosen])
         return [found[key[1:3]] for key in chosen if key[1:3] in found], last[:2] if last else None
 
-    async def _past(self, pattern: Pattern, after: tuple[str, str] | None, limit: int, moment: Moment) -> Found:
+    async def _past(self, pattern: Pattern, after: tuple[str, str] | None, limit: int, cutoff: Cutoff) -> FactPage:
         namespace, low, high = view.Span.of(pattern.literals)
         assert namespace is not None
         low = max(low, view.successor(after[1])) if after else low
         paths = await time_travel.paths_ever_written(self._database, namespace, low, high, limit + 1)
         keys = await time_travel.keys_as_of(
-            self._database, [it for it in paths[:limit] if self._wants(pattern, it)], moment
+            self._database, [it for it in paths[:limit] if self._is_listed(pattern, it)], cutoff
         )
         fitting = log.within_page_bytes(keys)
         last = fitting[-1].path if len(fitting) < len(keys) else paths[limit - 1] if len(paths) > limit else None
         facts = [event for event in await log.load(self._database, fitting) if is_fact(event)]
         return facts, (namespace, last) if last else None
 
-    def _wants(self, pattern: Pattern, path: str) -> bool:
+    def _is_listed(self, pattern: Pattern, path: str) -> bool:
         return pattern.matches(path) and self.caller.may_read(path)
 
-    def _readable(self, path: str) -> str:
-        path = parse_path(path)
-        self.caller.require_read(path)
-        return path
 
-
-def _moment(as_of: Time | None, as_of_seq: int | None) -> Moment | None:
-    """Tells whether an event had happened by then."""
+def _cutoff(as_of: Time | None, as_of_seq: int | None) -> Cutoff | None:
+    """Returns a test of whether an event had happened by that time or seq, or None if neither is given."""
     if as_of is not None and as_of_seq is not None:
         raise InvalidRequest("Give asOf or asOfSeq, not both.")
     if as_of_seq is not None:

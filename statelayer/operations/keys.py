@@ -1,4 +1,4 @@
-"""Making, changing and revoking keys. Only a key's hash is kept."""
+"""Makes, changes and revokes API keys. Only the hash of a key is stored."""
 
 import asyncio
 import secrets
@@ -14,7 +14,7 @@ from statelayer.model.patterns import parse_pattern
 from statelayer.model.replies import Key, NewKey, Page
 from statelayer.model.times import to_datetime
 from statelayer.model.values import dumps, loads
-from statelayer.operations.base import Operations
+from statelayer.operations.base import OperationGroup
 from statelayer.store import keys
 from statelayer.store.database import CommitInDoubt, Transaction
 from statelayer.store.keys import KeyRecord
@@ -22,17 +22,16 @@ from statelayer.store.keys import KeyRecord
 T = TypeVar("T")
 
 
-class Keys(Operations):
+class KeyOperations(OperationGroup):
     async def create_key(
         self, actor: str, *, admin: bool = False, read: list[str] | None = None, write: list[str] | None = None
     ) -> NewKey:
-        self.caller.require_admin("make keys")
         if read is None and write is None:
             read = write = ["/**"]
         now = self.engine.clock.now()
         id = f"{now:014x}{secrets.token_hex(5)}"
         secret = f"sl_{id}_{secrets.token_urlsafe(32)}"
-        fields = self._checked(actor, admin, [] if read is None else read, [] if write is None else write)
+        fields = self._stored_fields(actor, admin, [] if read is None else read, [] if write is None else write)
         key = KeyRecord(id, key_hash(secret), "", False, "[]", "[]", now)._replace(**fields)
         parse_name(key.actor, "actor")
 
@@ -46,12 +45,11 @@ class Keys(Operations):
             return is_first
 
         if await self._change_keys(create):
-            # Any process that believed the server open has looked again by the time that this returns.
+            # Processes cache whether a key is needed. After this pause none of them still admits a caller without one.
             await asyncio.sleep(TRUSTED_FOR)
         return NewKey(**vars(_reply(key)), key=secret)
 
     async def keys(self, *, limit: int | None = None, cursor: str | None = None) -> Page[Key]:
-        self.caller.require_admin("list keys")
 
         async def page(limit: int, after: str | None) -> tuple[Sequence[Key], Any]:
             found = await keys.page(self._database, after or "", limit + 1)
@@ -68,11 +66,9 @@ class Keys(Operations):
         read: list[str] | None = None,
         write: list[str] | None = None,
     ) -> Key:
-        self.caller.require_admin("change keys")
-        return await self._update(key_id, self._checked(actor, admin, read, write))
+        return await self._update(key_id, self._stored_fields(actor, admin, read, write))
 
     async def revoke_key(self, key_id: str) -> Key:
-        self.caller.require_admin("revoke keys")
         return await self._update(key_id, {"revoked_at": self.engine.clock.now()})
 
     async def _update(self, key_id: str, changes: dict[str, Any]) -> Key:
@@ -80,7 +76,7 @@ class Keys(Operations):
             is_an_id = isinstance(key_id, str) and key_id.isascii() and key_id.isalnum()
             key = await keys.in_force(transaction, key_id) if is_an_id else None
             if key is None:
-                # Somebody may pass the key itself in place of its id.
+                # The id is cut short, because somebody may pass the secret key in its place.
                 raise NotFound(f"There is no key with the id {quoted(str(key_id)[:27])}. List the keys to find it.")
             await keys.put(transaction, key._replace(**changes))
             return key._replace(**changes)
@@ -95,8 +91,8 @@ class Keys(Operations):
         finally:
             self.engine.keyring.forget()
 
-    def _checked(self, actor: Any, admin: Any, read: Any, write: Any) -> dict[str, Any]:
-        """The fields that were given, as they are stored."""
+    def _stored_fields(self, actor: Any, admin: Any, read: Any, write: Any) -> dict[str, Any]:
+        """Validates the fields that are not None, and returns them in their stored form."""
         if not isinstance(admin, bool | None):
             raise InvalidRequest("admin must be true or false.")
         fields = {

@@ -1,4 +1,4 @@
-"""How the whole system is doing, and how its rules hang together."""
+"""Reports the status of the whole system, and which subscriptions trigger which."""
 
 from collections import Counter
 
@@ -7,16 +7,15 @@ from statelayer.model.replies import Link, LiveWorker, RunCounts, Status
 from statelayer.model.times import SECOND, to_datetime
 from statelayer.model.values import loads
 from statelayer.model.warnings import may_trigger
-from statelayer.operations.base import Operations
+from statelayer.operations.base import OperationGroup
 from statelayer.store import log, runs, statistics, workers
 
 _HOUR, _DAY = 3600 * SECOND, 86_400 * SECOND
-_SPANS, _WRITES_LOOKED_AT, _RUNS_LOOKED_AT = 60, 10_000, 1000
+_SPANS, _SAMPLED_WRITES, _SAMPLED_RUNS = 60, 10_000, 1000
 
 
-class Monitoring(Operations):
+class MonitoringOperations(OperationGroup):
     async def status(self) -> Status:
-        self.caller.require_admin("see the status")
         rules = await self.engine.rulebook.refresh()
         now = self.engine.clock.now()
         counts = await self._run_counts(now)
@@ -40,13 +39,12 @@ class Monitoring(Operations):
         return [counts[id] for id in sorted(counts)]
 
     async def _writes(self, now: int) -> tuple[int, list[int]]:
-        times = await statistics.latest_write_times(self._database, now - _HOUR, _WRITES_LOOKED_AT)
-        since = min(times[-1], now - 1) if len(times) == _WRITES_LOOKED_AT else now - _HOUR
+        times = await statistics.latest_write_times(self._database, now - _HOUR, _SAMPLED_WRITES)
+        since = min(times[-1], now - 1) if len(times) == _SAMPLED_WRITES else now - _HOUR
         spans = Counter(min(max((time - since) * _SPANS // (now - since), 0), _SPANS - 1) for time in times)
         return since, [spans[span] for span in range(_SPANS)]
 
     async def links(self) -> list[Link]:
-        self.caller.require_admin("see or change definitions")
         rules, seen = await self.engine.rulebook.refresh(), await self._links_seen()
         subscriptions = rules.by_kind["subscriptions"]
         links = {(id, other.id) for id, it in subscriptions.items() for other in may_trigger(rules, it.spec)}
@@ -54,8 +52,8 @@ class Monitoring(Operations):
         return [Link(*link, seen[link]) for link in sorted(links)]
 
     async def _links_seen(self) -> Counter[tuple[str, str]]:
-        """What code writes cannot be read from its definition, so it is learnt from what has happened."""
-        keys = await runs.keys(self._database, {}, first_id_at(0), log.LAST_ID, _RUNS_LOOKED_AT, newest_first=True)
+        """Counts the links in recent runs, because the definition of a Python handler does not say what it writes."""
+        keys = await runs.keys(self._database, {}, first_id_at(0), log.LAST_ID, _SAMPLED_RUNS, newest_first=True)
         fired = await runs.causes(self._database, [key[:2] for key in keys])
         triggers = await log.triggers_at(self._database, {place for _, place in fired})
         return Counter((loads(triggers[place])["subscriptionId"], id) for id, place in fired if place in triggers)

@@ -1,4 +1,4 @@
-"""What a remote agent does: claim a run, and report on it with the token of that attempt."""
+"""The operations of a pull agent, which claims a run and reports on it with the token of that attempt."""
 
 import asyncio
 from collections.abc import Iterable, Sequence
@@ -14,22 +14,21 @@ from statelayer.model.definitions.spec import AgentSpec
 from statelayer.model.events import StoredEvent
 from statelayer.model.ids import parse_name
 from statelayer.model.numbers import parse_count, parse_seconds
+from statelayer.model.parameters import MAX_LIMIT, MAX_WAIT_SECONDS
 from statelayer.model.paths import quoted
 from statelayer.model.replies import Claim, ErrorType, Run
 from statelayer.model.runs import Lease, RunRecord, run_error, token_hash
 from statelayer.model.times import SECOND
 from statelayer.model.values import encode_value
 from statelayer.model.writes import Change, Request, Write, check_changes
-from statelayer.operations.runs import Running, no_such_run
-
-_MOST_AT_ONCE = 1000
+from statelayer.operations.runs import RunOperations, no_such_run
 
 
-class Remote(Running):
+class PullAgentOperations(RunOperations):
     async def claim(self, agent_id: str, *, limit: int = 1, wait: float = 0) -> list[Claim]:
-        self.caller.require_agent(parse_name(agent_id, "agentId"))
-        loop, limit = asyncio.get_running_loop(), parse_count(limit, "limit", 1, _MOST_AT_ONCE)
-        deadline = loop.time() + parse_seconds(wait, "wait", 60)
+        parse_name(agent_id, "agentId")
+        loop, limit = asyncio.get_running_loop(), parse_count(limit, "limit", 1, MAX_LIMIT)
+        deadline = loop.time() + parse_seconds(wait, "wait", MAX_WAIT_SECONDS)
         with self.engine.signals.on_runs() as signal:
             while True:
                 leases, pause = await self._claim_what_is_due(agent_id, limit)
@@ -38,7 +37,7 @@ class Remote(Running):
                 await signal.wait(min(pause, deadline - loop.time()))
 
     async def _claim_what_is_due(self, agent_id: str, limit: int) -> tuple[list[Lease], float]:
-        """The leases, and how long to pause if there are none: not at all, if others were merely quicker."""
+        """Returns the leases won, and the pause before the next try: zero if due runs were lost to other claimers."""
         await claims.reclaim_expired(self.engine)
         queues = [
             waiting
@@ -87,7 +86,8 @@ class Remote(Running):
         if changes and run.lease == token_hash(token):
             await self._require_within_bounds(run, event, changes)
         elif changes:
-            # A token that is not the lease's now never will be: this is a repeat, or it is refused.
+            # A token that does not hold the lease now never will, so the commit finds a repeat or refuses. The writes
+            # have not been checked against the agent's bounds, and must not reach it.
             changes = ()
         work = Work([Request(changes)] if changes else ())
         progress = Progress(event, run.id, token, next, work, source="agent_callback")

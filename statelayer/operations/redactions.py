@@ -1,4 +1,4 @@
-"""Erasing a value for good, and finding where copies of it may have gone."""
+"""Erases values for good, and finds the later events that may hold copies of them."""
 
 from collections.abc import Sequence
 
@@ -12,22 +12,22 @@ from statelayer.model.paths import is_reserved, parse_path, quoted
 from statelayer.model.replies import Redaction
 from statelayer.model.values import dumps, encode_value, loads
 from statelayer.model.writes import check_request_size
-from statelayer.operations.base import Operations
+from statelayer.operations.base import OperationGroup
 from statelayer.store import erasure, log, runs
 from statelayer.store.log import EventKey
 
 
-class Redacting(Operations):
+class RedactionOperations(OperationGroup):
     async def redact(self, path: str, *, reason: str, version: int | None = None) -> Redaction:
         [path] = self._erasable([path], reason)
         keys = await self._keys_to_erase(path, version)
         erasure = Erasure(path, keys[0].version, keys[-1].version)
         next_keys = await log.version_keys(self._database, [(path, erasure.last + 1)])
-        looked_back = await self._runs_that_looked_back(next_keys)
-        held = sorted({*await self._runs_that_held(keys), *looked_back})
+        read_previous = await self._runs_that_read_previous(next_keys)
+        held = sorted({*await self._runs_that_held(keys), *read_previous})
         await self._commit(Redact(self.caller.actor, reason, [erasure], held))
         return Redaction(
-            [*await self._load(keys)], await self._derived(erasure, keys, next_keys if looked_back else [])
+            [*await self._load(keys)], await self._derived(erasure, keys, next_keys if read_previous else [])
         )
 
     async def erase(self, paths: Sequence[str], *, reason: str) -> int:
@@ -40,7 +40,6 @@ class Redacting(Operations):
         return len(erasures)
 
     def _erasable(self, paths: Sequence[str], reason: str) -> list[str]:
-        self.caller.require_admin("redact")
         if not isinstance(paths, list | tuple):
             raise InvalidRequest("paths must be a list.")
         check_request_size(self.settings, len(paths), 0)
@@ -72,14 +71,14 @@ class Redacting(Operations):
         return keys
 
     async def _runs_that_held(self, keys: Sequence[EventKey]) -> list[tuple[str, str]]:
-        """Those that the events fired, and those that wrote them."""
+        """Returns the runs whose records may hold these events' values: those that they fired, or that wrote them."""
         fired = await runs.of_events(self._database, [(key.namespace, key.id) for key in keys])
         written = await self._load([key for key in keys if key.caused_by])
         writers = await runs.by_ids(self._database, {event.trigger.run_id for event in written if event.trigger})
         return sorted({(run.namespace, run.id) for run in (*fired, *writers)})
 
-    async def _runs_that_looked_back(self, keys: Sequence[EventKey]) -> list[tuple[str, str]]:
-        """Those that the events fired, and whose workflow names `$previous`."""
+    async def _runs_that_read_previous(self, keys: Sequence[EventKey]) -> list[tuple[str, str]]:
+        """Returns the runs that these events fired and whose workflow reads `$previous`."""
         await self.engine.rulebook.refresh()
         found = []
         for run in await runs.of_events(self._database, [(key.namespace, key.id) for key in keys]):
@@ -89,7 +88,11 @@ class Redacting(Operations):
         return found
 
     async def _derived(self, erasure: Erasure, keys: Sequence[EventKey], causes: Sequence[EventKey]) -> list[Event]:
-        """Descendants, of further `causes` too; events whose run had read the value; merges that carried it forward."""
+        """Returns the events that may hold a copy of the erased value.
+
+        They are the descendants of `keys` and `causes`, the events of runs that had read the value, and the merges
+        that carried it forward.
+        """
         path, first, last = erasure
         family = await log.keys_below_roots(self._database, {key.root_id for key in (*keys, *causes)})
         places = [key[:2] for key in descendants(family, {key.id for key in (*keys, *causes)})]

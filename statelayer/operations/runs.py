@@ -1,4 +1,4 @@
-"""Looking at runs, and what a person may do to one."""
+"""Lists and reads runs, and lets an operator resume, cancel or retry one."""
 
 from collections.abc import Sequence
 from typing import Any, Literal, get_args
@@ -12,13 +12,14 @@ from statelayer.model.paths import parse_namespace, quoted
 from statelayer.model.replies import Page, Run, RunStatus, RunStep
 from statelayer.model.runs import RunRecord
 from statelayer.model.values import encode_value
-from statelayer.operations.base import Operations, cut
+from statelayer.operations.base import OperationGroup
+from statelayer.operations.pages import take_page
 from statelayer.store import log, runs
 
-_STEPS_AT_ONCE = 100
+_STEPS_PER_PAGE = 100
 
 
-class Running(Operations):
+class RunOperations(OperationGroup):
     async def runs(
         self,
         *,
@@ -42,7 +43,7 @@ class Running(Operations):
                     (max(low, next_id(last_id)), high) if order == "asc" else (low, min(high, next_id(last_id, -1)))
                 )
             keys = await runs.keys(self._database, filters, low, high, window, newest_first=order == "desc")
-            chosen, last = cut(keys, window, limit, lambda key: self.caller.may_read(key.path))
+            chosen, last = take_page(keys, window, limit, lambda key: self.caller.may_read(key.path))
             found = await runs.by_keys(self._database, [key[:2] for key in chosen])
             records = [found[key.id] for key in chosen if status in (None, found[key.id].status)]
             return await self._run_replies(records), last and last.id
@@ -54,10 +55,10 @@ class Running(Operations):
         return (await self._run_replies([run]))[0] if run and self.caller.may_read(run.path) else None
 
     async def run_steps(self, run_id: str, *, limit: int | None = None, cursor: str | None = None) -> Page[RunStep]:
-        run = await self._operated_run(run_id, "see its record")
+        run = await self._run_for_operator(run_id, "see its record")
 
         async def page(limit: int, after: list[Any] | None) -> tuple[Sequence[RunStep], Any]:
-            limit = min(limit, _STEPS_AT_ONCE)
+            limit = min(limit, _STEPS_PER_PAGE)
             steps = await runs.steps_after(self._database, run, (after[0], after[1]) if after else ("", -1), limit + 1)
             return [step.to_reply() for step in steps[:limit]], steps[limit - 1][2:4] if len(steps) > limit else None
 
@@ -70,11 +71,10 @@ class Running(Operations):
         return await self._intervene(run_id, "cancel")
 
     async def retry(self, run_id: str) -> Run:
-        self.caller.require_admin("retry a run")
         return await self._intervene(run_id, "retry")
 
     async def _intervene(self, run_id: str, kind: Act, value: Any = None) -> Run:
-        run = await self._operated_run(run_id, f"{kind} it")
+        run = await self._run_for_operator(run_id, f"{kind} it")
         act = Intervene(await self._event_of(run), run.id, kind, self.caller.actor, encode_value(value, self.settings))
         return (await self.engine.committer.commit(act)).to_reply()
 
@@ -82,12 +82,12 @@ class Running(Operations):
         id = parse_id(run_id)
         return await runs.by_id(self._database, id) if id else None
 
-    async def _operated_run(self, run_id: str, action: str) -> RunRecord:
-        """An operator acts only on runs whose event they may read."""
+    async def _run_for_operator(self, run_id: str, action: str) -> RunRecord:
+        """Returns the run, if the caller is one of its operators. It is `NotFound` unless they may read its event."""
         run = await self._find_run(run_id)
         if run is None or not self.caller.may_read(run.path):
             raise no_such_run(run_id)
-        if not (await self._operates([run]))[0]:
+        if not (await self._is_operator_of([run]))[0]:
             raise Forbidden(f"Only an admin or one of its subscription's operators may {action}.")
         return run
 
@@ -98,10 +98,14 @@ class Running(Operations):
         return event
 
     async def _run_replies(self, records: Sequence[RunRecord]) -> list[Run]:
-        return [run.to_reply(whole) for run, whole in zip(records, await self._operates(records), strict=True)]
+        return [run.to_reply(whole) for run, whole in zip(records, await self._is_operator_of(records), strict=True)]
 
-    async def _operates(self, records: Sequence[RunRecord]) -> list[bool]:
-        """By the subscription as it is now, so that removing an operator takes effect; as it was, if it is gone."""
+    async def _is_operator_of(self, records: Sequence[RunRecord]) -> list[bool]:
+        """Says for each run whether the caller is one of its operators.
+
+        The present subscription decides, so that removing an operator takes effect. If it has been deleted, the
+        version that made the run decides.
+        """
         if self.caller.admin or not records:
             return [True] * len(records)
         rules, verdicts = await self.engine.rulebook.refresh(), []

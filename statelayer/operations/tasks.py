@@ -1,4 +1,4 @@
-"""A task's batches, steps and decisions, which are plain facts under `/tasks/{id}`."""
+"""Reads and reconciles a task's batches, steps and decisions, which are plain facts under `/tasks/{id}`."""
 
 import asyncio
 from typing import Any
@@ -7,16 +7,15 @@ from statelayer.errors import VersionConflict
 from statelayer.model.events import Event
 from statelayer.model.paths import task_namespace
 from statelayer.model.replies import TaskBatch, TaskStep, Trajectory
-from statelayer.operations.base import Operations
+from statelayer.operations.base import OperationGroup
 from statelayer.store import log
 
 _INTERRUPTED = {"status": "failed", "reason": "interrupted"}
 
 
-class Tasks(Operations):
+class TaskOperations(OperationGroup):
     async def trajectory(self, task_id: str) -> Trajectory:
         task = task_namespace(task_id)
-        self.caller.require_read_some(task)
         batches = [TaskBatch(_name(fact), fact.value) for fact in await self._by_first_write(f"{task}/batches/*")]
         decisions = {fact.path: fact.value for fact in await self.facts(f"{task}/steps/*/decision")}
         steps = [
@@ -27,7 +26,6 @@ class Tasks(Operations):
 
     async def reconcile_interrupted(self, task_id: str) -> list[str]:
         task = task_namespace(task_id)
-        self.caller.require_read_some(task)
         steps = [step for step in await self._by_first_write(f"{task}/steps/*") if _status(step.value) == "running"]
         for step in steps:
             self.caller.require_write(step.path)
@@ -35,7 +33,7 @@ class Tasks(Operations):
         return [_name(step) for step, was_marked in zip(steps, marked, strict=True) if was_marked]
 
     async def _interrupt(self, step: Event | None) -> bool:
-        """On the version that was seen running, so a step that finishes first stays finished."""
+        """Marks a step as interrupted. The write expects the running version, so a step that ends first stays ended."""
         while step is not None and _status(step.value) == "running":
             try:
                 await self.merge(step.path, _INTERRUPTED, expected_version=step.version)

@@ -1,4 +1,4 @@
-"""Finding facts by meaning, from vectors that the caller makes."""
+"""Finds facts by meaning, using embedding vectors that the caller computes."""
 
 import math
 from collections.abc import Sequence
@@ -9,24 +9,25 @@ from statelayer.model.decisions.change_set import ChangeSet
 from statelayer.model.decisions.proposals import Proposal
 from statelayer.model.events import is_fact
 from statelayer.model.numbers import parse_count
+from statelayer.model.parameters import MAX_LIMIT
 from statelayer.model.paths import namespace_of, parse_path
 from statelayer.model.patterns import parse_pattern
 from statelayer.model.replies import Hit
-from statelayer.operations.base import MAX_LIMIT, Operations
+from statelayer.operations.base import OperationGroup
 from statelayer.store import log, vectors
 from statelayer.store.view import Span
 
-_MOST_NUMBERS, _MOST_VECTORS, _DEEPEST = 16_000, 1000, 100_000
+_MAX_DIMENSIONS, _MAX_VECTORS, _MAX_OFFSET = 16_000, 1000, 100_000
 
 
-class Searching(Operations):
+class VectorSearchOperations(OperationGroup):
     async def index(self, path: str, version: int, vectors: Sequence[Sequence[float]]) -> bool:
         path = parse_path(path)
-        self.caller.require_write(path)
-        self.caller.require_read(path)
-        if not isinstance(vectors, list | tuple) or len(vectors) > _MOST_VECTORS:
-            raise InvalidRequest(f"vectors must be a list of {_MOST_VECTORS:,} at most.")
-        return await self._replace(_Standing(path, parse_count(version, "version")), [_unit(it) for it in vectors])
+        if not isinstance(vectors, list | tuple) or len(vectors) > _MAX_VECTORS:
+            raise InvalidRequest(f"vectors must be a list of {_MAX_VECTORS:,} at most.")
+        return await self._replace(
+            _Standing(path, parse_count(version, "version")), [_unit_vector(it) for it in vectors]
+        )
 
     async def _replace(self, fact: "_Standing", given: list[list[float]]) -> bool:
         return await self.engine.committer.commit(
@@ -34,11 +35,11 @@ class Searching(Operations):
         )
 
     async def nearest(self, pattern: str, vector: Sequence[float], *, limit: int = 10, offset: int = 0) -> list[Hit]:
-        wanted, offset = parse_pattern(pattern), parse_count(offset, "offset", 0, _DEEPEST)
+        wanted, offset = parse_pattern(pattern), parse_count(offset, "offset", 0, _MAX_OFFSET)
         ranked = await vectors.nearest(
             self._database,
-            Span.of(self.caller.narrowed(wanted.literals)),
-            _unit(vector),
+            Span.of(self.caller.scan_prefix(wanted.literals)),
+            _unit_vector(vector),
             lambda path: wanted.matches(path) and self.caller.may_read(path),
             offset + parse_count(limit, "limit", 1, MAX_LIMIT),
         )
@@ -61,12 +62,12 @@ class _Standing(Proposal[bool]):
         return True
 
 
-def _unit(vector: Sequence[float]) -> list[float]:
+def _unit_vector(vector: Sequence[float]) -> list[float]:
     try:
         length = math.hypot(*vector)
     except (TypeError, OverflowError):
         length = math.nan
-    if not math.isfinite(length) or not 0 < len(vector) <= _MOST_NUMBERS:
-        raise InvalidRequest(f"A vector is a list of 1 to {_MOST_NUMBERS:,} finite numbers.")
-    # What a 32-bit float cannot hold, PostgreSQL would refuse.
+    if not math.isfinite(length) or not 0 < len(vector) <= _MAX_DIMENSIONS:
+        raise InvalidRequest(f"A vector is a list of 1 to {_MAX_DIMENSIONS:,} finite numbers.")
+    # Rounding turns tiny numbers into zero. PostgreSQL would refuse one that underflows a 32-bit float.
     return [round(number / (length or 1), 12) for number in vector]

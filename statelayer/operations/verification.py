@@ -1,4 +1,4 @@
-"""Holding the view and the chain to the log, while writes go on. Nothing here takes a lock to look."""
+"""Verifies the hash chain and the current facts against the log. Reading takes no lock, so writes go on meanwhile."""
 
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import aclosing
@@ -11,13 +11,13 @@ from statelayer.model.decisions.proposals import Proposal
 from statelayer.model.decisions.snapshot import Head
 from statelayer.model.paths import parse_namespace
 from statelayer.model.replies import Mismatch, Rebuild, Verification
-from statelayer.operations.base import Operations
+from statelayer.operations.base import OperationGroup
 from statelayer.store import log, view
 
-_MEND_AT_ONCE = 100
+_REPAIRS_PER_COMMIT = 100
 
 
-class Verifying(Operations):
+class VerificationOperations(OperationGroup):
     async def verify(
         self,
         namespace: str,
@@ -33,13 +33,16 @@ class Verifying(Operations):
             if on_progress:
                 on_progress(check.seq)
         await self._check_head(namespace, head, check)
-        async for paths in self._unlogged(namespace):
+        async for paths in self._paths_without_events(namespace):
             for path in paths:
                 check.report(Mismatch("view", path, None, "The view holds a fact that the log never wrote."))
         return check.result()
 
     async def _replay(self, namespace: str, head: Head, check: ChainCheck) -> AsyncIterator[None]:
-        """Up to the head as it was, and on from there only for the event of a redaction that came meanwhile."""
+        """Feeds the namespace's events to `check`, and yields after each page.
+
+        It stops at `head`, unless a value was redacted meanwhile: then it reads on to the event that records that.
+        """
         while True:
             before = check.seq
             async with aclosing(log.pages_of_namespace(self._database, namespace, check.seq)) as pages:
@@ -65,26 +68,25 @@ class Verifying(Operations):
             check.report(Mismatch("chain", None, reached + 1, message))
 
     async def rebuild(self, namespace: str) -> Rebuild:
-        self.caller.require_admin("rebuild the view")
         namespace, mended = parse_namespace(namespace), 0
         last = (await self._head(namespace)).seq
         for first in range(1, last + 1, log.WINDOW):
             wrong = await view.wrong_rows(self._database, namespace, first, first + log.WINDOW - 1)
-            mended += await self._mend(namespace, [path for path, _, _ in wrong])
-        async for paths in self._unlogged(namespace):
-            mended += await self._mend(namespace, paths)
+            mended += await self._repair(namespace, [path for path, _, _ in wrong])
+        async for paths in self._paths_without_events(namespace):
+            mended += await self._repair(namespace, paths)
         return Rebuild(namespace, mended)
 
-    async def _mend(self, namespace: str, paths: Sequence[str]) -> int:
-        """A few rows at a time, each set from the log as it is under the lock, so that writers barely wait."""
-        for start in range(0, len(paths), _MEND_AT_ONCE):
-            hold = _Hold(namespace, paths[start : start + _MEND_AT_ONCE])
+    async def _repair(self, namespace: str, paths: Sequence[str]) -> int:
+        """Rewrites these facts from the log, under the lock and a few at a time, so that writers barely wait."""
+        for start in range(0, len(paths), _REPAIRS_PER_COMMIT):
+            hold = _Hold(namespace, paths[start : start + _REPAIRS_PER_COMMIT])
             await self.engine.committer.commit(
                 hold, lambda transaction, some: view.restate(transaction, namespace, some)
             )
         return len(paths)
 
-    async def _unlogged(self, namespace: str) -> AsyncIterator[list[str]]:
+    async def _paths_without_events(self, namespace: str) -> AsyncIterator[list[str]]:
         after: str | None = ""
         while after is not None:
             paths, after = await view.unlogged_paths(self._database, namespace, after)

@@ -1,4 +1,4 @@
-"""Writes: check what needs no database, then propose."""
+"""Writes facts. What needs no database is checked here, and the committer decides the rest."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Unpack
@@ -21,13 +21,13 @@ from statelayer.model.writes import (
     check_options,
     check_request,
 )
-from statelayer.operations.base import Operations
+from statelayer.operations.base import OperationGroup
 from statelayer.store import log
 
 _WRITE_OPTIONS, _REQUEST_OPTIONS = WriteOptions.__optional_keys__, RequestOptions.__optional_keys__
 
 
-class Writing(Operations):
+class WriteOperations(OperationGroup):
     async def write(self, path: str, value: Any, **options: Unpack[WriteOptions]) -> Event:
         return (await self._append([self._change(path, "set", value, options)], options))[0]
 
@@ -61,7 +61,7 @@ class Writing(Operations):
         with tracing.span("statelayer write", namespace=changes[0].namespace):
             author = Author(actor, source, cause, traceparent=tracing.current_traceparent())
             events = await self.engine.committer.commit(Append(author, request))
-        # Copies: the cache keeps the events, and must not keep the values that callers parse from them.
+        # Callers get copies, because the cache keeps these events and must not keep the values parsed from them.
         return [event.copy() for event in events]
 
     async def _cause(self, given: str) -> StoredEvent:

@@ -37,6 +37,7 @@ class Proxy:
 
     def __init__(self, target):
         self.target, self.replies_to_lose, self.requests, self._open = urlsplit(target), 0, 0, set()
+        self.rewrite = lambda piece: piece
 
     def hang_up(self):
         for writer in self._open:
@@ -54,7 +55,7 @@ class Proxy:
                 if piece.startswith(b"HTTP/1.1") and self.replies_to_lose:
                     self.replies_to_lose -= 1
                     break
-                writer.write(piece)
+                writer.write(self.rewrite(piece))
         writer.close()
 
 

@@ -10,7 +10,7 @@ import pytest
 
 import statelayer
 from statelayer import Write
-from statelayer.client.http_state import Remote
+from statelayer.client.http_state import HttpState
 from statelayer_workers import Worker
 
 MISSING_ID = "01900000-0000-7000-8000-000000000000"
@@ -20,7 +20,7 @@ PULL = {
 }
 
 
-@pytest.mark.parametrize("kind", [Remote, statelayer.BlockingState])
+@pytest.mark.parametrize("kind", [HttpState, statelayer.BlockingState])
 def test_every_form_takes_the_arguments_of_every_method(kind):
     def parameters(owner, name):
         return [(p.name, p.kind, p.default) for p in inspect.signature(getattr(owner, name)).parameters.values()]

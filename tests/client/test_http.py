@@ -1,10 +1,15 @@
 """The HTTP client when the network, a proxy or the address is at fault."""
 
 import asyncio
+import ssl
 import traceback
 from contextlib import aclosing
+from datetime import UTC, datetime, timedelta
 
 import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
 
 import statelayer
 from statelayer import Write
@@ -160,6 +165,41 @@ async def test_a_url_may_end_in_v1_but_a_wrong_one_is_not_a_missing_fact(server_
         assert await right.read("/tasks/T/a") == event
         with pytest.raises(statelayer.ConfigurationError, match="Check the URL"):
             await wrong.read("/tasks/T/a")
+
+
+async def test_a_missing_fact_costs_one_request(client, proxy):
+    assert await client.read("/tasks/T/a") is None
+    assert proxy.requests == 1
+
+
+async def test_a_server_that_does_not_mark_its_routes_still_has_missing_facts(client, proxy):
+    """Release 0.1 is such a server."""
+    proxy.rewrite = lambda piece: piece.replace(b"statelayer-route:", b"x-other:")
+    assert await client.read("/tasks/T/a") is None
+    assert proxy.requests == 2
+    with pytest.raises(statelayer.NotFound):
+        await client.delete("/tasks/T/a")
+
+
+def self_signed_context(folder):
+    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
+    name = x509.Name.from_rfc4514_string("CN=localhost")
+    certificate = x509.CertificateBuilder(name, name, key.public_key(), 1, now, now + timedelta(days=1))
+    pem = serialization.Encoding.PEM
+    secret = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+    (folder / "server.pem").write_bytes(secret + certificate.sign(key, hashes.SHA256()).public_bytes(pem))
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(folder / "server.pem")
+    return context
+
+
+async def test_an_untrusted_certificate_is_a_matter_of_configuration(tmp_path):
+    context = self_signed_context(tmp_path)
+    async with await asyncio.start_server(lambda _, writer: writer.close(), "127.0.0.1", 0, ssl=context) as server:
+        url = f"https://127.0.0.1:{server.sockets[0].getsockname()[1]}"
+        async with statelayer.connect(url, retry_seconds=0) as client:
+            with pytest.raises(statelayer.ConfigurationError, match="SSL_CERT_FILE"):
+                await client.read("/tasks/T/a")
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ from statelayer.model.writes import WriteOptions
 from statelayer.settings import Settings
 from statelayer_api import create_app
 from statelayer_cli.root import root
+from tests.release import blocking_types
 from tests.rig.postgres import in_own_loop
 
 FOLDER = Path(__file__).with_name("surface")
@@ -132,5 +133,6 @@ def released(name):
 
 
 if __name__ == "__main__":
+    blocking_types.FILE.write_text(blocking_types.stub(), encoding="utf-8")
     for name, surface in SURFACES.items():
         (FOLDER / f"{name}.txt").write_text("\n".join(sorted(released(name) | set(surface()))) + "\n", encoding="utf-8")

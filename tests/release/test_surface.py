@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from tests.release import blocking_types
 from tests.release.surface import SURFACES, released
 
 
@@ -13,6 +14,12 @@ def test_nothing_released_is_removed_or_changed_and_what_is_new_is_pinned(name):
     present = set(SURFACES[name]())
     assert sorted(released(name) - present) == [], "These were released. Keep them."
     assert sorted(present - released(name)) == [], "If you mean to keep these, run: python -m tests.release.surface"
+
+
+def test_type_checkers_are_told_of_every_blocking_method():
+    assert blocking_types.FILE.read_text(encoding="utf-8") == blocking_types.stub(), (
+        "Run: python -m tests.release.surface"
+    )
 
 
 WITHOUT_EXTRAS = """

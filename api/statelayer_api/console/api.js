@@ -1,6 +1,7 @@
 // The public API, with the viewer's key. The key lasts as long as the tab and is never part of a link.
 
-const KEY = "statelayer.key";
+// One site may serve several databases, each under its own prefix, and must not send one's key to another.
+const KEY = `statelayer.key${location.pathname.replace(/\/$/, "")}`;
 
 export const viewer = {
   identity: null,

@@ -1,1 +1,1 @@
-"""MCP and A2A, on their own SDKs. Each is imported when it is first asked for."""
+"""Serves MCP and A2A through their SDKs. Each is an optional extra, and is imported on its first request."""

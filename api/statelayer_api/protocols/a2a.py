@@ -1,4 +1,4 @@
-"""An agent, served over A2A. A message is a fact and a task is a run, so nothing is kept in this process."""
+"""Serves an agent over A2A. A message is a fact and a task is a run, so nothing is kept in this process."""
 
 import uuid
 from collections.abc import AsyncGenerator, Iterator
@@ -18,16 +18,18 @@ from fastapi import Request
 from fastapi.responses import JSONResponse
 from starlette.types import ASGIApp
 
-from statelayer import Conflict, Event, InvalidInput, InvalidState, Run, StateLayerError, TooLarge
+from statelayer import Conflict, Event, InvalidInput, InvalidState, Run, StateLayerError, TooLarge, backoff
 from statelayer.integrations.a2a_parts import value_of
 from statelayer.integrations.names import escape
 from statelayer.model.access import Caller
 from statelayer.model.ids import run_id
 from statelayer.model.rules import Defined
 from statelayer.operations.embedded import Embedded
+from statelayer_api.idempotency import unquoted
 from statelayer_api.protocols.a2a_tasks import context_of, direct_reply, task_of
 
-_LISTED_AT_MOST, _LOOK_EVERY = 1000, 0.25
+_MAX_LISTED = 1000
+_FIRST_POLL_SECONDS, _LONGEST_POLL_SECONDS = 0.02, 0.25
 _MODES = ["text/plain", "application/json"]
 
 
@@ -53,7 +55,7 @@ def application(state: Embedded, agent_id: str) -> ASGIApp:
     async def answer(scope: Any, receive: Any, send: Any) -> None:
         request = Request(scope, receive)
         if "json" in request.headers.get("content-type", "json"):
-            dispatcher = JsonRpcDispatcher(_Served(state, agent_id), enable_v0_3_compat=True)
+            dispatcher = JsonRpcDispatcher(_AgentHandler(state, agent_id), enable_v0_3_compat=True)
             reply = await dispatcher.handle_requests(request)
         else:
             reply = JSONResponse(
@@ -64,24 +66,28 @@ def application(state: Embedded, agent_id: str) -> ASGIApp:
     return answer
 
 
-class _Served(RequestHandler):
-    """A caller needs the right to write the message's path. A task is then theirs, and any admin's."""
+class _AgentHandler(RequestHandler):
+    """Answers one caller's A2A requests.
+
+    Sending a message needs the right to write its path. Its task is then visible to that caller and to admins. The
+    handler checks that itself, and so reads and resumes runs with an admin's rights.
+    """
 
     def __init__(self, state: Embedded, agent_id: str) -> None:
         self._state, self._agent_id, self._subscription = state, agent_id, f"$a2a:{agent_id}"
-        self._as_its_owner = state.acting_as(Caller(state.caller.actor, admin=True))
+        self._as_admin = state.acting_as(Caller(state.caller.actor, admin=True))
 
     @validate_request_params
     async def on_message_send(self, params: types.SendMessageRequest, context: Context) -> types.Task | types.Message:
-        run, event = await self._take(params, context)
+        run, event = await self._accept_message(params, context)
         if not params.configuration.return_immediately:
-            async for run in self._changes(run, until_it_asks=True):  # noqa: B007, B020 - the last is wanted
+            async for run in self._changes(run, until_input_needed=True):  # noqa: B007, B020 - keeps the last
                 pass
         return direct_reply(run) or apply_history_length(task_of(run, event), params.configuration)
 
     @validate_request_params
     async def on_message_send_stream(self, params: types.SendMessageRequest, context: Context) -> AsyncGenerator[Any]:
-        async for update in self._updates(*await self._take(params, context), until_it_asks=True):
+        async for update in self._updates(*await self._accept_message(params, context), until_input_needed=True):
             yield update
 
     @validate_request_params
@@ -89,7 +95,7 @@ class _Served(RequestHandler):
         run, event = await self._find(params.id)
         if run.ended_at:
             raise errors.UnsupportedOperationError("The task has ended.")
-        async for update in self._updates(run, event, until_it_asks=False):
+        async for update in self._updates(run, event, until_input_needed=False):
             yield update
 
     @validate_request_params
@@ -101,21 +107,21 @@ class _Served(RequestHandler):
     async def on_cancel_task(self, params: types.CancelTaskRequest, context: Context) -> types.Task:
         run, event = await self._find(params.id)
         try:
-            return task_of(await self._as_its_owner.cancel(run.id), event)
+            return task_of(await self._as_admin.cancel(run.id), event)
         except InvalidState:
             raise errors.TaskNotCancelableError("The task has ended.") from None
 
     @validate_request_params
     async def on_list_tasks(self, params: types.ListTasksRequest, context: Context) -> types.ListTasksResponse:
-        """Among the agent's latest thousand, or those of the context."""
+        """Lists the caller's tasks among the latest thousand of the agent, or of the given context."""
         validate_history_length(params)
         validate_page_size(size := params.page_size if params.HasField("page_size") else 50)
         if not (token := params.page_token or "0").isascii() or not token.isdigit() or len(token) > 9:
             raise errors.InvalidParamsError("The page token is not one of this list's.")
         with _as_a2a_errors():
             namespace = f"/a2a/{escape(params.context_id)}" if params.context_id else None
-            runs = await self._as_its_owner.runs(
-                namespace=namespace, subscription_id=self._subscription, order="desc", limit=_LISTED_AT_MOST
+            runs = await self._as_admin.runs(
+                namespace=namespace, subscription_id=self._subscription, order="desc", limit=_MAX_LISTED
             )
         since = params.status_timestamp_after.ToMicroseconds()
         tasks = [task_of(run, event) for run in runs if (event := await self._own_event(run))]
@@ -132,23 +138,32 @@ class _Served(RequestHandler):
             tasks=page, next_page_token=str(end) * (end < len(tasks)), page_size=size, total_size=len(tasks)
         )
 
-    async def _take(self, params: types.SendMessageRequest, context: Context) -> tuple[Run, Event]:
+    async def _accept_message(self, params: types.SendMessageRequest, context: Context) -> tuple[Run, Event]:
         validate_history_length(params.configuration)
         if params.configuration.HasField("task_push_notification_config"):
             raise errors.PushNotificationNotSupportedError
         with _as_a2a_errors():
             if params.message.task_id:
                 return await self._answer(params.message)
-            return await self._begin(params.message, context.state["headers"].get("idempotency-key"))
+            return await self._start_task(params.message, context.state["headers"].get("idempotency-key"))
 
-    async def _begin(self, message: types.Message, key: str | None) -> tuple[Run, Event]:
-        """A message that is sent again, in its context or with its Idempotency-Key, gets the same task."""
-        fresh = sha256(f"{self._state.caller.actor}\n{key}".encode()).hexdigest()[:32] if key else uuid.uuid4().hex
-        path = f"/a2a/{escape(message.context_id or fresh)}/messages/{self._agent_id}/{escape(message.message_id)}"
+    async def _start_task(self, message: types.Message, key: str | None) -> tuple[Run, Event]:
+        """Writes the message as a fact. Sent again, in its context or with its key, it gets the same task."""
+        path = self._message_path(message, key and unquoted(key))
+        if key and key != unquoted(key):
+            # Release 0.1 derived the context from the key with its quotes. A retry across the upgrade goes there.
+            earlier_path = self._message_path(message, key)
+            if await self._as_admin.read_version(earlier_path, 1):
+                path = earlier_path
         event = await self._state.write(
             path, value_of(message.parts), source="a2a", idempotency_key=sha256(path.encode()).hexdigest()
         )
         return await self._find(run_id(event.id, self._subscription))
+
+    def _message_path(self, message: types.Message, key: str | None) -> str:
+        """Returns the path of a message's fact. One with no context gets a new one, which its key determines."""
+        new = sha256(f"{self._state.caller.actor}\n{key}".encode()).hexdigest()[:32] if key else uuid.uuid4().hex
+        return f"/a2a/{escape(message.context_id or new)}/messages/{self._agent_id}/{escape(message.message_id)}"
 
     async def _answer(self, message: types.Message) -> tuple[Run, Event]:
         run, event = await self._find(message.task_id)
@@ -156,30 +171,30 @@ class _Served(RequestHandler):
             raise errors.InvalidParamsError("The task is in another context.")
         self._state.caller.require_write(event.path)
         try:
-            return await self._as_its_owner.resume(run.id, value_of(message.parts)), event
+            return await self._as_admin.resume(run.id, value_of(message.parts)), event
         except InvalidState:
             raise errors.UnsupportedOperationError("The task is not waiting for input.") from None
 
     async def _find(self, task_id: str) -> tuple[Run, Event]:
-        run = await self._as_its_owner.run(task_id)
+        run = await self._as_admin.run(task_id)
         if run is None or run.subscription_id != self._subscription or (event := await self._own_event(run)) is None:
             raise errors.TaskNotFoundError
         return run, event
 
     async def _own_event(self, run: Run) -> Event | None:
-        event, caller = await self._as_its_owner.event(run.event_id), self._state.caller
+        event, caller = await self._as_admin.event(run.event_id), self._state.caller
         return event if event and (caller.admin or event.actor == caller.actor) else None
 
-    async def _changes(self, run: Run, until_it_asks: bool) -> AsyncGenerator[Run]:
+    async def _changes(self, run: Run, until_input_needed: bool) -> AsyncGenerator[Run]:
         with self._state.engine.signals.on_events(run.namespace) as signal:
-            pause = 0.01
-            while not run.ended_at and not (until_it_asks and run.status == "needs_input"):
-                await signal.wait(pause := min(2 * pause, _LOOK_EVERY))
-                yield (run := await self._as_its_owner.run(run.id) or run)
+            pauses = backoff.pauses(_FIRST_POLL_SECONDS, _LONGEST_POLL_SECONDS)
+            while not run.ended_at and not (until_input_needed and run.status == "needs_input"):
+                await signal.wait(next(pauses))
+                yield (run := await self._as_admin.run(run.id) or run)
 
-    async def _updates(self, run: Run, event: Event, until_it_asks: bool) -> AsyncGenerator[Any]:
+    async def _updates(self, run: Run, event: Event, until_input_needed: bool) -> AsyncGenerator[Any]:
         yield (shown := task_of(run, event))
-        async for changed in self._changes(run, until_it_asks):
+        async for changed in self._changes(run, until_input_needed):
             task = task_of(changed, event)
             ids: dict[str, Any] = {"task_id": task.id, "context_id": task.context_id}
             for artifact in task.artifacts:

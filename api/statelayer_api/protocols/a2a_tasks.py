@@ -1,4 +1,4 @@
-"""A run, as A2A sees it."""
+"""Converts a run to an A2A task."""
 
 from contextlib import suppress
 from typing import Any, TypeVar
@@ -54,12 +54,12 @@ def task_of(run: Run, event: Event) -> Task:
 
 
 def _artifacts(result: Any) -> list[Artifact]:
-    """A result that is `{"parts": […]}` in A2A's own JSON is passed on as it is: a file, for one."""
+    """Converts a result. One that is `{"parts": […]}` in A2A's own JSON, such as a file, is passed on as it is."""
     return [_as_given(result, Artifact(artifact_id="result")) or Artifact(artifact_id="result", parts=parts_of(result))]
 
 
 def direct_reply(run: Run) -> Message | None:
-    """A result that is `{"message": {"parts": […]}}` is a reply with no task."""
+    """Returns the message to send in place of a task, if the run's result is `{"message": {"parts": […]}}`."""
     given = run.result["message"] if isinstance(run.result, dict) and run.result.keys() == {"message"} else None
     return _as_given(given, Message(message_id=run.id, role=Role.ROLE_AGENT, context_id=context_of(run.namespace)))
 

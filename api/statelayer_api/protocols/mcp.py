@@ -1,8 +1,8 @@
-"""statelayer as MCP tools. Each is one operation, with its route's own arguments and its caller's rights."""
+"""Serves statelayer as MCP tools. Each tool calls one operation, with the rights of the request's key."""
 
 from collections.abc import Awaitable, Callable
 from importlib.metadata import version
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from mcp import types
 from mcp.server.lowlevel import Server
@@ -12,44 +12,37 @@ from pydantic import Field
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from statelayer import InvalidRequest, NotFound, State
+from statelayer.model import parameters
+from statelayer.model.declarations import declaration_of, options_of
 from statelayer.model.names import suggestion
+from statelayer.model.parameters import OverHttp
 from statelayer.model.paths import quoted
 from statelayer.model.values import loads
-from statelayer_api.fields import Count, Fields, Moment, Paging, PathText
+from statelayer.model.writes import RequestOptions
+from statelayer_api.fields import Fields
 from statelayer_api.problems import as_problem, problem_json
-from statelayer_api.replies import to_json
-from statelayer_api.routes.facts import FactsQuery
-from statelayer_api.routes.forensics import ExplainQuery, Explanations, TraceQuery, VerifyQuery
-from statelayer_api.routes.runs import RunsQuery
-from statelayer_api.writes import OneWrite, Options
+from statelayer_api.replies import in_envelope, to_json
+from statelayer_api.request_models import Count, FactPath, OneWrite, Timestamp, model_of, query_model
 
 _ABOUT = """Facts are JSON values at paths such as /tasks/T/deliveries/D, and every write is kept for ever.
 In a pattern, * is one segment and a final ** any number.
 A list is whole only once its `next` is null: pass that as `cursor`."""
 
 
-class WriteFact(Options, OneWrite):
-    pass
+WriteFact = model_of("WriteFact", tuple(options_of(RequestOptions)), OneWrite)
+# In a tool's arguments a condition is JSON already, where a query has it as text.
+_Condition = Annotated[Any, OverHttp("A condition, such as `$event.value.ok eq true`.")]
 
 
 class ReadFact(Fields):
-    path: PathText
+    path: FactPath
     version: Count | None = Field(None, description="That version, and not the latest.")
-    as_of: Moment | None = None
+    as_of: Timestamp | None = None
 
 
-class ListFacts(FactsQuery):
-    where: Any = Field(None, description="A condition, such as `$event.value.ok eq true`.")
-
-
-class History(Paging):
-    path: PathText
-
-
-async def _write(state: State, given: WriteFact) -> object:
-    return (
-        await state.write_many([given.to_write()], **{name: getattr(given, name) for name in Options.model_fields})
-    )[0]
+async def _write(state: State, given: OneWrite) -> object:
+    options = {name: getattr(given, name) for name in RequestOptions.__annotations__}
+    return (await state.write_many([given.to_write()], **options))[0]
 
 
 async def _read(state: State, given: ReadFact) -> object:
@@ -65,35 +58,33 @@ async def _read(state: State, given: ReadFact) -> object:
     return found
 
 
-async def _explain(state: State, given: ExplainQuery) -> object:
-    return Explanations(await state.explain(given.event_id))
-
-
 class _Tool(NamedTuple):
-    about: str
+    description: str
     arguments: type[Fields]
-    do: Callable[[State, Any], Awaitable[object]]
+    call: Callable[[State, Any], Awaitable[object]]
+
+
+def _tool_for(method: Callable[..., Any], description: str, **annotations: Any) -> _Tool:
+    """Returns a tool that takes an operation's parameters, and replies as its route does."""
+    operation = declaration_of(method)
+
+    async def call(state: State, given: Fields) -> object:
+        return in_envelope(operation, await getattr(state, operation.name)(**vars(given)))
+
+    return _Tool(description, query_model(operation, **annotations), call)
 
 
 _TOOLS = {
     "write_fact": _Tool("Writes a fact. Subscriptions may act on it.", WriteFact, _write),
     "read_fact": _Tool("A fact's latest event, or an earlier one.", ReadFact, _read),
-    "list_facts": _Tool(
-        "The current facts that match a pattern.", ListFacts, lambda state, it: state.facts(**vars(it))
+    "list_facts": _tool_for(State.facts, "The current facts that match a pattern.", where=_Condition),
+    "history": _tool_for(State.history, "A path's events, oldest first.", path=parameters.FactPath),
+    "trace_causation": _tool_for(
+        State.trace_causation, "What led to an event or a task's events, and what they led to."
     ),
-    "history": _Tool("A path's events, oldest first.", History, lambda state, it: state.history(**vars(it))),
-    "trace_causation": _Tool(
-        "What led to an event or a task's events, and what they led to.",
-        TraceQuery,
-        lambda state, it: state.trace_causation(**vars(it)),
-    ),
-    "explain": _Tool("Why each subscription did or did not fire on an event.", ExplainQuery, _explain),
-    "verify": _Tool(
-        "Checks a namespace's hash chain and its current facts.",
-        VerifyQuery,
-        lambda state, it: state.verify(**vars(it)),
-    ),
-    "list_runs": _Tool("The runs of workflows and agents.", RunsQuery, lambda state, it: state.runs(**vars(it))),
+    "explain": _tool_for(State.explain, "Why each subscription did or did not fire on an event."),
+    "verify": _tool_for(State.verify, "Checks a namespace's hash chain and its current facts."),
+    "list_runs": _tool_for(State.runs, "The runs of workflows and agents."),
 }
 
 
@@ -103,7 +94,7 @@ def _server(state: State) -> Server[Any]:
             tools=[
                 types.Tool(
                     name=name,
-                    description=tool.about,
+                    description=tool.description,
                     input_schema=tool.arguments.model_json_schema(),
                     annotations=types.ToolAnnotations(read_only_hint=name != "write_fact", open_world_hint=False),
                 )
@@ -115,7 +106,7 @@ def _server(state: State) -> Server[Any]:
         try:
             if (tool := _TOOLS.get(call.name)) is None:
                 raise NotFound(f"There is no tool {quoted(call.name)}. {suggestion(call.name, _TOOLS)}")
-            text, is_error = to_json(await tool.do(state, tool.arguments.parse(call.arguments or {}))), False
+            text, is_error = to_json(await tool.call(state, tool.arguments.parse(call.arguments or {}))), False
         except Exception as error:
             text, is_error = problem_json(as_problem(error)).decode(), True
         return types.CallToolResult(
@@ -132,7 +123,7 @@ def _server(state: State) -> Server[Any]:
 
 
 def application(state: State, max_request_bytes: int) -> ASGIApp:
-    """With no session, so that any process can answer any request."""
+    """Returns the ASGI application for one request. It keeps no session, so that any process can answer any request."""
 
     async def answer(scope: Scope, receive: Receive, send: Send) -> None:
         manager = StreamableHTTPSessionManager(

@@ -1,1 +1,1 @@
-"""The routes. Each authenticates, parses, calls one operation as the caller, and serialises."""
+"""The routes that are written by hand: irregular operations, and whatever is not an operation."""

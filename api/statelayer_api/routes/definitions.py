@@ -1,16 +1,17 @@
-"""Subscriptions, workflows, agents, policies and schedules."""
+"""The routes of definitions. Each kind has its own, so that OpenAPI can give its schema."""
 
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from fastapi import Query
 
-from statelayer.model.replies import Backfill, Page, Reply
+from statelayer.errors import NotFound
+from statelayer.model.paths import quoted
+from statelayer.model.replies import Page, Reply
 from statelayer.state import Definition, Kind
-from statelayer_api.callers import Acting
+from statelayer_api.callers import CallerState
 from statelayer_api.definition_schemas import NOUNS
-from statelayer_api.fields import NO_FIELDS, Fields, Moment, NoFields, Paging
-from statelayer_api.replies import found
+from statelayer_api.fields import NO_FIELDS, Fields, NoFields, Paging
 from statelayer_api.routing import strict_router
 
 router = strict_router("Definitions")
@@ -41,29 +42,25 @@ class Applied(Reply):
     items: list[AppliedDefinition]
 
 
-class BackfillRequest(Fields):
-    since: Moment | None = None
-    dry_run: bool = False
-    cursor: str | None = None
-
-
 def _add_routes(kind: Kind, noun: str) -> None:
     @router.put(f"/{kind}/{{id}}", name=f"put_{noun}")
-    async def put(state: Acting, id: str, body: Definition) -> Definition:
-        """Every write that commits after the reply is subject to it. One that changes nothing makes no version."""
+    async def put(state: CallerState, id: str, body: Definition) -> Definition:
+        """Stores the definition, and every later write is subject to it. An unchanged one makes no new version."""
         return await state.define(kind, id, body)
 
     @router.get(f"/{kind}/{{id}}", name=f"get_{noun}")
-    async def get(state: Acting, id: str) -> Definition:
-        return found(await state.definition(kind, id), noun, id)
+    async def get(state: CallerState, id: str) -> Definition:
+        if (definition := await state.definition(kind, id)) is None:
+            raise NotFound(f"There is no {noun} {quoted(id)}. Check its spelling.")
+        return definition
 
     @router.delete(f"/{kind}/{{id}}", name=f"delete_{noun}")
-    async def delete(state: Acting, id: str, body: NoFields = NO_FIELDS) -> Definition:
+    async def delete(state: CallerState, id: str, body: NoFields = NO_FIELDS) -> Definition:
         """Replies with the definition that was removed."""
         return await state.undefine(kind, id)
 
     @router.get(f"/{kind}", name=f"list_{kind}", response_model=None)
-    async def list_all(state: Acting, query: Annotated[Paging, Query()]) -> Page[Definition]:
+    async def list_all(state: CallerState, query: Annotated[Paging, Query()]) -> Page[Definition]:
         return await state.definitions(kind, **vars(query))
 
 
@@ -72,12 +69,6 @@ for _kind, _noun in NOUNS.items():
 
 
 @router.post("/apply")
-async def apply(state: Acting, body: ApplyRequest) -> Applied:
-    """Defines many at once, all or nothing."""
+async def apply(state: CallerState, body: ApplyRequest) -> Applied:
+    """Stores all of the definitions, or none."""
     return Applied.from_dict({"items": await state.apply(body.definitions, dry_run=body.dry_run)})
-
-
-@router.post("/subscriptions/{id}/backfill")
-async def backfill(state: Acting, id: str, body: BackfillRequest = BackfillRequest()) -> Backfill:  # noqa: B008
-    """Runs the subscription over one page of past events, never twice for one. Go on while `next` is set."""
-    return await state.backfill(id, **vars(body))

@@ -1,4 +1,4 @@
-"""For load balancers and supervisors. Neither route needs a key."""
+"""The health checks for load balancers and supervisors. Neither route needs a key."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -19,12 +19,12 @@ class Health(Reply):
 
 @router.get("/healthz")
 async def alive() -> Health:
-    """The process is up, whether or not its database is."""
+    """Replies 200 while the process is up, whether or not its database is."""
     return Health()
 
 
 @router.get("/readyz")
 async def ready(request: Request) -> Health:
-    """The database answers."""
+    """Replies 200 while the database can be written."""
     await database_of(request).ping()
     return Health()

@@ -1,4 +1,4 @@
-"""The console and the API's page. They are public files: all that they show comes from the API, by the viewer's key."""
+"""Serves the console and the API's page. Both are public: all that they show is fetched with the viewer's key."""
 
 from functools import cache
 from hashlib import sha256
@@ -43,7 +43,7 @@ def _reply(request: Request, name: str, body: bytes, policy: str = _CONSOLE) -> 
 
 @router.get("/")
 async def console(request: Request) -> Response:
-    """The page is told whether to ask for a key."""
+    """Serves the console's page, with an attribute that tells it whether to ask for a key."""
     page = _files()["index.html"]
     is_open = await database_of(request).is_open()
     return _reply(request, "index.html", page.replace(b" data-needs-key", b"") if is_open else page)

@@ -1,10 +1,11 @@
-"""MCP and A2A. The key, the body's limits and a stream's place are settled here, before an SDK sees the request."""
+"""The routes of MCP and A2A. They check the key and the limits on bodies and streams before an SDK sees a request."""
 
 import asyncio
 from collections.abc import Callable
 from email.utils import format_datetime
 from importlib import import_module
 from typing import Any
+from urllib.parse import quote
 
 from fastapi import Request, Response
 from starlette.types import ASGIApp, Message
@@ -15,7 +16,8 @@ from statelayer.model.rules import Defined
 from statelayer.model.times import to_datetime
 from statelayer.model.values import parse_json
 from statelayer.state import State
-from statelayer_api.callers import Acting, database_of
+from statelayer_api.callers import CallerState, database_of
+from statelayer_api.mounting import prefix_of
 from statelayer_api.problems import http_error
 from statelayer_api.replies import JsonReply
 from statelayer_api.routing import strict_router
@@ -25,21 +27,22 @@ router = strict_router("Protocols", prefix="")
 
 
 @router.post("/mcp", include_in_schema=False)
-async def mcp(state: Acting, request: Request) -> Response:
+async def mcp(state: CallerState, request: Request) -> Response:
     protocol, limit = _protocol("mcp"), database_of(request).settings.max_request_bytes
     return await _Relay.of(request, lambda now: protocol.application(now, limit), check=parse_json)
 
 
 @router.post("/a2a/{id}", include_in_schema=False)
 @router.post("/a2a/{id}/", include_in_schema=False)
-async def a2a(state: Acting, request: Request, id: str) -> Response:
-    agent, protocol = await _served(request, id), _protocol("a2a")
+async def a2a(state: CallerState, request: Request, id: str) -> Response:
+    agent, protocol = await _served_agent(request, id), _protocol("a2a")
     return await _Relay.of(request, lambda now: protocol.application(now, agent.id))
 
 
 @router.get("/a2a/{id}/.well-known/agent-card.json", include_in_schema=False)
-async def a2a_card(state: Acting, request: Request, id: str) -> Response:
-    agent, url = await _served(request, id), str(request.url).rpartition("/.well-known/")[0]
+async def a2a_card(state: CallerState, request: Request, id: str) -> Response:
+    agent = await _served_agent(request, id)
+    url = str(request.base_url.replace(path=quote(f"{prefix_of(request.scope)}/a2a/{id}", safe="/:@")))
     reply = JsonReply(_protocol("a2a").card_of(agent, url, needs_key=not await database_of(request).is_open()))
     changed = format_datetime(to_datetime(agent.at), usegmt=True)
     reply.headers.update(
@@ -57,7 +60,7 @@ def _protocol(name: str) -> Any:
         ) from None
 
 
-async def _served(request: Request, id: str) -> Defined[Any]:
+async def _served_agent(request: Request, id: str) -> Defined[Any]:
     agent = (await database_of(request).engine.rulebook.refresh()).by_kind["agents"].get(id)
     if agent is None or not agent.spec.a2a:
         raise NotFound(f"No agent {quoted(id)} is served over A2A. Define it with a2a: true.")
@@ -65,7 +68,7 @@ async def _served(request: Request, id: str) -> Defined[Any]:
 
 
 class _Relay(StreamedReply):
-    """Hands a request that has been read to another ASGI application, for as long as its key stands."""
+    """Hands a request that has been read to another ASGI application, and ends it if its key changes."""
 
     def __init__(self, request: Request, body: bytes, application: Callable[[State], ASGIApp]) -> None:
         super().__init__(request)
@@ -75,11 +78,11 @@ class _Relay(StreamedReply):
     async def of(
         request: Request, application: Callable[[State], ASGIApp], check: Callable[[bytes], object] = len
     ) -> "_Relay":
-        body = await request.app.state.buffers.read(request)
+        body = await request.app.state.body_budget.read(request)
         try:
             check(body)
         except BaseException:
-            request.app.state.buffers.release(body)
+            request.app.state.body_budget.release(body)
             raise
         return _Relay(request, body, application)
 
@@ -87,7 +90,7 @@ class _Relay(StreamedReply):
         try:
             await super().__call__(*asgi)
         finally:
-            self._request.app.state.buffers.release(self._body)
+            self._request.app.state.body_budget.release(self._body)
 
     async def produce(self, stream: Stream) -> None:
         await stream.run(self._hand_over)

@@ -1,35 +1,34 @@
-"""A namespace's log as server-sent events."""
+"""The route that streams a namespace's log as server-sent events."""
 
 import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
 from starlette.requests import ClientDisconnect
 
 from statelayer.errors import InvalidRequest
+from statelayer.model.declarations import declaration_of
 from statelayer.model.events import Event
 from statelayer.model.paths import quoted
 from statelayer.state import State
-from statelayer_api.callers import Acting
-from statelayer_api.fields import Count, NamespaceText, Parameters, PatternText, header_of
+from statelayer_api.callers import CallerState
+from statelayer_api.fields import header_of
 from statelayer_api.openapi import header
 from statelayer_api.problems import as_problem, problem_json
+from statelayer_api.request_models import query_model
 from statelayer_api.routing import strict_router
 from statelayer_api.streams import Stopping, Stream, StreamedReply, beside
 
 router = strict_router("Log")
 KEEP_ALIVE_SECONDS = 10
-_LAST_WORD_SECONDS = 0.5
+_FINAL_MESSAGE_SECONDS = 0.5
 # JSON lets these stand unescaped, but some clients' line readers break on them.
 _LINE_BREAKS = ("\x85", "\u2028", "\u2029")
 
 
-class WatchQuery(Parameters):
-    namespace: NamespaceText
-    pattern: PatternText | None = None
-    after_seq: Count = 0
+WatchQuery: Any = query_model(declaration_of(State.watch))
 
 
 @router.get(
@@ -38,8 +37,8 @@ class WatchQuery(Parameters):
     responses={200: {"description": "Events, for ever.", "content": {"text/event-stream": {}}}},
     openapi_extra=header("Last-Event-ID", "The seq to go on after. It overrides `afterSeq`."),
 )
-async def watch(state: Acting, request: Request, query: Annotated[WatchQuery, Query()]) -> Response:
-    """One message for each event: `id` is its seq and `data` its JSON. In order, complete, and with no repeats.
+async def watch(state: CallerState, request: Request, query: Annotated[WatchQuery, Query()]) -> Response:
+    """Sends each event once and in order, as a message whose `id` is its seq and whose `data` is its JSON.
 
     A stream that fails ends with a message of type `error`, whose `data` is the problem.
     """
@@ -48,7 +47,7 @@ async def watch(state: Acting, request: Request, query: Annotated[WatchQuery, Qu
             raise InvalidRequest(f"The header Last-Event-ID must be a seq, not {quoted(last)}.")
         query.after_seq = int(last)
     reply = Watch(request, query)
-    await reply.events(state).aclose()  # it checks the arguments and the key's rights
+    await reply.events(state).aclose()  # This checks the arguments and the key's rights before the reply begins.
     return reply
 
 
@@ -64,16 +63,16 @@ class Watch(StreamedReply):
 
     async def produce(self, stream: Stream) -> None:
         await self.begin()
-        last_word = b""
+        final_message = b""
         try:
             async with beside(self._keep_alive()):
                 await stream.run(self._relay)
         except (ClientDisconnect, Stopping):
-            pass  # a client takes a plain end as its cue to reconnect
+            pass  # A client reconnects when the stream ends without an error.
         except Exception as error:
-            last_word = b"event: error\ndata: %s\n\n" % _one_line(problem_json(as_problem(error)).decode())
+            final_message = b"event: error\ndata: %s\n\n" % _one_line(problem_json(as_problem(error)).decode())
         with suppress(TimeoutError):
-            await asyncio.wait_for(self.put(last_word, last=True), _LAST_WORD_SECONDS)
+            await asyncio.wait_for(self.put(final_message, last=True), _FINAL_MESSAGE_SECONDS)
 
     async def _relay(self, state: State) -> None:
         async with aclosing(self.events(state)) as events:

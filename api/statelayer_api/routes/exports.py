@@ -1,18 +1,18 @@
-"""Export and import, as streams of JSON Lines."""
+"""The routes of export and import, which stream JSON Lines."""
 
 from collections.abc import AsyncIterator
 from contextlib import aclosing
 from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
-from pydantic import Field
 
 from statelayer.errors import Forbidden
+from statelayer.model.declarations import declaration_of
 from statelayer.model.replies import Imported
 from statelayer.state import State
 from statelayer_api.bodies import lines_of
-from statelayer_api.callers import Acting, caller_of, database_of
-from statelayer_api.fields import NamespaceText, Parameters
+from statelayer_api.callers import CallerState, caller_of, database_of
+from statelayer_api.request_models import query_model
 from statelayer_api.routing import strict_router
 from statelayer_api.streams import Stream, StreamedReply
 
@@ -25,13 +25,12 @@ _PIECE_BYTES = 64 * 1024
 _LINE_FACTOR = 4
 
 
-class ExportQuery(Parameters):
-    namespace: NamespaceText | None = Field(None, description="Only this namespace's events, as evidence.")
+ExportQuery: Any = query_model(declaration_of(State.export_lines))
 
 
 @router.get("/export", response_class=Response, responses={200: {"description": "JSON Lines.", "content": _LINES}})
-async def export_lines(state: Acting, request: Request, query: Annotated[ExportQuery, Query()]) -> Response:
-    """Everything, or one namespace's events. If it fails midway, the connection is cut before the body's end."""
+async def export_lines(state: CallerState, request: Request, query: Annotated[ExportQuery, Query()]) -> Response:
+    """Exports everything, or one namespace's events as evidence. A failure cuts the connection before the end."""
     return Export(request, query.namespace)
 
 
@@ -61,18 +60,13 @@ class Export(StreamedReply):
 
 
 @router.post("/import", openapi_extra={"requestBody": {"required": True, "content": _SENT_LINES}})
-async def import_lines(state: Acting, request: Request) -> Imported:
+async def import_lines(state: CallerState, request: Request) -> Imported:
     """Fills an empty database from a whole export, or leaves it empty. The body may be of any size."""
-    await _require_admin(request)
-    return await state.import_lines(_lines_from_an_admin(request))
+    return await state.import_lines(_lines_then_recheck(request))
 
 
-async def _lines_from_an_admin(request: Request) -> AsyncIterator[bytes]:
-    """An import commits after its last line, and by then the key may have been revoked."""
+async def _lines_then_recheck(request: Request) -> AsyncIterator[bytes]:
+    """Yields the body's lines, then checks the key again: it may have been revoked before the import commits."""
     async for line in lines_of(request, _LINE_FACTOR * database_of(request).settings.max_request_bytes):
         yield line
-    await _require_admin(request)
-
-
-async def _require_admin(request: Request) -> None:
-    (await caller_of(request)).require_admin("import")
+    declaration_of(State.import_lines).access.enforce(await caller_of(request), {})

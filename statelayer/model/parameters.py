@@ -1,0 +1,118 @@
+"""The types of operations' parameters, with what the HTTP client and the server need to know about each.
+
+To a type checker, `FactPath` is `str` and `Count` is `int`. A parameter that needs none of this is annotated plainly.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import date
+from typing import Annotated, Any, Literal, get_args
+
+from statelayer.errors import InvalidDefinition, InvalidPath, InvalidRequest, NotFound
+from statelayer.model.ids import parse_id
+from statelayer.model.numbers import LARGEST, parse_count, parse_seconds
+from statelayer.model.paths import parse_namespace, parse_path, parse_segment, quoted, segment_fault
+from statelayer.model.patterns import parse_pattern
+from statelayer.model.times import Time, parse_time
+from statelayer.model.values import parse_json
+
+MAX_LIMIT = 1000
+MAX_WAIT_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class OverHttp:
+    """Describes how a parameter travels over HTTP. It is the metadata of an `Annotated` type."""
+
+    description: str | None = None
+    example: str | None = None
+    bounds: tuple[int, int] | None = None
+    json_type: Any = None
+    """The type that the server accepts, if it differs from the Python type."""
+    encode: Callable[[Any, str], Any] | None = None
+    """Turns the argument and its name into what the client sends. It refuses what a URL or JSON would alter."""
+    decode: Callable[[Any], Any] | None = None
+    """Turns what the server accepted into the argument."""
+    is_user_data: bool = False
+    """True if an argument that is not JSON raises `InvalidValue` and not `InvalidRequest`."""
+    required: bool = False
+    """True if a request must have the field, although the Python parameter has a default."""
+    local: bool = False
+    """True if the parameter is never sent, such as a callback."""
+
+
+def _encode_time(time: Any, name: str) -> str:
+    parse_time(time, name)
+    return time.isoformat() if isinstance(time, date) else str(time)
+
+
+def _encode_wait(seconds: Any, name: str) -> float:
+    return parse_seconds(seconds, name, MAX_WAIT_SECONDS)
+
+
+def _decode_condition(text: str | None) -> Any:
+    is_json = text is not None and text.lstrip().startswith(("{", "[", '"'))
+    return parse_json(text, "The query parameter where") if text and is_json else text
+
+
+def _encode_event_id(text: Any, name: str) -> str:
+    if id := parse_id(text):
+        return id
+    raise NotFound(f"There is no event with the id {quoted(str(text))}.")
+
+
+def _encode_run_id(text: Any, name: str) -> str:
+    if id := parse_id(text):
+        return id
+    raise NotFound(f"There is no run {quoted(str(text))}. List the runs to find its id.")
+
+
+def _encode_key_id(text: Any, name: str) -> str:
+    if segment_fault(str(text)):
+        # The message leaves the id out, because it may be the secret key, given by mistake.
+        raise NotFound("There is no key with that id. List the keys to find it.")
+    return str(text)
+
+
+def _encode_kind(kind: Any, name: str) -> str:
+    if kind not in get_args(Kind):
+        raise InvalidRequest(f"kind is one of {', '.join(get_args(Kind))}, not {quoted(str(kind))}.")
+    return str(kind)
+
+
+def _encode_definition_id(id: Any, name: str) -> str:
+    try:
+        return parse_segment(id, "id")
+    except InvalidPath as error:
+        raise InvalidDefinition(error.detail, location=[id]) from None
+
+
+FactPath = Annotated[str, OverHttp(example="/tasks/T/escrow", encode=lambda path, _: parse_path(path))]
+NamespacePath = Annotated[str, OverHttp(example="/tasks/T", encode=lambda path, _: parse_namespace(path))]
+PathPattern = Annotated[str, OverHttp(example="/tasks/T/**", encode=lambda text, _: parse_pattern(text).text)]
+
+Count = Annotated[int, OverHttp(bounds=(0, LARGEST), encode=parse_count)]
+Limit = Annotated[int, OverHttp(bounds=(1, MAX_LIMIT), encode=parse_count)]
+Wait = Annotated[float, OverHttp("How long to wait, in seconds.", bounds=(0, MAX_WAIT_SECONDS), encode=_encode_wait)]
+Timestamp = Annotated[
+    Time, OverHttp("RFC 3339, or a date. No offset means UTC.", "2026-01-02", json_type=str, encode=_encode_time)
+]
+
+Value = Annotated[Any, OverHttp(is_user_data=True)]
+RequiredValue = Annotated[Any, OverHttp(is_user_data=True, required=True)]
+Where = Annotated[
+    Any,
+    OverHttp(
+        "A condition, as text or JSON.", "$event.value.ok eq true", json_type=str | None, decode=_decode_condition
+    ),
+]
+OnProgress = Annotated[Callable[[int], None], OverHttp(local=True)]
+
+# These ids are part of a URL. Text that cannot be one is refused before it could name another route.
+EventId = Annotated[str, OverHttp(encode=_encode_event_id)]
+RunId = Annotated[str, OverHttp(encode=_encode_run_id)]
+KeyId = Annotated[str, OverHttp(encode=_encode_key_id)]
+DefinitionId = Annotated[str, OverHttp(encode=_encode_definition_id)]
+
+Kind = Literal["subscriptions", "workflows", "agents", "policies", "schedules"]
+DefinitionKind = Annotated[Kind, OverHttp(encode=_encode_kind)]
