@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import reduce
 from types import UnionType
 from typing import Annotated, Any, Literal, TypeVar, Union, cast, get_args, get_origin
@@ -26,7 +27,7 @@ def body_model(operation: Operation) -> type[Fields]:
 def query_model(operation: Operation, **annotations: Any) -> type[Parameters]:
     """Returns the model of an operation's query. `annotations` adds parameters to it, or changes their types."""
     fields = tuple(
-        parameter._replace(annotation=annotations.get(parameter.name, parameter.annotation))
+        replace(parameter, annotation=annotations.get(parameter.name, parameter.annotation))
         for parameter in operation.parameters
         if parameter.name in operation.field_names or parameter.name in annotations
     )

@@ -66,7 +66,7 @@ class Stream:
         self._request, self._connected = request, connected
 
     async def run(self, work: Callable[[State], Coroutine[Any, Any, T]]) -> T:
-        """Does `work` with the key's rights. Whenever they change, it is cancelled and begun again with the new."""
+        """Runs `work` with the key's rights. If they change, it is cancelled and started again with the new ones."""
         while True:
             caller = await caller_of(self._request)
             async with beside(work(database_of(self._request).acting_as(caller))) as working:
@@ -109,7 +109,7 @@ class StreamedReply(Response):
         raise NotImplementedError
 
     async def begin(self) -> None:
-        # A proxy that body_budget would hold events back.
+        # A proxy that buffers would hold events back.
         headers = [(b"content-type", str(self.media_type).encode()), (b"x-accel-buffering", b"no"), *NO_CACHE_HEADERS]
         await self._send({"type": "http.response.start", "status": 200, "headers": headers})
         self.begun = True

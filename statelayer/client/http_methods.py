@@ -3,7 +3,7 @@
 from abc import update_abstractmethods
 from collections.abc import Callable, Mapping
 from functools import wraps
-from typing import Any, TypeVar, get_args, get_origin
+from typing import Any, TypeVar, get_args
 
 from statelayer.client.requests import build_request
 from statelayer.client.transport import Transport
@@ -30,7 +30,7 @@ def _http_method(operation: Operation) -> Callable[..., Any]:
     async def method(self: Any, /, *args: Any, **kwargs: Any) -> Any:
         arguments = operation.signature.bind(*args, **kwargs).arguments
         if operation.options_parameter and (options := arguments.pop(operation.options_parameter, None)):
-            check_options(options, operation.field_names.difference(operation.signature.parameters))
+            check_options(options, operation.option_names)
             arguments.update(options)
         return await call(self._transport, operation, arguments)
 
@@ -39,7 +39,7 @@ def _http_method(operation: Operation) -> Callable[..., Any]:
 
 async def call(transport: Transport, operation: Operation, arguments: Mapping[str, Any]) -> Any:
     """Sends an operation's request, and returns the reply as the type that the operation declares."""
-    if get_origin(operation.result_type) is Page:
+    if operation.returns_page:
         return await _fetch_list(transport, operation, arguments)
     try:
         reply = await transport.send(build_request(operation, arguments))

@@ -8,7 +8,6 @@ from urllib.parse import quote, urlencode
 from statelayer.client.transport import HttpRequest
 from statelayer.errors import InvalidInput, InvalidRequest, InvalidValue
 from statelayer.model.declarations import Operation, Parameter
-from statelayer.model.names import camel
 from statelayer.model.paths import parse_segment
 from statelayer.model.values import encode_value
 
@@ -55,12 +54,12 @@ def _fields_to_send(operation: Operation, arguments: Mapping[str, Any]) -> list[
         value = arguments.get(field.name)
         if (value is not None and value is not field.default) or field.required:
             encode = field.over_http.encode
-            fields.append((field, encode(value, camel(field.name)) if encode else value))
+            fields.append((field, encode(value, field.json_name) if encode else value))
     return fields
 
 
 def _query(fields: list[tuple[Parameter, Any]]) -> str:
-    pairs = [(camel(field.name), _query_text(value)) for field, value in fields]
+    pairs = [(field.json_name, _query_text(value)) for field, value in fields]
     try:
         return f"?{urlencode(pairs, quote_via=quote)}" if pairs else ""
     except UnicodeEncodeError:
@@ -73,7 +72,7 @@ def _query_text(value: Any) -> str:
 
 def _body(fields: list[tuple[Parameter, Any]]) -> bytes:
     members = [
-        f'"{camel(field.name)}":{encode_value(value) if field.over_http.is_user_data else json_text(value)}'
+        f'"{field.json_name}":{encode_value(value) if field.over_http.is_user_data else json_text(value)}'
         for field, value in fields
     ]
     return ("{" + ",".join(members) + "}").encode()

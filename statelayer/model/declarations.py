@@ -18,6 +18,7 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar, Union, get_args, get_origin
 
 from statelayer.model.access_rules import AccessRule
+from statelayer.model.names import camel
 from statelayer.model.parameters import OverHttp
 from statelayer.model.replies import Page
 
@@ -37,17 +38,24 @@ class Envelope(NamedTuple):
     member: str
 
 
-class Parameter(NamedTuple):
+@dataclass(frozen=True)
+class Parameter:
+    """One parameter of an operation. Its properties are cached, because the client reads them on every request."""
+
     name: str
     annotation: Any
     default: Any
 
-    @property
+    @cached_property
+    def json_name(self) -> str:
+        return camel(self.name)
+
+    @cached_property
     def over_http(self) -> OverHttp:
         annotation = without_none(self.annotation)
         return get_args(annotation)[1] if get_origin(annotation) is Annotated else OverHttp()
 
-    @property
+    @cached_property
     def required(self) -> bool:
         return self.default is NO_DEFAULT or self.over_http.required
 
@@ -105,6 +113,10 @@ class Operation:
         return next((name for name, it in self.signature.parameters.items() if it.kind is it.VAR_KEYWORD), None)
 
     @cached_property
+    def option_names(self) -> frozenset[str]:
+        return self.field_names.difference(self.signature.parameters)
+
+    @cached_property
     def path_parameters(self) -> dict[str, Parameter]:
         """Maps each placeholder in the path to its parameter. Placeholders stand for the first parameters, in order."""
         return dict(zip(_PLACEHOLDER.findall(self.path), self.parameters, strict=False))
@@ -125,6 +137,10 @@ class Operation:
     @cached_property
     def result_type(self) -> Any:
         return without_none(self.signature.return_annotation)
+
+    @cached_property
+    def returns_page(self) -> bool:
+        return get_origin(self.result_type) is Page
 
     @cached_property
     def may_return_none(self) -> bool:

@@ -73,13 +73,13 @@ def from_json_value(kind: Any, value: Any) -> Any:
     """Converts parsed JSON to a result of the type `kind`."""
     if value is None:
         return None
+    if hasattr(kind, "from_dict"):
+        return kind.from_dict(value)
     if get_origin(kind) is UnionType:
         return from_json_value(get_args(kind)[0], value)
     if get_origin(kind) is list:
         return [from_json_value(get_args(kind)[0], item) for item in value]
-    if kind is datetime:
-        return datetime.fromisoformat(value)
-    return kind.from_dict(value) if hasattr(kind, "from_dict") else value
+    return datetime.fromisoformat(value) if kind is datetime else value
 
 
 @dataclass

@@ -21,7 +21,7 @@ _LINES: dict[str, Any] = {"application/x-ndjson": {"schema": {"type": "string"}}
 # An import is read whatever its Content-Type, and not every client made from OpenAPI can send the first.
 _SENT_LINES = {**_LINES, "text/plain": {"schema": {"type": "string"}}}
 _PIECE_BYTES = 64 * 1024
-# One line may hold all that one request wrote, escaped once more.
+# A line may hold all that one request wrote, escaped once more, so its limit is this many times a request's.
 _LINE_FACTOR = 4
 
 
@@ -45,7 +45,7 @@ class Export(StreamedReply):
         await self.put(await stream.run(self._relay), last=True)
 
     async def _relay(self, state: State) -> bytes:
-        """Sends all but the last piece, which it returns."""
+        """Sends the export but for its last piece, which it returns, so that the key is checked before the end."""
         if self.begun:
             raise Forbidden("The key was changed during the export. Start it again.")
         async with aclosing(state.export_lines(self._namespace)) as lines:
