@@ -12,15 +12,28 @@ from statelayer.model.decisions.lookups import ReceiptOf
 from statelayer.model.decisions.rows import Receipt
 from statelayer.model.events import StoredEvent
 from statelayer.model.paths import quoted
-from statelayer.model.values import dumps, loads
+from statelayer.model.values import encode_value, loads
 from statelayer.model.writes import Request
 
 
 def earlier_events(change_set: ChangeSet, author: Author, request: Request) -> list[StoredEvent] | None:
     """Returns the events that this request got the first time, or None if its key is new or it has none."""
-    if request.key is None:
-        return None
-    receipts = [it for lookup in receipt_lookups(author, request) if (it := change_set.get(Receipt, lookup))]
+    # Release 0.1 took the two spellings of a key for two keys, so each may belong to another request. If either one
+    # belongs to this request, it is a repeat.
+    mismatch = None
+    for key in _spellings(request):
+        try:
+            if (events := _events_under_key(change_set, author, request, key)) is not None:
+                return events
+        except IdempotencyMismatch as error:
+            mismatch = error
+    if mismatch:
+        raise mismatch
+    return None
+
+
+def _events_under_key(change_set: ChangeSet, author: Author, request: Request, key: str) -> list[StoredEvent] | None:
+    receipts = [it for lookup in _lookups_of_key(author, request, key) if (it := change_set.get(Receipt, lookup))]
     if not receipts:
         return None
     events: dict[str, StoredEvent] = {}
@@ -34,7 +47,7 @@ def earlier_events(change_set: ChangeSet, author: Author, request: Request) -> l
         change.op != events[change.path].op and not change.if_absent for change in request.changes
     ):
         raise IdempotencyMismatch(
-            f"The idempotency key {quoted(request.key)} was used for a different request. Use a new key."
+            f"The idempotency key {quoted(key)} was used for a different request. Use a new key."
         )
     return [events[change.path] for change in request.changes]
 
@@ -45,15 +58,22 @@ def store_receipts(change_set: ChangeSet, author: Author, request: Request, even
         seqs.setdefault(event.namespace, []).append(event.seq)
     key = request.key or ""
     for namespace, fingerprint in request.fingerprints(_fingerprint_context(author)).items():
-        receipt = Receipt(namespace, author.actor, key, fingerprint, dumps(seqs[namespace]))
+        receipt = Receipt(namespace, author.actor, key, fingerprint, encode_value(seqs[namespace]))
         change_set.put(ReceiptOf(namespace, author.actor, key), receipt)
 
 
 def receipt_lookups(author: Author, request: Request) -> list[ReceiptOf]:
+    return [lookup for key in _spellings(request) for lookup in _lookups_of_key(author, request, key)]
+
+
+def _lookups_of_key(author: Author, request: Request, key: str) -> set[ReceiptOf]:
+    return {ReceiptOf(change.namespace, author.actor, key) for change in request.changes}
+
+
+def _spellings(request: Request) -> tuple[str, ...]:
     if request.key is None:
-        return []
-    namespaces = {change.namespace for change in request.changes}
-    return [ReceiptOf(namespace, author.actor, request.key) for namespace in namespaces]
+        return ()
+    return (request.key,) if request.key_alias is None else (request.key_alias, request.key)
 
 
 def _fingerprint_context(author: Author) -> tuple[str | None, ...]:

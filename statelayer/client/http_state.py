@@ -1,0 +1,118 @@
+"""The `State` that talks to a server. Only the irregular methods are written here; the others are derived."""
+
+import math
+import time
+from collections.abc import AsyncGenerator, AsyncIterable, Callable, Iterable, Mapping
+from typing import Any
+
+from statelayer.client import streams
+from statelayer.client.connections import Connections
+from statelayer.client.http_methods import call, with_http_methods
+from statelayer.client.requests import json_text, path_of
+from statelayer.client.transport import HttpRequest, Transport
+from statelayer.errors import ConfigurationError, InvalidDefinition, InvalidPath, NotFound
+from statelayer.model.declarations import declaration_of
+from statelayer.model.events import Event
+from statelayer.model.numbers import parse_count, parse_seconds
+from statelayer.model.parameters import MAX_WAIT_SECONDS
+from statelayer.model.paths import parse_segment
+from statelayer.model.replies import ErrorType, Imported, Page, Run, Trace, Verification, paged
+from statelayer.state import Definition, Kind, State
+
+
+def open_http(url: str, api_key: str | None, timeout: float = 30, retry_seconds: float = 10, **others: Any) -> State:
+    """Returns a client that connects with its first request, so that a script which writes once sends only that."""
+    for name in others:
+        raise ConfigurationError(f"A server's URL takes api_key, timeout and retry_seconds, not {name}.")
+    timeout, retry_seconds = parse_seconds(timeout, "timeout"), parse_seconds(retry_seconds, "retry_seconds")
+    return HttpState(Transport(Connections(url, api_key), timeout, retry_seconds))
+
+
+@with_http_methods
+class HttpState(State):
+    def __init__(self, transport: Transport) -> None:
+        self._transport = transport
+
+    async def close(self) -> None:
+        await self._transport.close()
+
+    async def wait_for(self, path: str, *, timeout: float | None = None, after_version: int = 0) -> Event | None:
+        deadline = time.monotonic() + (math.inf if timeout is None else parse_seconds(timeout, "timeout"))
+        route = path_of(declaration_of(State.wait_for), {"path": path})
+        target = f"{route}?afterVersion={parse_count(after_version or 0, 'afterVersion')}"
+        while True:
+            wait = round(min(max(deadline - time.monotonic(), 0), MAX_WAIT_SECONDS), 3)
+            try:
+                reply = await self._transport.send(HttpRequest("GET", f"{target}&wait={wait}", waits=wait))
+                return Event.from_dict(reply)
+            except NotFound:
+                if time.monotonic() >= deadline:
+                    return None
+
+    def watch(self, namespace: str, *, pattern: str | None = None, after_seq: int = 0) -> AsyncGenerator[Event, None]:
+        return streams.watch(self._transport, namespace, pattern, after_seq)
+
+    async def define(self, kind: Kind, id: str, definition: Mapping[str, Any]) -> Definition:
+        try:
+            parse_segment(id, "id")
+        except InvalidPath as error:
+            raise InvalidDefinition(error.detail, location=[kind, id]) from None
+        return dict(await self._send(State.define, json_text(definition, InvalidDefinition), kind=kind, id=id))
+
+    async def apply(self, document: Mapping[str, Any], *, dry_run: bool = False) -> list[dict[str, Any]]:
+        body = json_text({"definitions": document, "dryRun": dry_run}, InvalidDefinition)
+        return list((await self._send(State.apply, body))["items"])
+
+    async def fail(self, run_id: str, token: str, code: str, message: str = "", *, type: ErrorType = "business") -> Run:
+        body = json_text({"token": token, "error": {"type": type, "code": code, "message": message}})
+        return Run.from_dict(await self._send(State.fail, body, run_id=run_id))
+
+    async def trace_causation(
+        self,
+        task_id: str | None = None,
+        *,
+        namespace: str | None = None,
+        event_id: str | None = None,
+        limit: int | None = None,
+        cursor: str | None = None,
+    ) -> Trace:
+        runs: list[Run] = []
+
+        async def fetch(limit: int, cursor: str | None) -> Page[Event]:
+            subject = {"task_id": task_id, "namespace": namespace, "event_id": event_id}
+            page = await self._call(State.trace_causation, **subject, limit=limit, cursor=cursor)
+            runs.extend(page.runs)
+            return Page(page.events, page.next)
+
+        events = await paged(fetch, limit, cursor)
+        return Trace(list(events), runs, events.next)
+
+    async def verify(
+        self,
+        namespace: str,
+        *,
+        seq: int | None = None,
+        hash: str | None = None,
+        on_progress: Callable[[int], None] | None = None,
+    ) -> Verification:
+        result: Verification = await self._call(State.verify, namespace=namespace, seq=seq, hash=hash)
+        if on_progress:
+            on_progress(result.seq)
+        return result
+
+    def export_lines(self, namespace: str | None = None) -> AsyncGenerator[str, None]:
+        return streams.export_lines(self._transport, namespace)
+
+    async def import_lines(self, lines: Iterable[bytes | str] | AsyncIterable[bytes | str]) -> Imported:
+        return Imported.from_dict(await self._send(State.import_lines, streams.as_chunks(lines)))
+
+    async def _call(self, method: Callable[..., Any], **arguments: Any) -> Any:
+        """Sends the request that a derived method would send, and returns its result."""
+        return await call(self._transport, declaration_of(method), arguments)
+
+    async def _send(self, method: Callable[..., Any], body: str | AsyncIterable[bytes], **path_arguments: Any) -> Any:
+        """Sends a hand-made body to an operation's declared route, and returns the reply's JSON."""
+        operation = declaration_of(method)
+        content = body.encode() if isinstance(body, str) else body
+        target, waits = path_of(operation, path_arguments), None if operation.slow else 0
+        return await self._transport.send(HttpRequest(operation.http_method, target, content, operation.effect, waits))
