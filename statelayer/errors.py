@@ -211,7 +211,7 @@ class BudgetExhausted(BusinessError):
     """A handler raises this to end its run as `exhausted`. `code` says which budget ran out."""
 
 
-def limit_passed(what: str, setting: str, limit: int) -> TooLarge:
+def limit_exceeded(what: str, setting: str, limit: int) -> TooLarge:
     """Builds the error for an exceeded limit, with a message that names the environment variable to raise."""
     name = f"STATELAYER_{setting.upper()}"
     return TooLarge(f"{what} is past the limit of {limit:,}. Send less, or raise {name}.", limit=name)

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from fastapi import Request
 from starlette.requests import ClientDisconnect
 
-from statelayer.errors import StateLayerError, Unavailable, limit_passed
+from statelayer.errors import StateLayerError, Unavailable, limit_exceeded
 from statelayer.settings import Settings
 from statelayer_api.problems import http_error
 
@@ -59,7 +59,7 @@ class BodyBudget:
 
     def _check_size(self, size: int) -> None:
         if size > self._max_body_bytes:
-            raise limit_passed("The number of bytes in the body", "max_request_bytes", self._max_body_bytes)
+            raise limit_exceeded("The number of bytes in the body", "max_request_bytes", self._max_body_bytes)
 
 
 async def lines_of(request: Request, longest: int) -> AsyncIterator[bytes]:
@@ -71,7 +71,7 @@ async def lines_of(request: Request, longest: int) -> AsyncIterator[bytes]:
         for piece in (*(end + b"\n" for end in ends), rest):
             line += piece
             if len(line) > longest:
-                raise limit_passed(f"The number of bytes in line {number:,}", "max_request_bytes", longest)
+                raise limit_exceeded(f"The number of bytes in line {number:,}", "max_request_bytes", longest)
             if line and (line.endswith(b"\n") or not more):
                 yield bytes(line)
                 line, number = bytearray(), number + 1

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from statelayer.engine.engine import Engine
 from statelayer.model.decisions.leases import ClaimRun
 from statelayer.model.decisions.progress import Reclaim
-from statelayer.model.rules import Defined
+from statelayer.model.rules import DefinitionVersion
 from statelayer.model.runs import Lease, Queue
 from statelayer.model.values import loads
 from statelayer.store import log, queues, workers
@@ -19,7 +19,7 @@ class DueQueue(NamedTuple):
     """A queue of runs that is not paused, the workflow or agent that they need, and when the first of them is due."""
 
     queue: Queue
-    action: Defined[Any]
+    action: DefinitionVersion[Any]
     due_at: int
 
 

@@ -8,7 +8,7 @@ from statelayer.backoff import pauses
 from statelayer.errors import Unavailable
 from statelayer.model.events import StoredEvent
 from statelayer.model.paths import SYSTEM
-from statelayer.model.rules import KINDS, Defined, Rules, defined_by, definition_path
+from statelayer.model.rules import KINDS, DefinitionVersion, Rules, definition_path, parse_definition_event
 from statelayer.store import log, meta
 from statelayer.store.database import Database, Reader
 
@@ -19,7 +19,7 @@ class Rulebook:
     def __init__(self, database: Database) -> None:
         self._database = database
         self.rules = Rules()
-        self._old_versions: dict[tuple[str, int], Defined[Any]] = {}
+        self._old_versions: dict[tuple[str, int], DefinitionVersion[Any]] = {}
 
     async def refresh(self, reader: Reader | None = None) -> Rules:
         """Returns the current rules. That costs one small query if they have not changed."""
@@ -44,7 +44,7 @@ class Rulebook:
         """Returns the rules as they were at that epoch."""
         return self.rules if self.rules.epoch == epoch else await _caught_up(self._database, Rules(), epoch)
 
-    async def version(self, kind: str, id: str, version: int | None) -> Defined[Any] | None:
+    async def version(self, kind: str, id: str, version: int | None) -> DefinitionVersion[Any] | None:
         """Returns that version of a definition, even an old one, or the current one if `version` is None."""
         current = self.rules.by_kind[kind].get(id)
         if version is None or (current is not None and current.version == version):
@@ -53,7 +53,7 @@ class Rulebook:
         if key not in self._old_versions and (event := (await log.versions(self._database, [key])).get(key)):
             if len(self._old_versions) >= _OLD_VERSIONS_KEPT:
                 self._old_versions.clear()
-            self._old_versions[key] = defined_by(event)
+            self._old_versions[key] = parse_definition_event(event)
         return self._old_versions.get(key)
 
 

@@ -10,7 +10,7 @@ from statelayer.model.runs import RunRecord
 from statelayer.model.templates import compile_path, render_path
 
 
-def bounds_of(sources: Sequence[str] | None, run: RunRecord, event: StoredEvent) -> tuple[Pattern, ...]:
+def allowed_patterns(sources: Sequence[str] | None, run: RunRecord, event: StoredEvent) -> tuple[Pattern, ...]:
     """Returns an agent's `read` or `write` patterns with this run's values filled in.
 
     `/tasks/{task}/**` becomes `/tasks/T/**`, for example. An agent that declares no patterns (`sources` is None) is

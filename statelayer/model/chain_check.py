@@ -37,7 +37,7 @@ class ChainCheck:
         """For each path, the (version, seq) of every erased value that no redaction event has explained yet."""
 
     @property
-    def awaits_a_redaction(self) -> bool:
+    def has_unexplained_erasure(self) -> bool:
         """True if an erased value has been seen, but not yet the redaction event that explains it."""
         return bool(self._erased)
 

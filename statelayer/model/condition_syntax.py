@@ -8,7 +8,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from statelayer.errors import InvalidRequest, limit_passed
+from statelayer.errors import InvalidRequest, limit_exceeded
 from statelayer.model.conditions import OPS, Comparison, Condition, Junction, Negation
 from statelayer.model.fields import MISSING, STEPS, Field, parse_field
 from statelayer.model.names import camel, suggestion
@@ -63,9 +63,9 @@ class _Parser:
     def _check_limits(self, depth: int) -> None:
         self._terms += 1
         if self._settings and self._terms > self._settings.max_condition_terms:
-            raise limit_passed("The condition's size", "max_condition_terms", self._settings.max_condition_terms)
+            raise limit_exceeded("The condition's size", "max_condition_terms", self._settings.max_condition_terms)
         if self._settings and depth > self._settings.max_condition_depth:
-            raise limit_passed("The condition's depth", "max_condition_depth", self._settings.max_condition_depth)
+            raise limit_exceeded("The condition's depth", "max_condition_depth", self._settings.max_condition_depth)
 
     def _parse_text(self, text: str) -> Comparison:
         parts = _TEXT.fullmatch(text.strip())

@@ -43,13 +43,13 @@ def descendants(events: Iterable[E], ids: Collection[str]) -> list[E]:
     return list(found.values())
 
 
-def around_event(events: Collection[E], id: str) -> list[E]:
+def lineage_of_event(events: Collection[E], id: str) -> list[E]:
     """Returns an event's ancestors, the event itself and its descendants, with causes before their effects."""
     by_id = _by_id(events)
     return [*reversed([by_id[id], *_ancestors(by_id, by_id[id])]), *descendants(events, {id})]
 
 
-def around_namespace(events: Iterable[E], namespace: str) -> list[tuple[tuple[int, str], E]]:
+def lineage_of_namespace(events: Iterable[E], namespace: str) -> list[tuple[tuple[int, str], E]]:
     """Returns a namespace's events with their ancestors and descendants, with causes before their effects.
 
     Each comes with its sort key, which is a `seq` of the namespace and then the event's id. An event in another

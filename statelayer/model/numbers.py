@@ -3,14 +3,14 @@
 from statelayer.errors import InvalidRequest
 from statelayer.model.values import excerpt
 
-LARGEST = 2**63 - 2
+MAX_COUNT = 2**63 - 2
 """The largest count that is accepted. One more than this still fits in a signed 64-bit column."""
 MAX_SECONDS = 100 * 366 * 86_400
 
 
-def parse_count(number: object, what: str, least: int = 0, most: int = LARGEST) -> int:
+def parse_count(number: object, what: str, least: int = 0, most: int = MAX_COUNT) -> int:
     if type(number) is not int or not least <= number <= most:
-        bounds = f"from {least}" + ("" if most == LARGEST else f" to {most:,}")
+        bounds = f"from {least}" + ("" if most == MAX_COUNT else f" to {most:,}")
         raise InvalidRequest(f"{what} must be a whole number {bounds}, not {excerpt(number, 40)}.")
     return number
 

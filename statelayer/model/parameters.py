@@ -10,8 +10,8 @@ from typing import Annotated, Any, Literal, get_args
 
 from statelayer.errors import InvalidDefinition, InvalidPath, InvalidRequest, NotFound
 from statelayer.model.ids import parse_id
-from statelayer.model.numbers import LARGEST, parse_count, parse_seconds
-from statelayer.model.paths import parse_namespace, parse_path, parse_segment, quoted, segment_fault
+from statelayer.model.numbers import MAX_COUNT, parse_count, parse_seconds
+from statelayer.model.paths import parse_namespace, parse_path, parse_segment, quoted, segment_problem
 from statelayer.model.patterns import parse_pattern
 from statelayer.model.times import Time, parse_time
 from statelayer.model.values import parse_json
@@ -68,7 +68,7 @@ def _encode_run_id(text: Any, name: str) -> str:
 
 
 def _encode_key_id(text: Any, name: str) -> str:
-    if segment_fault(str(text)):
+    if segment_problem(str(text)):
         # The message leaves the id out, because it may be the secret key, given by mistake.
         raise NotFound("There is no key with that id. List the keys to find it.")
     return str(text)
@@ -91,7 +91,7 @@ FactPath = Annotated[str, OverHttp(example="/tasks/T/escrow", encode=lambda path
 NamespacePath = Annotated[str, OverHttp(example="/tasks/T", encode=lambda path, _: parse_namespace(path))]
 PathPattern = Annotated[str, OverHttp(example="/tasks/T/**", encode=lambda text, _: parse_pattern(text).text)]
 
-Count = Annotated[int, OverHttp(bounds=(0, LARGEST), encode=parse_count)]
+Count = Annotated[int, OverHttp(bounds=(0, MAX_COUNT), encode=parse_count)]
 Limit = Annotated[int, OverHttp(bounds=(1, MAX_LIMIT), encode=parse_count)]
 Wait = Annotated[float, OverHttp("How long to wait, in seconds.", bounds=(0, MAX_WAIT_SECONDS), encode=_encode_wait)]
 Timestamp = Annotated[

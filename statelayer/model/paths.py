@@ -33,12 +33,12 @@ def parse_path(text: str) -> str:
         raise InvalidPath(f"A path has at most {MAX_BYTES:,} bytes. Use shorter segments.")
     segments = split(text)
     for segment in segments:
-        if fault := segment_fault(segment):
+        if fault := segment_problem(segment):
             raise InvalidPath(f"The path {quoted(text)} has {fault}.")
     if not 2 <= len(segments) <= MAX_SEGMENTS:
         raise InvalidPath(f"The path {quoted(text)} needs 2 to {MAX_SEGMENTS} segments, as in /tasks/T.")
     path = "/" + "/".join(segments)
-    if len(path.encode()) > (_MAX_RUN_OUTPUT_BYTES if is_outcome(path) else MAX_BYTES):
+    if len(path.encode()) > (_MAX_RUN_OUTPUT_BYTES if is_run_output(path) else MAX_BYTES):
         raise InvalidPath(f"A path has at most {MAX_BYTES:,} bytes. Use shorter segments.")
     return path
 
@@ -53,7 +53,7 @@ def parse_namespace(text: str) -> str:
 def parse_segment(text: str, what: str) -> str:
     """Validates and normalises text that will be one segment of a path, such as a task's id. It may not be reserved."""
     segment = unicodedata.normalize("NFC", text) if isinstance(text, str) else ""
-    fault = "a leading $" if segment.startswith("$") else segment_fault(segment)
+    fault = "a leading $" if segment.startswith("$") else segment_problem(segment)
     if fault:
         raise InvalidPath(f"The {what} {quoted(str(text))} is one segment of a path, and cannot have {fault}.")
     return segment
@@ -67,7 +67,7 @@ def split(text: str) -> list[str]:
     return unicodedata.normalize("NFC", text).removeprefix("/").removesuffix("/").split("/")
 
 
-def segment_fault(segment: str) -> str | None:
+def segment_problem(segment: str) -> str | None:
     """Describes what makes a segment invalid, as a phrase for an error message. Returns None if it is valid."""
     if not segment:
         return "an empty segment"
@@ -75,10 +75,10 @@ def segment_fault(segment: str) -> str | None:
         return f"the segment {segment!r}"
     if segment != segment.strip():
         return "white space at the start or end of a segment"
-    return character_fault(segment)
+    return character_problem(segment)
 
 
-def character_fault(text: str) -> str | None:
+def character_problem(text: str) -> str | None:
     """Describes the first character that a segment may not contain. Returns None if there is none."""
     found = _FORBIDDEN.search(text)
     return f"the character {found.group()!a}" if found else None
@@ -93,7 +93,7 @@ def is_reserved(path: str) -> bool:
     return "/$" in path
 
 
-def is_outcome(path: str) -> bool:
+def is_run_output(path: str) -> bool:
     """True for a path that holds a run's result, its error or its call to an agent, which only a run may write.
 
     An example is `/tasks/T/agents/classify/results/{eventId}`.

@@ -10,7 +10,7 @@ from functools import cached_property
 from itertools import takewhile
 
 from statelayer.errors import InvalidPattern
-from statelayer.model.paths import MAX_BYTES, MAX_SEGMENTS, quoted, segment_fault, split
+from statelayer.model.paths import MAX_BYTES, MAX_SEGMENTS, quoted, segment_problem, split
 
 ANY = "*"
 _PARAM = re.compile(r"\{([^\W\d][\w-]*)\}")
@@ -75,7 +75,7 @@ def parse_pattern(text: str) -> Pattern:
             if param[1] in params:
                 raise InvalidPattern(f"The pattern {quoted(text)} captures {segment} twice. Rename one.")
             params[param[1]] = index
-        elif segment != ANY and (fault := segment_fault(segment)):
+        elif segment != ANY and (fault := segment_problem(segment)):
             raise InvalidPattern(
                 f"The pattern {quoted(text)} has {fault}. A wildcard is a whole segment: *, {{name}}, or a final **."
             )

@@ -21,7 +21,7 @@ KINDS = tuple(SPECS)
 
 
 @dataclass(frozen=True, slots=True)
-class Defined(Generic[S]):
+class DefinitionVersion(Generic[S]):
     """One version of one definition. `at` is when it was stored, in microseconds, and `spec` is its parsed content."""
 
     id: str
@@ -34,10 +34,12 @@ def definition_path(kind: str, id: str) -> str:
     return f"{SYSTEM}/{kind}/{id}"
 
 
-def defined_by(event: Event) -> Defined[Any]:
+def parse_definition_event(event: Event) -> DefinitionVersion[Any]:
     """Parses the definition that an event under `/$system` stores."""
     _, _, kind, id = event.path.split("/")
-    return Defined(id, event.version, event.at_micros, parse_spec(kind, id, loads(event.value_json or "null")))
+    return DefinitionVersion(
+        id, event.version, event.at_micros, parse_spec(kind, id, loads(event.value_json or "null"))
+    )
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,9 +50,11 @@ class Rules:
     """
 
     epoch: int = 0
-    by_kind: Mapping[str, Mapping[str, Defined[Any]]] = field(default_factory=lambda: {kind: {} for kind in KINDS})
-    subscriptions: Matcher[Defined[Subscription]] = field(default_factory=Matcher)
-    policies: Matcher[Defined[Policy]] = field(default_factory=Matcher)
+    by_kind: Mapping[str, Mapping[str, DefinitionVersion[Any]]] = field(
+        default_factory=lambda: {kind: {} for kind in KINDS}
+    )
+    subscriptions: Matcher[DefinitionVersion[Subscription]] = field(default_factory=Matcher)
+    policies: Matcher[DefinitionVersion[Policy]] = field(default_factory=Matcher)
     seqs: Mapping[str, int] = field(default_factory=dict)
     """For each namespace under `/$system`, the `seq` of the last event that these rules include."""
     paused: frozenset[str] = frozenset()
@@ -61,7 +65,7 @@ class Rules:
     has_lanes: bool = False
     """True if any subscription has `orderBy`. Without one, no write needs to look at other runs."""
 
-    def subscription(self, id: str) -> Defined[Subscription] | None:
+    def subscription(self, id: str) -> DefinitionVersion[Subscription] | None:
         """Looks up a subscription by id. An id such as `$call:reviewer` names one that is built into an agent."""
         if id[0] != "$":
             return self.by_kind["subscriptions"].get(id)
@@ -77,7 +81,7 @@ class Rules:
                 status, id = loads(event.value_json or "null")["status"], event.path.rpartition("/")[2]
                 if status != "draft":
                     (paused.add if status == "paused" else paused.discard)(id)
-        copies: dict[str, dict[str, Defined[Any]]] = {}
+        copies: dict[str, dict[str, DefinitionVersion[Any]]] = {}
         matchers: dict[str, Matcher[Any]] = {"subscriptions": self.subscriptions, "policies": self.policies}
         for path, event in latest.items():
             _, _, kind, id = path.split("/")
@@ -86,7 +90,7 @@ class Rules:
             for matcher, old in _matcher_entries(kind, copies[kind].pop(id, None)):
                 matchers[matcher] = matchers[matcher].with_item(old.spec.compiled_pattern, old.id, None)
             if event.op != "delete":
-                copies[kind][id] = defined_by(event)
+                copies[kind][id] = parse_definition_event(event)
             for matcher, new in _matcher_entries(kind, copies[kind].get(id)):
                 matchers[matcher] = matchers[matcher].with_item(new.spec.compiled_pattern, new.id, new)
         by_kind = {**self.by_kind, **copies}
@@ -96,14 +100,14 @@ class Rules:
         )
 
 
-def _matcher_entries(kind: str, defined: Defined[Any] | None) -> list[tuple[str, Defined[Any]]]:
+def _matcher_entries(kind: str, defined: DefinitionVersion[Any] | None) -> list[tuple[str, DefinitionVersion[Any]]]:
     """Returns what a definition adds to the pattern indexes, as pairs of an index's name and an item."""
     if kind == "agents":
         return [("subscriptions", it) for it in _built_in_subscriptions(defined)]
     return [(kind, defined)] if defined and kind in ("subscriptions", "policies") else []
 
 
-def _built_in_subscriptions(agent: Defined[Any] | None) -> list[Defined[Subscription]]:
+def _built_in_subscriptions(agent: DefinitionVersion[Any] | None) -> list[DefinitionVersion[Subscription]]:
     """Returns the subscriptions that every agent has without anyone defining them.
 
     `$call:{agent}` runs the agent when another agent calls it. If the agent is served over A2A, `$a2a:{agent}` runs it
@@ -116,7 +120,7 @@ def _built_in_subscriptions(agent: Defined[Any] | None) -> list[Defined[Subscrip
         patterns["$a2a"] = f"/a2a/*/messages/{agent.id}/*"
     action = RunAgent.model_construct(type="execute_agent", agent_id=agent.id)
     return [
-        Defined(
+        DefinitionVersion(
             f"{prefix}:{agent.id}",
             agent.version,
             agent.at,

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from statelayer.model.definitions.subscriptions import ActionKind
 from statelayer.model.events import StoredEvent
 from statelayer.model.replies import Claim, Intervention, Run, RunError, RunStatus, RunStep
-from statelayer.model.rules import Defined
+from statelayer.model.rules import DefinitionVersion
 from statelayer.model.times import to_datetime
 from statelayer.model.values import dumps, loads
 
@@ -269,7 +269,7 @@ class Lease(NamedTuple):
     run: RunRecord
     token: str
     event: StoredEvent
-    action: Defined[Any]
+    action: DefinitionVersion[Any]
 
     def to_reply(self) -> Claim:
         """Converts the lease to the `Claim` that a remote agent receives.

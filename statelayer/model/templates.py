@@ -14,7 +14,7 @@ from typing import Any
 from statelayer.errors import InvalidPath, UnresolvedReference
 from statelayer.model.events import EventDocument
 from statelayer.model.fields import MISSING, STEPS, WORKFLOW_ROOTS, Field, Scope, parse_field
-from statelayer.model.paths import character_fault, quoted
+from statelayer.model.paths import character_problem, quoted
 from statelayer.model.values import dumps, excerpt
 
 _FIELD = rf"\$(?:{'|'.join(WORKFLOW_ROOTS)}){STEPS}"
@@ -134,6 +134,6 @@ def _segment_part(field: Field, value: Any, starts_segment: bool) -> str:
             f"{field.text} is {excerpt(value, 40)}, which cannot be part of a path. Use text or a number."
         )
     text = _as_text(value)
-    if fault := "a leading $" if starts_segment and text[0] == "$" else character_fault(text):
+    if fault := "a leading $" if starts_segment and text[0] == "$" else character_problem(text):
         raise InvalidPath(f"{field.text} is {quoted(text)}, which has {fault} and cannot be one segment of a path.")
     return text

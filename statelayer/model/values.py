@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import orjson
 
-from statelayer.errors import InvalidRequest, InvalidValue, limit_passed
+from statelayer.errors import InvalidRequest, InvalidValue, limit_exceeded
 from statelayer.text import BYTE_ORDER_MARK, decode
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def encode_value(value: Any, settings: "Settings | None" = None) -> str:
         data = None
     data = data or _check_and_encode(value, levels, settings)
     if settings and len(data) > settings.max_value_bytes:
-        raise limit_passed(f"A value of {len(data):,} bytes", "max_value_bytes", settings.max_value_bytes)
+        raise limit_exceeded(f"A value of {len(data):,} bytes", "max_value_bytes", settings.max_value_bytes)
     return data.decode()
 
 
@@ -83,7 +83,9 @@ def _check(value: Any, levels: int, settings: "Settings | None") -> None:
     else:
         raise InvalidValue(f"The value holds a {type(value).__name__}, which is not JSON. Convert it first.")
     if levels == 0:
-        raise limit_passed("The value's depth", "max_value_depth", settings.max_value_depth if settings else _MAX_DEPTH)
+        raise limit_exceeded(
+            "The value's depth", "max_value_depth", settings.max_value_depth if settings else _MAX_DEPTH
+        )
     for child in children:
         _check(child, levels - 1, settings)
 
@@ -99,7 +101,7 @@ def parse_json(source: str | bytes, what: str = "The body") -> Any:
     except ValueError:  # Python's own limit on the digits of an integer.
         _refuse_long_integer()
     except RecursionError:
-        raise limit_passed("The value's depth", "max_value_depth", _MAX_DEPTH) from None
+        raise limit_exceeded("The value's depth", "max_value_depth", _MAX_DEPTH) from None
 
 
 def _refuse_long_integer() -> NoReturn:

@@ -9,13 +9,13 @@ from statelayer.model.definitions.subscriptions import Subscription
 from statelayer.model.definitions.workflows import NodeWorkflow
 from statelayer.model.fields import Field
 from statelayer.model.patterns import ANY, Pattern, parse_pattern
-from statelayer.model.rules import Defined, Rules
+from statelayer.model.rules import DefinitionVersion, Rules
 from statelayer.model.templates import Text, outline_path
 
 _MAX_IDS_IN_MESSAGE = 10
 
 
-def subscription_warnings(rules: Rules, subscription: Defined[Subscription]) -> list[dict[str, str]]:
+def subscription_warnings(rules: Rules, subscription: DefinitionVersion[Subscription]) -> list[dict[str, str]]:
     """Returns a `{code, message}` for an undefined action, a possible loop, and an overlap with another agent."""
     found = [("unknown_action", message) for message in _unknown_actions(rules, subscription.spec)]
     if loop := _find_cycle(rules, subscription):
@@ -27,7 +27,7 @@ def subscription_warnings(rules: Rules, subscription: Defined[Subscription]) -> 
     return [{"code": code, "message": message} for code, message in found]
 
 
-def may_trigger(rules: Rules, subscription: Subscription) -> list[Defined[Subscription]]:
+def may_trigger(rules: Rules, subscription: Subscription) -> list[DefinitionVersion[Subscription]]:
     """Returns the subscriptions that this one's runs may trigger.
 
     Only definitions are analysed, so the writes that a handler's code makes are not taken into account.
@@ -52,7 +52,7 @@ def _unknown_actions(rules: Rules, subscription: Subscription) -> Iterator[str]:
                 yield f"Nobody has defined the agent {node.agent.agent_id!r}, which the node {node.id!r} calls."
 
 
-def _find_cycle(rules: Rules, start: Defined[Subscription]) -> list[str] | None:
+def _find_cycle(rules: Rules, start: DefinitionVersion[Subscription]) -> list[str] | None:
     """Returns the ids along the shortest cycle from the subscription back to itself, or None if there is no cycle."""
     routes, seen = [(start, [start.id])], set()
     for subscription, route in routes:
@@ -65,7 +65,7 @@ def _find_cycle(rules: Rules, start: Defined[Subscription]) -> list[str] | None:
     return None
 
 
-def _overlapping_agents(rules: Rules, subscription: Defined[Subscription]) -> list[str]:
+def _overlapping_agents(rules: Rules, subscription: DefinitionVersion[Subscription]) -> list[str]:
     """Returns the ids of the other published subscriptions that could start an agent for the same event."""
 
     def wakes_an_agent(spec: Subscription) -> bool:

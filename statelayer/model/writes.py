@@ -6,13 +6,13 @@ from dataclasses import KW_ONLY, dataclass
 from hashlib import sha256
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, TypedDict
 
-from statelayer.errors import DuplicatePath, Forbidden, InvalidPattern, InvalidRequest, limit_passed
+from statelayer.errors import DuplicatePath, Forbidden, InvalidPattern, InvalidRequest, limit_exceeded
 from statelayer.model.events import Op
 from statelayer.model.ids import parse_name
 from statelayer.model.names import camel, suggestion
-from statelayer.model.numbers import LARGEST, parse_count
+from statelayer.model.numbers import MAX_COUNT, parse_count
 from statelayer.model.parameters import OverHttp
-from statelayer.model.paths import is_outcome, is_reserved, namespace_of, parse_path, quoted
+from statelayer.model.paths import is_reserved, is_run_output, namespace_of, parse_path, quoted
 from statelayer.model.patterns import Pattern, parse_pattern
 from statelayer.model.values import dumps, encode_value, loads
 
@@ -46,7 +46,7 @@ class RequestOptions(TypedDict, total=False):
 class Preconditions(TypedDict, total=False):
     """The options that apply to the path of one write."""
 
-    expected_version: Annotated[int, OverHttp("0 means never written.", bounds=(0, LARGEST))] | None
+    expected_version: Annotated[int, OverHttp("0 means never written.", bounds=(0, MAX_COUNT))] | None
     if_absent: Annotated[bool, OverHttp("Skips the write if the fact exists, and replies with its event.")]
 
 
@@ -112,7 +112,7 @@ class FactGuard(NamedTuple):
         return namespace_of(self.path)
 
 
-class QuietGuard(NamedTuple):
+class PatternGuard(NamedTuple):
     """Holds if nothing that matches `pattern` was written after the seq `since`."""
 
     namespace: str
@@ -120,7 +120,7 @@ class QuietGuard(NamedTuple):
     since: int
 
 
-Guard = FactGuard | QuietGuard
+Guard = FactGuard | PatternGuard
 
 
 class AliasedKey(str):
@@ -178,7 +178,7 @@ def check_change(
     path = parse_path(path)
     if is_reserved(path):
         raise Forbidden(f"{quoted(path)} has a segment that starts with $, which only statelayer writes.")
-    if is_outcome(path):
+    if is_run_output(path):
         raise Forbidden(f"{quoted(path)} is where a run's result, error or call goes. Write to another path.")
     if op != "set":
         if op not in ("merge", "delete"):
@@ -207,9 +207,9 @@ def check_changes(settings: "Settings", writes: Iterable[Write]) -> list[Change]
 
 def check_request_size(settings: "Settings", writes: int, size: int) -> None:
     if writes > settings.max_writes:
-        raise limit_passed("The number of writes in one commit", "max_writes", settings.max_writes)
+        raise limit_exceeded("The number of writes in one commit", "max_writes", settings.max_writes)
     if size > settings.max_request_bytes:
-        raise limit_passed("The number of bytes in one commit", "max_request_bytes", settings.max_request_bytes)
+        raise limit_exceeded("The number of bytes in one commit", "max_request_bytes", settings.max_request_bytes)
 
 
 def check_request(settings: "Settings", changes: Sequence[Change], guards: Guards | None, key: str | None) -> Request:
@@ -223,7 +223,7 @@ def check_request(settings: "Settings", changes: Sequence[Change], guards: Guard
     if not isinstance(guards, list | tuple):
         raise InvalidRequest("guards must be a list, such as [{path, version}].")
     if len(guards) > settings.max_writes:
-        raise limit_passed("The number of guards", "max_writes", settings.max_writes)
+        raise limit_exceeded("The number of guards", "max_writes", settings.max_writes)
     return Request(changes, [_check_guard(guard) for guard in guards], key, alias)
 
 
@@ -249,7 +249,7 @@ def _check_guard(guard: object) -> Guard:
     pattern = parse_pattern(given["pattern"])
     if pattern.namespace is None:
         raise InvalidPattern(f"The guard on {quoted(pattern.text)} must name one namespace: a seq belongs to one.")
-    return QuietGuard(pattern.namespace, pattern, parse_count(given["unchangedSinceSeq"], "unchangedSinceSeq"))
+    return PatternGuard(pattern.namespace, pattern, parse_count(given["unchangedSinceSeq"], "unchangedSinceSeq"))
 
 
 def own_change(path: str, value: Any, expected_version: int | None = None) -> Change:

@@ -10,10 +10,10 @@ from statelayer.model.decisions.hash_chain import FIRST_ERROR
 from statelayer.model.definitions.subscriptions import Subscription
 from statelayer.model.events import Event, StoredEvent
 from statelayer.model.ids import parse_id
-from statelayer.model.lineage import around_event, around_namespace
+from statelayer.model.lineage import lineage_of_event, lineage_of_namespace
 from statelayer.model.paths import is_reserved, parse_namespace, quoted, task_namespace
 from statelayer.model.replies import Explanation, Trace
-from statelayer.model.rules import Defined
+from statelayer.model.rules import DefinitionVersion
 from statelayer.model.runs import RunRecord
 from statelayer.operations.pages import take_page
 from statelayer.operations.runs import RunOperations
@@ -49,7 +49,7 @@ class CausationOperations(RunOperations):
 
     def _event_pages(self, event: StoredEvent) -> Any:
         async def page(limit: int, after: str | None) -> tuple[Sequence[Event], Any]:
-            related = around_event(await self._causation_trees({event.root_id}), event.id)
+            related = lineage_of_event(await self._causation_trees({event.root_id}), event.id)
             rest = [key for key in related if key.id > (after or "")]
             chosen, last = take_page(rest, len(rest) + 1, limit, self._is_shown)
             return await log.load(self._database, chosen), last and last.id
@@ -67,7 +67,7 @@ class CausationOperations(RunOperations):
             own = await log.keys_of_namespace(self._database, namespace, start[0] - 1, limit + 2)
             if not own:
                 return [], None
-            placed = around_namespace(await self._causation_trees({key.root_id for key in own}, own), namespace)
+            placed = lineage_of_namespace(await self._causation_trees({key.root_id for key in own}, own), namespace)
             rest = {key: place for place, key in placed if place > start and place[0] <= own[-1].seq}
             chosen, last = take_page(list(rest), len(rest) + 1, limit, self._is_shown)
             position = rest[last] if last else (own[-1].seq + 1, "") if len(own) == limit + 2 else None
@@ -104,7 +104,10 @@ class CausationOperations(RunOperations):
 
 
 def _explain(
-    subscription: Defined[Subscription], event: StoredEvent, previous: StoredEvent | None, run: RunRecord | None
+    subscription: DefinitionVersion[Subscription],
+    event: StoredEvent,
+    previous: StoredEvent | None,
+    run: RunRecord | None,
 ) -> Explanation:
     id, spec = subscription.id, subscription.spec
     if spec.status == "draft":

@@ -12,7 +12,7 @@ from statelayer.model.events import StoredEvent, is_fact
 from statelayer.model.names import suggestion
 from statelayer.model.paths import quoted
 from statelayer.model.replies import Page
-from statelayer.model.rules import KINDS, Defined, Rules, defined_by
+from statelayer.model.rules import KINDS, DefinitionVersion, Rules, parse_definition_event
 from statelayer.model.values import encode_value, loads
 from statelayer.model.warnings import subscription_warnings
 from statelayer.operations.base import OperationGroup
@@ -23,13 +23,13 @@ class DefinitionOperations(OperationGroup):
     async def define(self, kind: Kind, id: str, definition: Mapping[str, Any]) -> Definition:
         _check_kind(kind)
         done, rules = await self._define([self._draft(kind, id, definition)])
-        return _reply(rules, kind, defined_by(done.after[0]))
+        return _reply(rules, kind, parse_definition_event(done.after[0]))
 
     async def undefine(self, kind: Kind, id: str) -> Definition:
         _check_kind(kind)
         done, _ = await self._define([Draft(kind, existing_definition_id(kind, id), None)])
         assert done.before[0] is not None
-        return _reply(done.rules, kind, defined_by(done.before[0]))
+        return _reply(done.rules, kind, parse_definition_event(done.before[0]))
 
     async def definition(self, kind: Kind, id: str) -> Definition | None:
         _check_kind(kind)
@@ -129,10 +129,10 @@ def existing_definition_id(kind: str, id: str) -> str:
         raise NotFound(f"There is nothing in {kind} with the id {quoted(str(id))}.") from None
 
 
-def _reply(rules: Rules, kind: str, defined: Defined[Any]) -> Definition:
+def _reply(rules: Rules, kind: str, defined: DefinitionVersion[Any]) -> Definition:
     warnings = _warnings(rules, kind, defined)
     return {"id": defined.id, "version": defined.version, **defined.spec.to_dict(), "warnings": warnings}
 
 
-def _warnings(rules: Rules, kind: str, defined: Defined[Any]) -> list[dict[str, str]]:
+def _warnings(rules: Rules, kind: str, defined: DefinitionVersion[Any]) -> list[dict[str, str]]:
     return subscription_warnings(rules, defined) if kind == "subscriptions" else []

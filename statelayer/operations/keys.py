@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, TypeVar
 
 from statelayer.engine.keyring import TRUSTED_FOR, key_hash
-from statelayer.errors import InvalidRequest, NotFound, OutcomeUnknown, Unauthenticated, limit_passed
+from statelayer.errors import InvalidRequest, NotFound, OutcomeUnknown, Unauthenticated, limit_exceeded
 from statelayer.model.access import ANYONE
 from statelayer.model.ids import parse_name
 from statelayer.model.paths import quoted
@@ -107,7 +107,7 @@ class KeyOperations(OperationGroup):
         if not isinstance(given, list | tuple):
             raise InvalidRequest(f"{what} must be a list of patterns, such as ['/tasks/T/**'].")
         if len(given) > self.settings.max_writes:
-            raise limit_passed(f"The number of {what} patterns", "max_writes", self.settings.max_writes)
+            raise limit_exceeded(f"The number of {what} patterns", "max_writes", self.settings.max_writes)
         return dumps([parse_pattern(text).text for text in given])
 
 

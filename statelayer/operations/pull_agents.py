@@ -7,7 +7,7 @@ from typing import Any, get_args
 from statelayer.engine import claims
 from statelayer.errors import Forbidden, InvalidRequest, NotFound
 from statelayer.model.access import Caller
-from statelayer.model.bounds import bounds_of
+from statelayer.model.bounds import allowed_patterns
 from statelayer.model.decisions.progress import Finish, KeepRunning, Next, Progress, Work
 from statelayer.model.decisions.run_endings import Fail
 from statelayer.model.definitions.spec import AgentSpec
@@ -98,7 +98,7 @@ class PullAgentOperations(RunOperations):
         _, kind, id, version = run.next_queue
         agent = await self.engine.rulebook.version(kind, id, version)
         sources = agent.spec.write if agent and isinstance(agent.spec, AgentSpec) else None
-        bounds = Caller(f"agent:{id}", write=bounds_of(sources, run, event))
+        bounds = Caller(f"agent:{id}", write=allowed_patterns(sources, run, event))
         for change in changes:
             if not bounds.may_write(change.path):
                 raise Forbidden(

@@ -7,7 +7,7 @@ from statelayer.errors import InvalidRequest
 from statelayer.model.decisions.holds import HoldFact
 from statelayer.model.numbers import parse_count
 from statelayer.model.parameters import MAX_LIMIT
-from statelayer.model.paths import namespace_of, parse_path
+from statelayer.model.paths import parse_path
 from statelayer.model.patterns import parse_pattern
 from statelayer.model.replies import Hit
 from statelayer.operations.base import OperationGroup

@@ -51,9 +51,9 @@ class VerificationOperations(OperationGroup):
                     for path, seq, fault in await view.wrong_rows(self._database, namespace, events[0].seq, check.seq):
                         check.report(Mismatch("view", path, seq, fault))
                     yield
-                    if check.seq > head.seq and not check.awaits_a_redaction:
+                    if check.seq > head.seq and not check.has_unexplained_erasure:
                         return
-            if not check.awaits_a_redaction or check.seq == before:
+            if not check.has_unexplained_erasure or check.seq == before:
                 return
 
     async def _check_head(self, namespace: str, head: Head, check: ChainCheck) -> None:

@@ -27,7 +27,7 @@ from statelayer.model.writes import Guards, Request, check_change, check_options
 from statelayer.runtime import reads, waits
 from statelayer.runtime.calls import call
 from statelayer.runtime.failures import RunFailure, deserialize_exception, serialize_exception
-from statelayer.runtime.journal import Journal, Place, recorded_value
+from statelayer.runtime.journal import Journal, ReplayPoint, recorded_value
 from statelayer.runtime.tasks import Moment, TaskTree
 from statelayer.state import State
 
@@ -186,8 +186,8 @@ class RunContext:
             return await call(function, *args, **kwargs)
         point = self._locate("step", parse_name(name, "A step's name"))
         repeat = self._count_call("effect", name)
-        if point.begun is not None:
-            return await self._replay(point.outcome or point.begun)
+        if point.entry is not None:
+            return await self._replay(point.outcome or point.entry)
         step = _RunningStep(journal, f"{self.effect_key}:{name}" + (f"#{repeat + 1}" if repeat else ""))
         with journal.parking.postponed():
             result_json = await self._call_step(point, step, lambda: call(function, *args, **kwargs))
@@ -214,7 +214,7 @@ class RunContext:
             raise deserialize_exception(recorded_value(entry))
         return recorded_value(entry)
 
-    async def _call_step(self, point: Place, step: _RunningStep, function: Callable[[], Awaitable[Any]]) -> str:
+    async def _call_step(self, point: ReplayPoint, step: _RunningStep, function: Callable[[], Awaitable[Any]]) -> str:
         """Executes a step's function and returns its result as JSON, or notes that it failed or was cancelled."""
         token = _current_step.set(step)
         try:
@@ -232,7 +232,7 @@ class RunContext:
         finally:
             _current_step.reset(token)
 
-    def _note_failure(self, point: Place, status: str, value_json: str | None, is_outcome: bool = False) -> None:
+    def _note_failure(self, point: ReplayPoint, status: str, value_json: str | None, is_outcome: bool = False) -> None:
         """Prepares the entry for a step that failed or was cancelled, without making it final.
 
         If the error ends the attempt, the entry is dropped, and a retry calls the step again. If the handler catches
@@ -272,7 +272,7 @@ class RunContext:
         """
         path, after_version = parse_path(path), parse_count(after_version, "after_version")
         test = None if condition is None else parse_condition(condition, EVENT_ROOTS, self._settings)
-        accepts = waits.accepting(self._journal, test, {"params": self.params})
+        accepts = waits.condition_test(self._journal, test, {"params": self.params})
         point = self._locate_wait("wait_for", path)
         return await waits.wait_for(self._journal, point, path, after_version, accepts, _seconds(timeout))
 
@@ -280,12 +280,12 @@ class RunContext:
         """Waits for that long without occupying a worker. The wait survives a restart."""
         await waits.sleep(self._journal, self._locate_wait("sleep", "sleep"), _seconds(seconds))
 
-    def _locate_wait(self, kind: str, name: str) -> Place:
+    def _locate_wait(self, kind: str, name: str) -> ReplayPoint:
         if self._step:
             raise InvalidRequest(f"run.{kind} cannot be called inside a step. Call it before or after.")
         return self._locate(kind, name)
 
-    def _locate(self, kind: str, name: str) -> Place:
+    def _locate(self, kind: str, name: str) -> ReplayPoint:
         """Finds the call that the handler is now making in the record, or gives it a new position.
 
         Calls from the handler's main task are matched in order. Calls from other tasks are matched by name: a step by
@@ -293,14 +293,14 @@ class RunContext:
         """
         # Calls from threads arrive in any order, so they are matched by name. They are only ever reads.
         if _called_from_thread.get():
-            return self._journal.place(kind, name)
+            return self._journal.locate(kind, name)
         now = self._confirm_failures()
         if kind == "step":
             self._require_fixed_order(now, "step", name, "Give each step its own name, such as by adding its item's id")
         for node in now.before_first_await:
             node.has_awaited = True
         name = name if kind == "step" else now.node.label + name
-        return self._journal.place(kind, name, in_order=now.node is self._tasks.main)
+        return self._journal.locate(kind, name, in_order=now.node is self._tasks.main)
 
     def _require_fixed_order(self, call: Moment, kind: str, name: str, remedy: str) -> None:
         """Fails the run if two calls of this name could come in either order, since a replay might swap them."""
@@ -343,7 +343,7 @@ class Branch(RunContext):
 
     def has_done(self, step: str) -> bool:
         """True if a step of that name has committed in this branch."""
-        return self._journal.place("step", f"{self._name}:{step}", count=0).begun is not None
+        return self._journal.locate("step", f"{self._name}:{step}", count=0).entry is not None
 
     def _hold_outside_step(self, request: Request) -> None:
         self._journal.check_not_over()
@@ -353,10 +353,10 @@ class Branch(RunContext):
         self._journal.check_not_over()
         return (await reads.read(self._journal, None, {"found": target}))["found"]
 
-    def _locate(self, kind: str, name: str) -> Place:
-        return self._journal.place(kind, f"{self._name}:{name}", count=self._count_call(kind, name))
+    def _locate(self, kind: str, name: str) -> ReplayPoint:
+        return self._journal.locate(kind, f"{self._name}:{name}", count=self._count_call(kind, name))
 
-    def _note_failure(self, point: Place, status: str, value_json: str | None, is_outcome: bool = False) -> None:
+    def _note_failure(self, point: ReplayPoint, status: str, value_json: str | None, is_outcome: bool = False) -> None:
         """Records nothing, so that a step of a branch that failed is called again."""
 
     def _count_call(self, kind: str, name: str) -> int:

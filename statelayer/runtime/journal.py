@@ -39,7 +39,7 @@ class Stopped(BaseException):
     """
 
 
-class Place(NamedTuple):
+class ReplayPoint(NamedTuple):
     """The position of one of the handler's calls in the record, with whatever is already recorded there."""
 
     position: int
@@ -47,7 +47,7 @@ class Place(NamedTuple):
     name: str
     branch: int | None
     """None if the call is matched by order, and otherwise the number of earlier calls of the same kind and name."""
-    begun: StepRecord | None
+    entry: StepRecord | None
     """The call's own entry if it is being replayed, or None if the call is new."""
     outcome: StepRecord | None
     """The entry that says how the call ended, if that was recorded separately, as it is for a wait."""
@@ -105,7 +105,7 @@ class Journal:
                 self._by_name[entry.kind, entry.name, entry.branch] = entry
         self._in_order.reverse()
 
-    def place(self, kind: str, name: str, in_order: bool = False, count: int | None = None) -> Place:
+    def locate(self, kind: str, name: str, in_order: bool = False, count: int | None = None) -> ReplayPoint:
         """Finds a call in the record, or gives it the next free position if it is new.
 
         A call that is `in_order` must match the next recorded one, or this raises `RecordMismatch`. Other calls may
@@ -115,21 +115,21 @@ class Journal:
         self.check_not_over()
         branch = None if in_order else self.count_call(kind, name) if count is None else count
         if branch is not None:
-            begun = self._by_name.get((kind, name, branch))
+            entry = self._by_name.get((kind, name, branch))
         else:
-            begun = self._in_order.pop() if self._in_order else None
-            if begun and (begun.kind, begun.name) != (kind, name):
-                raise RecordMismatch(f"The handler now calls the {kind} {quoted(name)}, where it once called", begun)
-        if begun is None:
+            entry = self._in_order.pop() if self._in_order else None
+            if entry and (entry.kind, entry.name) != (kind, name):
+                raise RecordMismatch(f"The handler now calls the {kind} {quoted(name)}, where it once called", entry)
+        if entry is None:
             self._next_position += 2
-            return Place(self._next_position - 2, kind, name, branch, None, None)
-        if in_order and kind not in ("read", "facts") and begun.status not in ("failed", "timed_out"):
+            return ReplayPoint(self._next_position - 2, kind, name, branch, None, None)
+        if in_order and kind not in ("read", "facts") and entry.status not in ("failed", "timed_out"):
             # The main task's earlier writes were committed with this entry. Drop them even if they differ on this
             # replay, and keep only the other held writes.
             for held in self._take_held_writes():
                 if not held.in_order:
                     self._hold(held)
-        return Place(begun.position, kind, name, branch, begun, self._entries.get(begun.position + 1))
+        return ReplayPoint(entry.position, kind, name, branch, entry, self._entries.get(entry.position + 1))
 
     def count_call(self, kind: str, name: str) -> int:
         """Counts a call, and returns how many of the same kind and name came before it."""
@@ -156,7 +156,9 @@ class Journal:
 
     # Holding entries and writes until the next commit
 
-    def hold_entry(self, point: Place, status: str, value_json: str | None, is_outcome: bool = False) -> StepRecord:
+    def hold_entry(
+        self, point: ReplayPoint, status: str, value_json: str | None, is_outcome: bool = False
+    ) -> StepRecord:
         """Adds a call's entry to the next commit or, with `is_outcome`, the entry that says how the call ended."""
         run, position = self.run, point.position + is_outcome
         entry = StepRecord(
@@ -240,7 +242,7 @@ class Journal:
                 await self.stop(failure_of_refusal(refusal))
                 raise Stopped from None
 
-    async def leave(self, next: Next) -> NoReturn:
+    async def suspend(self, next: Next) -> NoReturn:
         """Commits with a `next` state that gives up the worker, and unwinds the handler by raising `Stopped`.
 
         Before parking, it waits until none of the handler's other tasks can make progress, and combines their waits.
@@ -258,7 +260,7 @@ class Journal:
             next = next._replace(reads=self._reads_json())
         await self._send(next, Work())
 
-    async def patiently(self, call: Callable[[], Awaitable[T]], retry_on: type[StateLayerError] = Unavailable) -> T:
+    async def with_retries(self, call: Callable[[], Awaitable[T]], retry_on: type[StateLayerError] = Unavailable) -> T:
         """Makes a database call, and retries it with backoff while it raises `Unavailable` or `retry_on`.
 
         An outage is not the run's own error, so the handler never sees it. After the length of a lease, or on an
@@ -287,7 +289,7 @@ class Journal:
         progress = Progress(self.lease.event, self.run.id, self.lease.token, next, work, None, current_traceparent())
         retry_on = Unavailable if isinstance(next, KeepRunning) else OutcomeUnknown
         try:
-            self.run = await self.patiently(lambda: self.engine.committer.commit(progress), retry_on)
+            self.run = await self.with_retries(lambda: self.engine.committer.commit(progress), retry_on)
         except LeaseLost:
             self.is_over = True
             raise Stopped from None
@@ -300,7 +302,7 @@ class Journal:
         keys = [] if isinstance(next, Finish) else [held.key for held in writes if held.key]
         # The keys of committed writes are stored on an entry, so add one if the commit has none.
         if keys and not self._held_steps:
-            self.hold_entry(self.place("writes", "held writes", count=self._next_position), "done", None)
+            self.hold_entry(self.locate("writes", "held writes", count=self._next_position), "done", None)
         steps, self._held_steps = self._held_steps, []
         if keys:
             steps[-1] = steps[-1]._replace(writes=dumps(keys))

@@ -7,24 +7,24 @@ versions from the log, so it sees what the first execution saw even if the facts
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from statelayer.errors import BusinessError, limit_passed
+from statelayer.errors import BusinessError, limit_exceeded
 from statelayer.model.events import StoredEvent, is_fact
 from statelayer.model.paths import quoted
 from statelayer.model.patterns import Pattern
 from statelayer.model.values import dumps
-from statelayer.runtime.journal import Journal, Place, recorded_value
+from statelayer.runtime.journal import Journal, ReplayPoint, recorded_value
 from statelayer.store import log, view
 
 Found = StoredEvent | list[StoredEvent] | None
 
 
-async def read(journal: Journal, point: Place | None, targets: Mapping[str, str | Pattern]) -> dict[str, Found]:
+async def read(journal: Journal, point: ReplayPoint | None, targets: Mapping[str, str | Pattern]) -> dict[str, Found]:
     """Returns, for each name in `targets`, the fact at its path or the list of facts that match its pattern.
 
     If `point` already has an entry, the recorded versions are returned. If `point` is None, no entry is made.
     """
-    if point is not None and point.begun is not None:
-        return await replay(journal, recorded_value(point.begun))
+    if point is not None and point.entry is not None:
+        return await replay(journal, recorded_value(point.entry))
     found: dict[str, Found] = {}
     versions: dict[str, Any] = {}
     for name, target in targets.items():
@@ -48,7 +48,7 @@ def reference_to(event: StoredEvent) -> dict[str, Any]:
 
 async def replay(journal: Journal, versions: dict[str, Any]) -> dict[str, Found]:
     """Fetches the recorded versions from the log. The run fails if a value that it saw has since been redacted."""
-    events = await journal.patiently(lambda: log.versions(journal.engine.database, _keys(versions)))
+    events = await journal.with_retries(lambda: log.versions(journal.engine.database, _keys(versions)))
 
     def fact(read: dict[str, Any]) -> StoredEvent | None:
         event = events.get((read["path"], read["version"]))
@@ -66,14 +66,14 @@ async def replay(journal: Journal, versions: dict[str, Any]) -> dict[str, Found]
 
 async def latest(journal: Journal, path: str) -> StoredEvent | None:
     """Returns the path's latest event, which may be a delete, without recording the read."""
-    return await journal.patiently(lambda: journal.engine.reads.latest(path))
+    return await journal.with_retries(lambda: journal.engine.reads.latest(path))
 
 
 async def _matching(journal: Journal, pattern: Pattern) -> list[StoredEvent]:
     limit = journal.engine.settings.max_pattern_reads
-    facts = await journal.patiently(lambda: view.facts_matching(journal.engine.database, pattern, limit + 1))
+    facts = await journal.with_retries(lambda: view.facts_matching(journal.engine.database, pattern, limit + 1))
     if len(facts) > limit:
-        raise limit_passed(f"The number of facts that match {quoted(pattern.text)}", "max_pattern_reads", limit)
+        raise limit_exceeded(f"The number of facts that match {quoted(pattern.text)}", "max_pattern_reads", limit)
     return facts
 
 

@@ -16,34 +16,39 @@ from statelayer.model.numbers import parse_seconds
 from statelayer.model.times import SECOND
 from statelayer.model.values import dumps
 from statelayer.runtime import reads
-from statelayer.runtime.journal import Journal, Place, recorded_value
+from statelayer.runtime.journal import Journal, ReplayPoint, recorded_value
 from statelayer.store import log
 
 EventTest = Callable[[StoredEvent], Awaitable[bool]]
 
 
-async def sleep(journal: Journal, point: Place, seconds: float) -> None:
+async def sleep(journal: Journal, point: ReplayPoint, seconds: float) -> None:
     terms = _begin_wait(journal, point, parse_seconds(seconds, "A sleep"))
     if point.outcome is not None:
         return
     if journal.engine.clock.now() < terms["until"]:
-        await journal.leave(Park(terms["until"]))
+        await journal.suspend(Park(terms["until"]))
     await _commit_outcome(journal, point, "done", None)
 
 
-async def ask(journal: Journal, point: Place, prompt_json: str, timeout: float | None) -> Any:
+async def ask(journal: Journal, point: ReplayPoint, prompt_json: str, timeout: float | None) -> Any:
     """Parks the run until somebody answers the prompt. Returns the answer, or `MISSING` after the timeout."""
     terms = _begin_wait(journal, point, timeout)
     if point.outcome is not None:
         return MISSING if point.outcome.status == "timed_out" else recorded_value(point.outcome)
     if not _has_passed(journal, terms["until"]):
-        await journal.leave(Park(terms["until"], prompt_json, awaits=point.position + 1))
+        await journal.suspend(Park(terms["until"], prompt_json, awaits=point.position + 1))
     await _commit_outcome(journal, point, "timed_out", None)
     return MISSING
 
 
 async def wait_for(
-    journal: Journal, point: Place, path: str, after_version: int, accepts: EventTest | None, timeout: float | None
+    journal: Journal,
+    point: ReplayPoint,
+    path: str,
+    after_version: int,
+    accepts: EventTest | None,
+    timeout: float | None,
 ) -> StoredEvent | None:
     """Returns the path's current fact if it qualifies, or else the first that does and is written by the deadline.
 
@@ -61,16 +66,16 @@ async def wait_for(
     # Check the deadline before searching. In the other order, an event written between the search and the deadline
     # would be missed, and the wait would wrongly time out.
     has_passed = _has_passed(journal, terms["until"])
-    found, seen = await journal.patiently(lambda: _find_fact(journal, path, terms, accepts))
+    found, seen = await journal.with_retries(lambda: _find_fact(journal, path, terms, accepts))
     if found is None and not has_passed:
-        await journal.leave(Park(terms["until"], path=path, seen=seen))
+        await journal.suspend(Park(terms["until"], path=path, seen=seen))
     if found is not None:
         journal.note_reads([(path, found.version)])
     await _commit_outcome(journal, point, "done" if found else "timed_out", found and reads.reference_to(found))
     return found
 
 
-def accepting(journal: Journal, condition: Condition | None, scope: Scope) -> EventTest | None:
+def condition_test(journal: Journal, condition: Condition | None, scope: Scope) -> EventTest | None:
     """Returns a function that tests a candidate event against the condition, or None if there is no condition.
 
     The candidate is `$event`, and the event before it on its path is `$previous`. Other variables come from `scope`.
@@ -87,7 +92,7 @@ def accepting(journal: Journal, condition: Condition | None, scope: Scope) -> Ev
     return accepts
 
 
-async def awaited_event(journal: Journal, point: Place) -> StoredEvent | None:
+async def awaited_event(journal: Journal, point: ReplayPoint) -> StoredEvent | None:
     """Returns the event with which a recorded wait ended, or None if it timed out or has not ended."""
     if point.outcome is None or point.outcome.status == "timed_out":
         return None
@@ -109,10 +114,10 @@ async def _find_fact(
     return None, seen
 
 
-def _begin_wait(journal: Journal, point: Place, seconds: float | None, **more: Any) -> dict[str, Any]:
+def _begin_wait(journal: Journal, point: ReplayPoint, seconds: float | None, **more: Any) -> dict[str, Any]:
     """Returns the wait's deadline (`until`) and other terms. They are recorded once, so a replay cannot extend them."""
-    if point.begun is not None:
-        return dict(recorded_value(point.begun))
+    if point.entry is not None:
+        return dict(recorded_value(point.entry))
     until = None if seconds is None else journal.engine.clock.now() + int(parse_seconds(seconds, "A timeout") * SECOND)
     terms = {"until": until, **more}
     journal.hold_entry(point, "waiting", dumps(terms))
@@ -123,7 +128,7 @@ def _has_passed(journal: Journal, until: int | None) -> bool:
     return until is not None and journal.engine.clock.now() >= until
 
 
-async def _commit_outcome(journal: Journal, point: Place, status: str, value: Any) -> None:
+async def _commit_outcome(journal: Journal, point: ReplayPoint, status: str, value: Any) -> None:
     """Records how the wait ended, and commits at once.
 
     What the handler does next depends on this outcome, so a late answer or write must not be able to change it.

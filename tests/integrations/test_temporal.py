@@ -109,7 +109,7 @@ async def test_a_redelivery_starts_nothing_twice_even_after_the_workflow_has_fai
 
     async with working(state, clearing(address, tmp_path.name)) as scratch:
         with monkeypatch.context() as patch:
-            patch.setattr(Journal, "leave", lose_the_worker)
+            patch.setattr(Journal, "suspend", lose_the_worker)
             await state.write("/tasks/T/shipment", ["laptop"])
             await scratch.run_until_idle()
         handle = temporal.get_workflow_handle((await only_run(state)).id)

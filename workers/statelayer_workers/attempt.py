@@ -88,7 +88,7 @@ class Attempt:
     async def _execute(self) -> None:
         journal = self._journal
         if self.lease.run.has_steps:
-            journal.load(await journal.patiently(lambda: runs.whole_record(self._engine.database, self.lease.run)))
+            journal.load(await journal.with_retries(lambda: runs.whole_record(self._engine.database, self.lease.run)))
         result = await self._executor.execute(journal)
         await journal.commit(Finish("null" if result is None else encode_value(result, self._engine.settings)))
 

@@ -16,7 +16,7 @@ from typing import Any
 import httpcore
 import httpx
 
-from statelayer.errors import limit_passed
+from statelayer.errors import limit_exceeded
 from statelayer.runtime.failures import RunFailure
 
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
@@ -116,7 +116,7 @@ class _ReplyBody(httpx.AsyncByteStream):
             async for chunk in self._reply.aiter_stream():
                 size += len(chunk)
                 if self._limit is not None and size > self._limit:
-                    raise limit_passed("The size of the agent's reply", "max_request_bytes", self._limit)
+                    raise limit_exceeded("The size of the agent's reply", "max_request_bytes", self._limit)
                 yield chunk
 
     async def aclose(self) -> None:

@@ -13,7 +13,7 @@ from statelayer.logs import logger
 from statelayer.model.decisions.appends import Append
 from statelayer.model.decisions.hash_chain import Author
 from statelayer.model.definitions.schedules import Schedule
-from statelayer.model.rules import Defined, definition_path
+from statelayer.model.rules import DefinitionVersion, definition_path
 from statelayer.model.times import SECOND
 from statelayer.model.writes import FactGuard, Request, check_change
 
@@ -49,13 +49,13 @@ class Schedules:
                 pause = max(0, min(pause, (next_tick - now) / SECOND))
         return pause
 
-    async def _write(self, schedule: Defined[Schedule], ticks: list[int]) -> None:
+    async def _write(self, schedule: DefinitionVersion[Schedule], ticks: list[int]) -> None:
         periods = dict.fromkeys(map(schedule.spec.period_of, ticks))
         for outcome in await asyncio.gather(*(self._write_one(schedule, it) for it in periods), return_exceptions=True):
             if isinstance(outcome, BaseException):
                 raise outcome
 
-    async def _write_one(self, schedule: Defined[Schedule], period: str) -> None:
+    async def _write_one(self, schedule: DefinitionVersion[Schedule], period: str) -> None:
         path, value = schedule.spec.fact(period)
         # This guard stops the write if the schedule has been changed or removed since this worker read it.
         guard = FactGuard(definition_path("schedules", schedule.id), version=schedule.version)

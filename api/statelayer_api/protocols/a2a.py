@@ -23,7 +23,7 @@ from statelayer.integrations.a2a_parts import value_of
 from statelayer.integrations.names import escape
 from statelayer.model.access import Caller
 from statelayer.model.ids import run_id
-from statelayer.model.rules import Defined
+from statelayer.model.rules import DefinitionVersion
 from statelayer.operations.embedded import Embedded
 from statelayer_api.idempotency import unquoted
 from statelayer_api.protocols.a2a_tasks import context_of, direct_reply, task_of
@@ -33,7 +33,7 @@ _FIRST_POLL_SECONDS, _LONGEST_POLL_SECONDS = 0.02, 0.25
 _MODES = ["text/plain", "application/json"]
 
 
-def card_of(agent: Defined[Any], url: str, needs_key: bool) -> dict[str, Any]:
+def card_of(agent: DefinitionVersion[Any], url: str, needs_key: bool) -> dict[str, Any]:
     description = agent.spec.description or f"The agent {agent.id}."
     card = types.AgentCard(
         name=agent.id,

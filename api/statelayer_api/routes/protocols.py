@@ -12,7 +12,7 @@ from starlette.types import ASGIApp, Message
 
 from statelayer.errors import Forbidden, NotFound
 from statelayer.model.paths import quoted
-from statelayer.model.rules import Defined
+from statelayer.model.rules import DefinitionVersion
 from statelayer.model.times import to_datetime
 from statelayer.model.values import parse_json
 from statelayer.state import State
@@ -60,7 +60,7 @@ def _protocol(name: str) -> Any:
         ) from None
 
 
-async def _served_agent(request: Request, id: str) -> Defined[Any]:
+async def _served_agent(request: Request, id: str) -> DefinitionVersion[Any]:
     agent = (await database_of(request).engine.rulebook.refresh()).by_kind["agents"].get(id)
     if agent is None or not agent.spec.a2a:
         raise NotFound(f"No agent {quoted(id)} is served over A2A. Define it with a2a: true.")

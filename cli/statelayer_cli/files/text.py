@@ -6,7 +6,7 @@ from typing import IO
 
 import click
 
-from statelayer.errors import InvalidRequest, limit_passed
+from statelayer.errors import InvalidRequest, limit_exceeded
 from statelayer.text import decode_lines
 
 _SMALL_FILE_BYTES = 64 * 1024
@@ -42,5 +42,5 @@ def _read_bounded(stream: IO[bytes], name: str) -> bytes:
     limit = load_settings().max_file_bytes
     data += stream.read(max(0, limit + 1 - len(data)))
     if len(data) > limit:
-        raise limit_passed(f"The size of {name}", "max_file_bytes", limit)
+        raise limit_exceeded(f"The size of {name}", "max_file_bytes", limit)
     return data

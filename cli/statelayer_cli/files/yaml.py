@@ -14,7 +14,7 @@ from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.reader import ReaderError
 
-from statelayer.errors import InvalidRequest, TooLarge, limit_passed
+from statelayer.errors import InvalidRequest, TooLarge, limit_exceeded
 from statelayer.model.names import camel
 from statelayer.model.values import MAX_DIGITS
 from statelayer.settings import load_settings
@@ -128,7 +128,7 @@ class _Reader:
     def _check_depth(self, event: Any, depth: int) -> None:
         if depth > _MAX_DEPTH:
             raise self._limit_error_at(
-                event, limit_passed("The depth", "max_value_depth", self._settings.max_value_depth)
+                event, limit_exceeded("The depth", "max_value_depth", self._settings.max_value_depth)
             )
 
     def _alias(self, event: Any) -> Node:
@@ -139,11 +139,11 @@ class _Reader:
         self._expanded += node.size
         if self._aliases > limits.max_yaml_aliases:
             raise self._limit_error_at(
-                event, limit_passed("The number of aliases", "max_yaml_aliases", limits.max_yaml_aliases)
+                event, limit_exceeded("The number of aliases", "max_yaml_aliases", limits.max_yaml_aliases)
             )
         if len(self._text) + self._expanded > limits.max_file_bytes:
             raise self._limit_error_at(
-                event, limit_passed("The size with aliases expanded", "max_file_bytes", limits.max_file_bytes)
+                event, limit_exceeded("The size with aliases expanded", "max_file_bytes", limits.max_file_bytes)
             )
         return node
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 from statelayer.model.decisions.lookups import EventAt, LatestEvent, Lookup, RunOf
 from statelayer.model.decisions.snapshot import UNKNOWN, Head, Snapshot
 from statelayer.model.events import StoredEvent
-from statelayer.model.rules import Defined
+from statelayer.model.rules import DefinitionVersion
 from statelayer.model.runs import RunRecord
 
 R = TypeVar("R")
@@ -43,7 +43,7 @@ class FreeSlots:
     """The worker's id."""
     has_room: Callable[[str, int], bool]
     """Takes a subscription's id and the number of slots that are already reserved."""
-    can_run: Callable[[str, Defined[Any]], bool]
+    can_run: Callable[[str, DefinitionVersion[Any]], bool]
     """Takes the kind and the definition of a workflow or an agent."""
     reserved: int = 0
     """The number of slots that other groups, which have not committed yet, have reserved."""

@@ -7,7 +7,7 @@ from statelayer.model.decisions.change_set import ChangeSet
 from statelayer.model.decisions.lookups import LatestEvent, Lookup, WrittenSince
 from statelayer.model.events import StoredEvent, is_fact
 from statelayer.model.paths import quoted
-from statelayer.model.writes import FactGuard, Guard, QuietGuard
+from statelayer.model.writes import FactGuard, Guard, PatternGuard
 
 
 def check_guards(change_set: ChangeSet, guards: Sequence[Guard]) -> None:
@@ -40,7 +40,7 @@ def _fact_failure(change_set: ChangeSet, guard: FactGuard) -> GuardFailed | None
     return GuardFailed(detail, path=guard.path, actualVersion=version)
 
 
-def _pattern_failure(change_set: ChangeSet, guard: QuietGuard) -> GuardFailed | None:
+def _pattern_failure(change_set: ChangeSet, guard: PatternGuard) -> GuardFailed | None:
     namespace, pattern, since = guard
     stored = since < change_set.stored_head(namespace).seq and change_set.stored(guard_lookup(guard))
     in_this_group = (

@@ -46,9 +46,7 @@ def _events_under_key(change_set: ChangeSet, author: Author, request: Request, k
     if events.keys() != {change.path for change in request.changes} or any(
         change.op != events[change.path].op and not change.if_absent for change in request.changes
     ):
-        raise IdempotencyMismatch(
-            f"The idempotency key {quoted(key)} was used for a different request. Use a new key."
-        )
+        raise IdempotencyMismatch(f"The idempotency key {quoted(key)} was used for a different request. Use a new key.")
     return [events[change.path] for change in request.changes]
 
 

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from statelayer.model.decisions.change_set import ChangeSet
 from statelayer.model.decisions.lookups import FrontOfLane
 from statelayer.model.definitions.subscriptions import Subscription
-from statelayer.model.rules import Defined, Rules
+from statelayer.model.rules import DefinitionVersion, Rules
 from statelayer.model.runs import RunRecord
 
 
-def lane_of(subscription: Defined[Subscription], path: str) -> str | None:
+def lane_of(subscription: DefinitionVersion[Subscription], path: str) -> str | None:
     """Returns the lane of the run that an event at this path triggers, or None if the subscription keeps no order."""
     order_by = subscription.spec.order_by
     return order_by and subscription.id + (path if order_by == "path" else "")

@@ -13,7 +13,7 @@ from statelayer.model.decisions.lookups import EventAt, Lookup, RunningRuns, Run
 from statelayer.model.decisions.proposals import Proposal
 from statelayer.model.definitions.subscriptions import Subscription
 from statelayer.model.events import StoredEvent
-from statelayer.model.rules import Defined, Rules
+from statelayer.model.rules import DefinitionVersion, Rules
 from statelayer.model.runs import Lease, Queue, RunRecord, token_hash
 from statelayer.model.times import SECOND
 from statelayer.model.values import dumps
@@ -39,7 +39,11 @@ def release(change_set: ChangeSet, run: RunRecord, **fields: Any) -> RunRecord:
 
 
 def lease_to_a_local_worker(
-    change_set: ChangeSet, run: RunRecord, subscription: Subscription, event: StoredEvent, action: Defined[Any]
+    change_set: ChangeSet,
+    run: RunRecord,
+    subscription: Subscription,
+    event: StoredEvent,
+    action: DefinitionVersion[Any],
 ) -> bool:
     """Leases a new run to a worker of this process if it can start at once, which saves the commit of a claim."""
     if subscription.status == "paused" or subscription.concurrency or subscription.order_by:
@@ -63,7 +67,7 @@ class ClaimRun(Proposal[Lease | None]):
     namespace: str
     seq: int
     run_id: str
-    action: Defined[Any]
+    action: DefinitionVersion[Any]
     holder: str | None
     """The id of the worker that claims it, or None for a remote agent."""
 
@@ -121,7 +125,7 @@ def lease_end(change_set: ChangeSet, holder: str | None, deadline: int) -> int:
 
 
 def _lease(
-    change_set: ChangeSet, run: RunRecord, event: StoredEvent, action: Defined[Any], holder: str | None
+    change_set: ChangeSet, run: RunRecord, event: StoredEvent, action: DefinitionVersion[Any], holder: str | None
 ) -> Lease:
     token, call = change_set.random_hex(24), run.agent_call
     run = change_set.put_run(
@@ -133,7 +137,7 @@ def _lease(
         prompt=None,
         awaits=None,
         lease=token_hash(token),
-        recall_at=change_set.now if action.spec.works_outside else None,
+        recall_at=change_set.now if action.spec.starts_external_work else None,
         due_at=None,
         leased_at=change_set.now,
         lease_until=lease_end(change_set, holder, change_set.now + run.time_left),

@@ -16,7 +16,7 @@ from statelayer.errors import (
     PolicyViolation,
     SchemaViolation,
     StateLayerError,
-    limit_passed,
+    limit_exceeded,
 )
 from statelayer.model.access import actor_matches
 from statelayer.model.conditions import deciding_comparisons, event_scope
@@ -28,7 +28,7 @@ from statelayer.model.events import EventDocument, StoredEvent, is_fact
 from statelayer.model.fields import Scope
 from statelayer.model.paths import namespace_of, parse_path, quoted
 from statelayer.model.patterns import Pattern, parse_pattern
-from statelayer.model.rules import Defined, Rules
+from statelayer.model.rules import DefinitionVersion, Rules
 from statelayer.model.templates import render_path
 from statelayer.model.values import loads
 from statelayer.model.writes import Change
@@ -72,7 +72,7 @@ def check_policies(change_set: ChangeSet, written: Sequence[tuple[StoredEvent, S
 
 
 def _refusal(
-    change_set: ChangeSet, policy: Defined[Policy], event: StoredEvent, previous: StoredEvent | None
+    change_set: ChangeSet, policy: DefinitionVersion[Policy], event: StoredEvent, previous: StoredEvent | None
 ) -> StateLayerError | None:
     schema, condition = policy.spec.compiled_schema, policy.spec.compiled_condition
     if schema is None and condition is None:
@@ -118,7 +118,7 @@ def _facts_matching(change_set: ChangeSet, pattern: Pattern) -> list[StoredEvent
     limit = change_set.settings.max_pattern_reads
     stored = change_set.stored(FactsMatching(pattern.namespace, pattern, limit + 1)) or ()
     if len(stored) > limit:
-        raise limit_passed(f"The number of facts that match {quoted(pattern.text)}", "max_pattern_reads", limit)
+        raise limit_exceeded(f"The number of facts that match {quoted(pattern.text)}", "max_pattern_reads", limit)
     latest = {event.path: event for event in stored}
     latest.update((it.path, it) for it in change_set.changed_rows(StoredEvent) if pattern.matches(it.path))
     return [event for _, event in sorted(latest.items()) if is_fact(event)]

@@ -17,7 +17,7 @@ from statelayer.model.definitions.subscriptions import Subscription
 from statelayer.model.events import StoredEvent
 from statelayer.model.ids import run_id
 from statelayer.model.replies import RunError
-from statelayer.model.rules import Defined, Rules
+from statelayer.model.rules import DefinitionVersion, Rules
 from statelayer.model.runs import RunRecord
 from statelayer.model.times import SECOND
 from statelayer.model.values import dumps
@@ -52,7 +52,7 @@ class BackfillRuns(Proposal[int]):
     Its result is how many it made.
     """
 
-    subscription: Defined[Subscription]
+    subscription: DefinitionVersion[Subscription]
     events: Sequence[StoredEvent]
 
     def decide(self, change_set: ChangeSet) -> int:
@@ -94,7 +94,7 @@ def retry_settings(subscription: Subscription) -> dict[str, Any]:
 
 def _create_run(
     change_set: ChangeSet,
-    subscription: Defined[Subscription],
+    subscription: DefinitionVersion[Subscription],
     event: StoredEvent,
     params: dict[str, str],
     trace: str | None,

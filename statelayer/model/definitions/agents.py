@@ -37,7 +37,7 @@ class A2aAgent(AgentSpec):
     bearer token. `pollSeconds` is the longest pause between two checks on a task that is still in progress.
     """
 
-    works_outside: ClassVar = True
+    starts_external_work: ClassVar = True
 
     kind: Literal["a2a"]
     url: Url

@@ -77,7 +77,7 @@ class LlmAgent(AgentSpec):
     `model` is a pydantic-ai model name, such as `openai:gpt-5`, or a name that the server at `baseUrl` knows.
     """
 
-    works_outside: ClassVar = True
+    starts_external_work: ClassVar = True
     stored_defaults: ClassVar = ("budget",)
 
     kind: Literal["llm"]

@@ -13,7 +13,7 @@ from pydantic import field_validator, model_validator
 
 from statelayer.model.definitions.spec import TopSpec, with_value_errors
 from statelayer.model.names import suggestion
-from statelayer.model.paths import is_outcome, is_reserved, parse_path
+from statelayer.model.paths import is_reserved, is_run_output, parse_path
 from statelayer.model.times import SECOND, to_datetime, to_micros
 
 MAX_CATCH_UP = 100
@@ -77,7 +77,7 @@ class Schedule(TopSpec):
     @model_validator(mode="after")
     def _can_write_its_path(self) -> Self:
         path, _ = self.fact(self.period_of(to_micros(datetime(2026, 1, 2, tzinfo=UTC))))
-        if is_reserved(with_value_errors(parse_path, path)) or is_outcome(path):
+        if is_reserved(with_value_errors(parse_path, path)) or is_run_output(path):
             raise ValueError("path is one that only statelayer or a run may write.")
         return self
 

@@ -50,7 +50,7 @@ class Spec(BaseModel):
 class TopSpec(Spec):
     """The base of a whole definition, as opposed to a part of one such as a node or a tool."""
 
-    works_outside: ClassVar[bool] = False
+    starts_external_work: ClassVar[bool] = False
     """True if a run starts work outside itself, which must be cancelled if the run ends unfinished."""
 
     description: str | None = None

@@ -56,7 +56,7 @@ class TemporalWorkflow(TopSpec):
     `TEMPORAL_ADDRESS`.
     """
 
-    works_outside: ClassVar = True
+    starts_external_work: ClassVar = True
 
     kind: Literal["temporal"]
     workflow_type: str = Field(min_length=1)

@@ -16,7 +16,7 @@ from a2a.utils.errors import A2AError, InternalError, TaskNotCancelableError, Ta
 from statelayer.integrations.a2a_parts import parts_of, value_of
 from statelayer.logs import logger
 from statelayer.model.definitions.agents import A2aAgent
-from statelayer.model.rules import Defined
+from statelayer.model.rules import DefinitionVersion
 from statelayer.model.runs import RunRecord, StepRecord, from_json
 from statelayer.model.values import encode_value
 from statelayer.runtime import waits
@@ -52,15 +52,15 @@ class A2a(Executor):
         try:
             for number in itertools.count():
                 name = f"{run.retries}.{number}"
-                if (message := journal.place("step", f"a2a message {name}")).begun is None:
+                if (message := journal.locate("step", f"a2a message {name}")).entry is None:
                     sent = await _send(journal, f"{run.effect_key}:{name}", outgoing, sent)
                     since = journal.hold_entry(message, "done", encode_value(sent, journal.engine.settings)).at
                     await journal.commit()
                 else:
-                    sent, since = recorded_value(message.begun), message.begun.at
+                    sent, since = recorded_value(message.entry), message.entry.at
                 if "result" in sent:
                     return sent["result"]
-                question, prompt = journal.place("ask", f"a2a question {name}"), None
+                question, prompt = journal.locate("ask", f"a2a question {name}"), None
                 if question.outcome is None:
                     task = await _poll_task(journal, sent, since)
                     if task.status.state not in _NEEDS_INPUT:
@@ -72,7 +72,9 @@ class A2a(Executor):
         except A2AError as error:
             raise RunFailure("business", "a2a_refused", f"{type(error).__name__}: {error}") from None
 
-    async def cancel_external_work(self, run: RunRecord, action: Defined[Any], record: Sequence[StepRecord]) -> None:
+    async def cancel_external_work(
+        self, run: RunRecord, action: DefinitionVersion[Any], record: Sequence[StepRecord]
+    ) -> None:
         node = call.node if (call := run.agent_call) else ""
         sent = [
             from_json(it.value) for it in record if it.node == node and it.name.startswith("a2a message") and it.value

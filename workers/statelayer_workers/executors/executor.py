@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from statelayer import App, State
-from statelayer.model.rules import Defined
+from statelayer.model.rules import DefinitionVersion
 from statelayer.model.runs import RunRecord, StepRecord
 from statelayer.runtime.journal import Journal
 
@@ -16,7 +16,7 @@ class Executor(ABC):
     def __init__(self, state: State, app: App) -> None:
         self.state, self.app = state, app
 
-    def can_run(self, kind: str, action: Defined[Any]) -> bool:
+    def can_run(self, kind: str, action: DefinitionVersion[Any]) -> bool:
         """Returns whether this worker has what the action needs. A run that no worker can run stays pending.
 
         `kind` is `workflows` or `agents`.
@@ -27,10 +27,12 @@ class Executor(ABC):
     async def execute(self, journal: Journal) -> Any:
         """Runs `journal.lease.action` and returns its result, which commits with the journal's uncommitted work."""
 
-    async def cancel_external_work(self, run: RunRecord, action: Defined[Any], record: Sequence[StepRecord]) -> None:
+    async def cancel_external_work(
+        self, run: RunRecord, action: DefinitionVersion[Any], record: Sequence[StepRecord]
+    ) -> None:
         """Cancels what a run that ended unfinished had started elsewhere. If this raises, it is called again later.
 
-        Only a kind whose definition says `works_outside` needs to implement it.
+        Only a kind whose definition says `starts_external_work` needs to implement it.
         """
         raise NotImplementedError
 

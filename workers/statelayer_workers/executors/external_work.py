@@ -13,7 +13,7 @@ _FIRST_PAUSE_SECONDS = 0.1
 async def park_until_next_poll(journal: Journal, since: int, longest: float) -> NoReturn:
     """Parks the run until it is time to check again on work that began at `since`, and `longest` seconds at most."""
     now = journal.engine.clock.now()
-    await journal.leave(Park(now + int(poll_pause((now - since) / SECOND, longest) * SECOND), is_polling=True))
+    await journal.suspend(Park(now + int(poll_pause((now - since) / SECOND, longest) * SECOND), is_polling=True))
 
 
 def poll_pause(age: float, longest: float) -> float:

@@ -9,7 +9,7 @@ from pydantic_ai import Agent, ModelRetry, ModelSettings, StructuredDict, ToolOu
 from pydantic_ai.models import Model, infer_model
 
 from statelayer.model.definitions.llm import LlmAgent
-from statelayer.model.rules import Defined
+from statelayer.model.rules import DefinitionVersion
 from statelayer.model.runs import RunRecord, StepRecord
 from statelayer.runtime.calls import call
 from statelayer.runtime.context import RunContext
@@ -33,7 +33,7 @@ class NotEnoughEvidence(BaseModel):
 
 
 class Llm(Executor):
-    def can_run(self, kind: str, action: Defined[Any]) -> bool:
+    def can_run(self, kind: str, action: DefinitionVersion[Any]) -> bool:
         return bool(action.spec.functions <= self.app.functions.keys())
 
     async def execute(self, journal: Journal) -> Any:
@@ -69,7 +69,9 @@ class Llm(Executor):
         verdict = await call(self.app.functions[check], answer, loop.calls)
         return None if verdict is None or verdict is True else str(verdict or "The answer was not accepted.")
 
-    async def cancel_external_work(self, run: RunRecord, action: Defined[Any], record: Sequence[StepRecord]) -> None:
+    async def cancel_external_work(
+        self, run: RunRecord, action: DefinitionVersion[Any], record: Sequence[StepRecord]
+    ) -> None:
         await cancel_calls(self.state, record)
 
 

@@ -19,7 +19,7 @@ from statelayer.model.templates import Text, compile_path, compile_value, render
 from statelayer.model.values import encode_value
 from statelayer.model.writes import Write, check_changes, check_request
 from statelayer.runtime import reads, waits
-from statelayer.runtime.journal import Journal, Place, recorded_value
+from statelayer.runtime.journal import Journal, ReplayPoint, recorded_value
 from statelayer.store import log
 from statelayer_workers.executors.executor import Executor
 
@@ -39,7 +39,7 @@ async def _scope(journal: Journal, workflow: NodeWorkflow) -> dict[str, Any]:
     before = (event.path, event.version - 1)
     found = {}
     if event.version > 1 and workflow.uses_previous:
-        found = await journal.patiently(lambda: log.versions(journal.engine.database, [before]))
+        found = await journal.with_retries(lambda: log.versions(journal.engine.database, [before]))
     scope = {**event_scope(event, found.get(before), run.param_values), "reads": {}, "nodes": {}}
     return {**scope, "run": run.to_reply().to_dict()} if workflow.mentions("$run") else scope
 
@@ -56,14 +56,14 @@ class _NodeRunner:
         A node that finished in an earlier attempt is not run again. Its recorded reads and outcome are restored.
         """
         journal = self._journal
-        reads, action, end = (journal.place(kind, node.id) for kind in ("read", node.action_kind, "node"))
+        reads, action, end = (journal.locate(kind, node.id) for kind in ("read", node.action_kind, "node"))
         if node.state_reads:
             await self._read(node, reads)
-        if end.begun is not None:
+        if end.entry is not None:
             if action.outcome is not None:
                 self._store_outcome(node, await self._recorded_outcome(node, action))
             return True
-        if action.begun is None and node.compiled_condition and not node.compiled_condition.holds(self._scope):
+        if action.entry is None and node.compiled_condition and not node.compiled_condition.holds(self._scope):
             journal.hold_entry(end, "skipped", None)
             return node.otherwise != "stop"
         if node.action_kind:
@@ -77,10 +77,10 @@ class _NodeRunner:
             await journal.commit()
         return True
 
-    async def _read(self, node: Node, place: Place) -> None:
-        texts = {} if place.begun else {name: render_path(it, self._scope) for name, it in node.compiled_reads.items()}
+    async def _read(self, node: Node, point: ReplayPoint) -> None:
+        texts = {} if point.entry else {name: render_path(it, self._scope) for name, it in node.compiled_reads.items()}
         targets = {name: parse_pattern(text) if "*" in text else parse_path(text) for name, text in texts.items()}
-        for name, found in (await reads.read(self._journal, place, targets)).items():
+        for name, found in (await reads.read(self._journal, point, targets)).items():
             if found is None:
                 self._scope["reads"].pop(name, None)
             else:
@@ -88,35 +88,35 @@ class _NodeRunner:
                     [it.to_dict() for it in found] if isinstance(found, list) else found.to_dict()
                 )
 
-    async def _act(self, node: Node, place: Place) -> Any:
+    async def _act(self, node: Node, point: ReplayPoint) -> Any:
         """Performs the node's action: it calls an agent, asks a person, waits for a fact or sleeps."""
         journal = self._journal
         if node.agent:
             input_json = self._json(node.agent.input)
-            if place.begun is None:
-                journal.hold_entry(place, "waiting", None)
-            await journal.leave(Delegate(AgentCall(node.id, place.position + 1, node.agent.agent_id), input_json))
+            if point.entry is None:
+                journal.hold_entry(point, "waiting", None)
+            await journal.suspend(Delegate(AgentCall(node.id, point.position + 1, node.agent.agent_id), input_json))
         if node.ask:
-            return await waits.ask(journal, place, self._json(node.ask.prompt), node.ask.timeout_seconds)
+            return await waits.ask(journal, point, self._json(node.ask.prompt), node.ask.timeout_seconds)
         if node.wait_for:
-            return await self._wait(node.wait_for, place)
-        await waits.sleep(journal, place, self._render(node.sleep))
+            return await self._wait(node.wait_for, point)
+        await waits.sleep(journal, point, self._render(node.sleep))
         return MISSING
 
-    async def _wait(self, wait: WaitFor, place: Place) -> Any:
+    async def _wait(self, wait: WaitFor, point: ReplayPoint) -> Any:
         path = parse_path(render_path(compile_path(wait.path), self._scope))
         after_version = parse_count(self._render(wait.after_version), "afterVersion")
-        accepts = waits.accepting(self._journal, wait.compiled_condition, self._scope)
-        event = await waits.wait_for(self._journal, place, path, after_version, accepts, wait.timeout_seconds)
+        accepts = waits.condition_test(self._journal, wait.compiled_condition, self._scope)
+        event = await waits.wait_for(self._journal, point, path, after_version, accepts, wait.timeout_seconds)
         return event.to_dict() if event else MISSING
 
-    async def _recorded_outcome(self, node: Node, place: Place) -> Any:
-        if place.outcome is None or place.outcome.status == "timed_out" or node.sleep is not None:
+    async def _recorded_outcome(self, node: Node, point: ReplayPoint) -> Any:
+        if point.outcome is None or point.outcome.status == "timed_out" or node.sleep is not None:
             return MISSING
         if node.wait_for:
-            event = await waits.awaited_event(self._journal, place)
+            event = await waits.awaited_event(self._journal, point)
             return event.to_dict() if event else MISSING
-        return recorded_value(place.outcome)
+        return recorded_value(point.outcome)
 
     def _store_outcome(self, node: Node, outcome: Any) -> None:
         if outcome is not MISSING:

@@ -6,7 +6,7 @@ from typing import Any
 
 from statelayer import App, State
 from statelayer.errors import InvalidDefinition
-from statelayer.model.rules import Defined
+from statelayer.model.rules import DefinitionVersion
 from statelayer.runtime.calls import call
 from statelayer.runtime.context import RunContext
 from statelayer.runtime.journal import Journal
@@ -27,7 +27,7 @@ class Python(Executor):
             key: _as_function(key[1], handler) for key, handler in app.handlers.items()
         }
 
-    def can_run(self, kind: str, action: Defined[Any]) -> bool:
+    def can_run(self, kind: str, action: DefinitionVersion[Any]) -> bool:
         return (kind, action.id) in self._handlers
 
     async def execute(self, journal: Journal) -> Any:

@@ -5,7 +5,7 @@ from typing import Any
 
 from statelayer import App, State
 from statelayer.logs import logger
-from statelayer.model.rules import Defined
+from statelayer.model.rules import DefinitionVersion
 from statelayer_workers.executors.executor import Executor
 
 log = logger(__name__)
@@ -32,18 +32,18 @@ class Executors:
     def load(self, *kinds: str) -> None:
         self._loaded.update({kind: self._create(kind) for kind in kinds})
 
-    def of(self, action: Defined[Any]) -> Executor | None:
+    def of(self, action: DefinitionVersion[Any]) -> Executor | None:
         """Returns the action's executor, or None if its kind has none or needs an extra that is not installed."""
         kind = action.spec.kind
         if kind not in self._loaded:
             self.load(kind)
         return self._loaded[kind]
 
-    def can_run(self, kind: str, action: Defined[Any]) -> bool:
+    def can_run(self, kind: str, action: DefinitionVersion[Any]) -> bool:
         executor = self.of(action)
         return executor is not None and executor.can_run(kind, action)
 
-    def can_run_without_import(self, kind: str, action: Defined[Any]) -> bool:
+    def can_run_without_import(self, kind: str, action: DefinitionVersion[Any]) -> bool:
         """Like `can_run`, but False until the executor is loaded. The committer must not wait for an import."""
         executor = self._loaded.get(action.spec.kind)
         return executor is not None and executor.can_run(kind, action)

@@ -14,7 +14,7 @@ from temporalio.service import RPCError, RPCStatusCode
 from statelayer import App, State
 from statelayer.logs import logger
 from statelayer.model.definitions.workflows import TemporalWorkflow
-from statelayer.model.rules import Defined
+from statelayer.model.rules import DefinitionVersion
 from statelayer.model.runs import RunRecord, StepRecord
 from statelayer.model.values import encode_value
 from statelayer.model.writes import Change, Request
@@ -46,11 +46,11 @@ class Temporal(Executor):
 
     async def execute(self, journal: Journal) -> Any:
         spec: TemporalWorkflow = journal.lease.action.spec
-        run, start = journal.run, journal.place("start", f"{spec.workflow_type} {journal.run.retries}")
-        since = start.begun.at if start.begun else run.started_at or run.created_at
+        run, start = journal.run, journal.locate("start", f"{spec.workflow_type} {journal.run.retries}")
+        since = start.entry.at if start.entry else run.started_at or run.created_at
         try:
             client = await self._client(spec)
-            if start.begun is None:
+            if start.entry is None:
                 await _start(client, spec, journal)
                 since = journal.hold_entry(start, "done", None).at
             status = (await client.get_workflow_handle(run.id).describe(rpc_timeout=_RPC_TIMEOUT)).status
@@ -62,7 +62,9 @@ class Temporal(Executor):
             log.warning("Temporal cannot be reached, so the run waits", run_id=run.id, fault=str(error)[:300])
         return await park_until_next_poll(journal, since, spec.poll_seconds)
 
-    async def cancel_external_work(self, run: RunRecord, action: Defined[Any], record: Sequence[StepRecord]) -> None:
+    async def cancel_external_work(
+        self, run: RunRecord, action: DefinitionVersion[Any], record: Sequence[StepRecord]
+    ) -> None:
         try:
             await (await self._client(action.spec)).get_workflow_handle(run.id).cancel(rpc_timeout=_RPC_TIMEOUT)
         except RPCError as error:

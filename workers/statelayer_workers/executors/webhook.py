@@ -8,7 +8,7 @@ import httpx
 from standardwebhooks import Webhook as Signer
 
 from statelayer import App, State
-from statelayer.errors import InvalidRequest, InvalidValue, limit_passed
+from statelayer.errors import InvalidRequest, InvalidValue, limit_exceeded
 from statelayer.model.decisions.progress import HandOff
 from statelayer.model.definitions.agents import WebhookAgent
 from statelayer.model.times import format_time
@@ -43,7 +43,7 @@ class Webhook(Executor):
                     return await _result(reply, journal.engine.settings.max_value_bytes)
         except httpx.HTTPError as error:
             raise RunFailure("execution", "network", f"The webhook failed: {type(error).__name__} {error}") from None
-        return await journal.leave(HandOff())
+        return await journal.suspend(HandOff())
 
     async def close(self) -> None:
         await self._client.aclose()
@@ -87,7 +87,7 @@ async def _result(reply: httpx.Response, limit: int) -> Any:
         raise RunFailure("execution" if is_transient else "business", f"http_{reply.status_code}", message)
     body = await _read_body(reply, limit)
     if len(body) > limit:
-        raise limit_passed("The size of the webhook's reply", "max_value_bytes", limit)
+        raise limit_exceeded("The size of the webhook's reply", "max_value_bytes", limit)
     return _value_of(body, says_json="json" in reply.headers.get("content-type", ""))
 
 

@@ -13,7 +13,7 @@ from pydantic_ai.toolsets import AbstractToolset, FunctionToolset
 
 from statelayer import App, Branch, Event, Forbidden, RunContext
 from statelayer.model.access import Caller
-from statelayer.model.bounds import bounds_of
+from statelayer.model.bounds import allowed_patterns
 from statelayer.model.definitions.llm import LlmAgent, Tool
 from statelayer.model.paths import parse_path, quoted
 from statelayer.runtime.calls import call
@@ -33,7 +33,9 @@ class Tools:
     def __init__(self, app: App, journal: Journal, run: RunContext) -> None:
         self._app, self._journal, self._run = app, journal, run
         self._spec: LlmAgent = journal.lease.action.spec
-        read, write = (bounds_of(it, journal.run, journal.lease.event) for it in (self._spec.read, self._spec.write))
+        read, write = (
+            allowed_patterns(it, journal.run, journal.lease.event) for it in (self._spec.read, self._spec.write)
+        )
         self._bounds = Caller("", read=read, write=write)
 
     async def toolsets(self) -> list[AbstractToolset[Any]]:
