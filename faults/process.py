@@ -51,7 +51,7 @@ def without_an_atomic_outbox() -> None:
     def create_runs_later(engine: Any, plan: Any, committed: Any) -> None:
         on_commit(engine, plan, committed)
         events = [
-            it for it in plan.rows.added(StoredEvent) if is_a_delivery(it) and it.namespace in committed.namespaces
+            it for it in plan.rows.appended(StoredEvent) if is_a_delivery(it) and it.namespace in committed.namespaces
         ]
         if events:
             late = triggers.BackfillRuns(plan.rules.subscription("accept"), events)

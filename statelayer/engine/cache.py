@@ -8,10 +8,10 @@ from collections import OrderedDict
 from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any
 
-from statelayer.model.decisions.lookups import CACHED_LOOKUPS, LatestEvent, Lookup, RootRunCountOf, RunOf
+from statelayer.model.decisions.lookups import CACHED_LOOKUPS, Lookup
 from statelayer.model.decisions.plan import Plan
 from statelayer.model.decisions.rows import HeadRow, RootRunCount
-from statelayer.model.decisions.snapshot import UNKNOWN, Head, NamespaceState
+from statelayer.model.decisions.snapshot import TOO_LARGE, UNKNOWN, NamespaceState
 from statelayer.model.events import StoredEvent
 from statelayer.model.runs import RunRecord
 
@@ -48,28 +48,27 @@ class Cache:
             if cached is None or cached.revision != stored.revision:
                 self._replace(name, stored)
         for lookup, answer in answers.items():
-            if type(lookup) in CACHED_LOOKUPS:
+            if type(lookup) in CACHED_LOOKUPS and answer is not TOO_LARGE:
                 self._put(lookup, answer)
 
     def apply(self, plan: Plan, committed: Set[str]) -> None:
         """Moves the committed namespaces on to what the plan made of them, and then drops what no longer fits."""
         rows = plan.rows_of(committed)
-        for name, revision, seq, hash, at, awaited, previous_revision in rows.changed(HeadRow):
+        for name, revision, head, previous_revision in rows.upserted(HeadRow):
             state = self.namespaces.get(name)
             if state is not None and state.revision == previous_revision:
+                state.revision, state.head = revision, head
                 self.namespaces.move_to_end(name)
             else:
                 # It is new, or was dropped or read again while the commit was under way.
-                self._replace(name, state := NamespaceState(is_complete=previous_revision is None))
-            state.revision, state.head = revision, Head(seq, hash, at, awaited)
-        for event in rows.changed(StoredEvent):
-            self._put(LatestEvent(event.namespace, event.path), event)
-        for count in rows.changed(RootRunCount):
-            self._put(RootRunCountOf(count.namespace, count.root_id), count)
-        for run in rows.changed(RunRecord):
+                self._replace(name, NamespaceState(revision, head, previous_revision is None, {}))
+        for kind in (StoredEvent, RootRunCount):
+            for lookup, row in rows.by_lookup(kind).items():
+                self._put(lookup, row)
+        for lookup, run in rows.by_lookup(RunRecord).items():
             # Only a running run is safe to keep. A write to another namespace can wake a waiting one, and that does not
             # change this namespace's revision.
-            self._put(RunOf(run.namespace, run.id), run if run.status == "running" else UNKNOWN)
+            self._put(lookup, run if run.status == "running" else UNKNOWN)
         while self._bytes > self._max_bytes:
             self._bytes -= _NAMESPACE_BYTES + self.namespaces.popitem(last=False)[1].size
 
@@ -98,11 +97,11 @@ class Cache:
     def _put(self, lookup: Lookup, answer: Any) -> None:
         """Stores the answer, or removes it if that is `UNKNOWN`."""
         state = self.namespaces[lookup.namespace]
-        previous = state.answers.pop(lookup, UNKNOWN)
-        growth = 0 if previous is UNKNOWN else -_size_of(previous)
+        growth = -_size_of(state.answers.pop(lookup)) if lookup in state.answers else 0
         if answer is not UNKNOWN:
             growth += _size_of(answer)
-            state.answers[lookup] = answer
+            # An equal plain tuple serves as the key, because the garbage collector stops tracking those.
+            state.answers[lookup[:]] = answer
         state.size += growth
         self._bytes += growth
 

@@ -8,30 +8,33 @@ import asyncio
 import contextvars
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
+from statelayer.backoff import pause_after
 from statelayer.engine.cache import Cache
 from statelayer.engine.group import CommitContext, Group, GroupResult
 from statelayer.engine.locked import commit_with_locks
 from statelayer.engine.optimistic import commit_optimistically
 from statelayer.engine.queue import CommitQueue, Entry, ExtraStatements, Route, distinct
 from statelayer.engine.rulebook import Rulebook
-from statelayer.engine.verdicts import carry_out, verdicts_after
+from statelayer.engine.verdicts import NamespaceBlocked, carry_out, verdicts_after
 from statelayer.errors import Unavailable
 from statelayer.model.decisions.change_set import FreeSlots
 from statelayer.model.decisions.plan import Plan
 from statelayer.model.decisions.proposals import Proposal
+from statelayer.model.runs import Lease
 from statelayer.settings import Settings
 from statelayer.store.database import BRIEF_LOCK_WAIT, Committed, Database
 
 T = TypeVar("T")
 
 # How many groups of each route may be under way at once. Each takes a connection.
-_MAX_GROUPS = {Route.OPTIMISTIC: 2, Route.LOCKED: 1, Route.LARGE: 1, Route.ALONE: 1, Route.BLOCKED: 2}
-_MAX_ROWS, _MAX_LARGE_ROWS = 1000, 32
+_MAX_GROUPS = {Route.OPTIMISTIC: 2, Route.LOCKED: 1, Route.COSTLY: 1, Route.ALONE: 1, Route.BLOCKED: 2}
+_MAX_ROWS, _MAX_COSTLY_ROWS = 1000, 16
 _LARGE_BYTES = 128 * 1024
-# A second optimistic group of fewer proposals costs more in its statement than it gains by starting early.
+# An optimistic group of fewer writes costs more in its statement than it gains by starting early. Most proposals are
+# one row, so this serves as a count of either.
 _MIN_SECOND_GROUP = 12
 
 
@@ -41,12 +44,18 @@ class Committer:
         database: Database,
         settings: Settings,
         rulebook: Rulebook,
-        free_slots: Callable[[int], Sequence[FreeSlots]],
+        slots_after: Callable[[int], Sequence[FreeSlots]],
         on_commit: Callable[[Plan, Committed], None],
     ) -> None:
-        """`free_slots` is given the number of leases that groups under way have already made."""
-        cache = Cache(settings.cache_bytes)
-        self._context = CommitContext(database, settings, rulebook, cache, lambda: free_slots(self._reserved_slots()))
+        """`slots_after` returns the local workers' free slots, given how many the groups under way have reserved."""
+        self._context = CommitContext(
+            database,
+            settings,
+            rulebook,
+            Cache(settings.cache_bytes),
+            free_slots=lambda: slots_after(self._reserved_slots()),
+            blocked_namespaces=self._blocked_namespaces,
+        )
         self._on_commit = on_commit
         self._queue = CommitQueue(Route.OPTIMISTIC if database.can_commit_optimistically else Route.LOCKED)
         self._routes = deque(Route)
@@ -64,21 +73,24 @@ class Committer:
         future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
         rows, size = proposal.size()
         is_alone = extra_statements is not None or proposal.changes_definitions
-        route = Route.ALONE if is_alone else Route.LARGE if size > _LARGE_BYTES else self._queue.default_route
+        route = Route.ALONE if is_alone else Route.COSTLY if size > _LARGE_BYTES else self._queue.default_route
         namespaces = distinct(proposal.namespaces())
+        if not proposal.waits_if_blocked and self._queue.blocked_among(namespaces):
+            future.set_exception(NamespaceBlocked())
+            return future
         self._queue.add(
             Entry(proposal, extra_statements, future, time.monotonic(), rows, size, namespaces, route, is_alone)
         )
         self._start_runner()
         return future
 
-    def refuse_if_overloaded(self, namespace: str) -> None:
+    def refuse_if_overloaded(self, namespaces: Iterable[str]) -> None:
         """Protects this process's memory from callers outside it.
 
         A blocked namespace may fill only half of the queue.
         """
         settings, queue = self._context.settings, self._queue
-        share = 0.5 if queue.blocked_among((namespace,)) else 1
+        share = 0.5 if queue.blocked_among(namespaces) else 1
         has_too_many = queue.rows >= share * settings.max_queued_writes
         if has_too_many or queue.size >= share * settings.max_queued_bytes:
             name = "STATELAYER_MAX_QUEUED_" + ("WRITES" if has_too_many else "BYTES")
@@ -94,7 +106,8 @@ class Committer:
         while self._runners:
             await asyncio.wait(self._runners)
 
-    # A runner is a task that commits one group after another, for as long as it finds one.
+    # A runner is a task that commits one group after another, for as long as it finds one. Whenever a group could
+    # start, `_next_runner` is a task that will look for it in the next turn of the event loop.
 
     def _start_runner(self) -> None:
         if self._next_runner is None and self._route_with_work() is not None:
@@ -110,7 +123,7 @@ class Committer:
         self._start_runner()
 
     async def _run(self) -> None:
-        runner, answered = asyncio.current_task(), 0
+        runner, answered_rows = asyncio.current_task(), 0
         while True:
             if self._next_runner is runner:
                 self._next_runner = None
@@ -118,12 +131,13 @@ class Committer:
                 return
             self._routes.remove(route)
             self._routes.append(route)
-            answered = await self._commit_group(route, self._queue.take(route, self._max_rows(route, answered)))
+            taken = self._queue.take(route, self._max_rows(route, answered_rows))
+            answered_rows = await self._commit_group(route, taken)
             if self._queue.count < _MIN_SECOND_GROUP:
-                # The callers that were just answered may be about to propose again. A small group waits to include
-                # them.
-                self._next_runner, answered = runner, 0
+                # The callers just answered may be about to propose again, so a small group waits one turn for them.
+                self._next_runner = runner
                 await asyncio.sleep(0)
+                answered_rows = 0
 
     def _route_with_work(self) -> Route | None:
         """Returns a route that has ready entries and room for another group."""
@@ -138,19 +152,18 @@ class Committer:
                     return route
         return None
 
-    def _max_rows(self, route: Route, just_answered: int) -> int:
-        """Splits many callers in two, so that Python works for one half while PostgreSQL writes for the other."""
-        if route is Route.LARGE:
-            return _MAX_LARGE_ROWS
-        load = self._queue.rows + just_answered
-        return (
-            min((load + 1) // 2, _MAX_ROWS)
-            if route is Route.OPTIMISTIC and load >= 2 * _MIN_SECOND_GROUP
-            else _MAX_ROWS
-        )
+    def _max_rows(self, route: Route, answered_rows: int) -> int:
+        """Splits many callers in two, so that Python works for one half while PostgreSQL writes for the other.
+
+        The callers that have just been answered count, because they have not yet had the chance to propose again.
+        """
+        if route is Route.COSTLY:
+            return _MAX_COSTLY_ROWS
+        half = (self._queue.rows + answered_rows + 1) // 2
+        return min(half, _MAX_ROWS) if route is Route.OPTIMISTIC and half >= _MIN_SECOND_GROUP else _MAX_ROWS
 
     async def _commit_group(self, route: Route, taken: Sequence[Entry]) -> int:
-        """Makes one attempt, and then answers each entry or queues it again. Returns how many left the queue."""
+        """Makes one attempt, and answers each entry or queues it again. Returns the answered entries' rows in all."""
         entries = []
         for entry in taken:
             if entry.future.done():  # Its caller has gone, or it has timed out.
@@ -173,18 +186,27 @@ class Committer:
             result = GroupResult(verdicts_after(error, group, self._queue, self._context.settings))
         finally:
             self._groups.remove(group)
-        answered = carry_out(result.verdicts, group, self._queue, self._context.settings)
+        answered_rows = carry_out(result.verdicts, group, self._queue, self._context.settings)
         if group.plan is not None and result.committed.namespaces:
             self._on_commit(group.plan, result.committed)
-        return answered
+        return answered_rows
 
     async def _attempt(self, group: Group) -> GroupResult:
         if group.route is Route.OPTIMISTIC:
             return await commit_optimistically(self._context, group)
-        # A blocked namespace keeps its place in the database's queue for the lock, unless others need the connection.
-        may_wait_long = group.route is Route.BLOCKED and not self._queue.ready[Route.BLOCKED]
-        long_wait = min(1, self._context.settings.database_timeout_seconds / 4)
-        return await commit_with_locks(self._context, group, long_wait if may_wait_long else BRIEF_LOCK_WAIT)
+        return await commit_with_locks(self._context, group, self._lock_wait(group))
+
+    def _lock_wait(self, group: Group) -> float:
+        """Returns how many seconds the group may wait for a lock before it goes back to the queue."""
+        first, longest = group.entries[0], min(1, self._context.settings.database_timeout_seconds / 4)
+        if first.proposal.changes_definitions:
+            return pause_after(first.attempts, BRIEF_LOCK_WAIT, longest / 2)
+        # A long wait keeps a blocked namespace's place in the database's queue, unless others need the connection.
+        return longest if group.route is Route.BLOCKED and not self._queue.ready[Route.BLOCKED] else BRIEF_LOCK_WAIT
+
+    def _blocked_namespaces(self) -> set[str]:
+        waiting: list[Group | Entry] = [*self._groups, *self._queue.ready[Route.BLOCKED]]
+        return {it.blocked_on for it in waiting if it.blocked_on is not None}
 
     def _reserved_slots(self) -> int:
-        return sum(len(group.plan.leases) for group in self._groups if group.plan is not None)
+        return sum(len(group.plan.rows.appended(Lease)) for group in self._groups if group.plan is not None)

@@ -28,7 +28,10 @@ class LocalWorker(Protocol):
     id: str
 
     def offer(self, promised: int) -> FreeSlots | None:
-        """Describes its free slots, given how many are already reserved. Returns None if it takes no new runs."""
+        """Describes its free slots, given how many of them commits under way have reserved.
+
+        Returns None if it takes no new runs.
+        """
 
     def take(self, lease: Lease) -> None:
         """Starts a run that has been leased to it."""
@@ -49,6 +52,8 @@ class Engine:
         self.keyring = Keyring(database)
         self.cursors = Cursors(database)
         self.workers: dict[str, LocalWorker] = {}
+        self.blocked_until: dict[str, float] = {}
+        """The namespaces whose runs `claims.py` passes over for now, each with the monotonic time to try it again."""
         self.observers: list[Observer] = []
         self.committer = Committer(database, settings, self.rulebook, self._free_slots, self._on_commit)
 
@@ -58,14 +63,15 @@ class Engine:
         await self.database.close()
 
     def _free_slots(self, reserved: int) -> list[FreeSlots]:
-        return [slots for worker in self.workers.values() if (slots := worker.offer(reserved))]
+        """On SQLite this is called in the writing thread, while workers may come and go."""
+        return [slots for worker in tuple(self.workers.values()) if (slots := worker.offer(reserved))]
 
     def _on_commit(self, plan: Plan, committed: Committed) -> None:
         """Starts the runs that the commit leased to local workers, and wakes whoever waits for its events or runs."""
         rows = plan.rows_of(committed.namespaces)
-        events, runs = rows.added(StoredEvent), rows.changed(RunRecord)
-        for lease in plan.leases:
-            if lease.run.namespace in committed.namespaces and (worker := self.workers.get(lease.run.holder or "")):
+        events, runs = list(rows.appended(StoredEvent)), list(rows.upserted(RunRecord))
+        for lease in rows.appended(Lease):
+            if worker := self.workers.get(lease.run.holder or ""):
                 worker.take(lease)
         # A change of definitions is committed alone, so its first event tells.
         changed_definitions = bool(events) and events[0].namespace.startswith(SYSTEM)

@@ -27,6 +27,8 @@ class CommitContext(NamedTuple):
     rulebook: Rulebook
     cache: Cache
     free_slots: Callable[[], Sequence[FreeSlots]]
+    blocked_namespaces: Callable[[], Set[str]]
+    """Returns the namespaces whose locks other proposals of this process are waiting for."""
 
 
 @dataclass(slots=True, eq=False)
@@ -72,17 +74,17 @@ class GroupResult(NamedTuple):
     committed: Committed = NOTHING_COMMITTED
 
 
-class Reads(NamedTuple):
+class Forecast(NamedTuple):
     """What some entries are expected to need from the database."""
 
     namespaces: set[str]
     lookups: set[Lookup]
 
 
-def expected_reads(entries: Sequence[Entry], rules: Rules) -> Reads:
-    reads = Reads(set(), set())
+def forecast(entries: Sequence[Entry], rules: Rules) -> Forecast:
+    expected = Forecast(set(), set())
     for entry in entries:
-        reads.namespaces.update(entry.namespaces, entry.touched)
-        reads.lookups.update(entry.proposal.lookups(rules), entry.lookups)
-    reads.namespaces.update([lookup.namespace for lookup in reads.lookups])
-    return reads
+        expected.namespaces.update(entry.namespaces, entry.touched)
+        expected.lookups.update(entry.proposal.lookups(rules), entry.lookups)
+    expected.namespaces.update([lookup.namespace for lookup in expected.lookups])
+    return expected

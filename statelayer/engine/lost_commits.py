@@ -12,7 +12,7 @@ from statelayer.model.decisions.plan import Plan
 from statelayer.model.events import StoredEvent
 from statelayer.model.runs import RunRecord
 from statelayer.store import log, runs, view
-from statelayer.store.database import CommitInDoubt, Committed, Transaction
+from statelayer.store.database import CommitInDoubt, Committed, Database, Reader, Transaction
 
 _log = logger(__name__)
 
@@ -22,7 +22,7 @@ async def find_lost_commit(context: CommitContext, plan: Plan, doubt: CommitInDo
     deadline, backoff = time.monotonic() + context.settings.database_timeout_seconds, pauses(0.05, 0.5)
     while True:
         try:
-            units = await context.database.transact(lambda transaction: _committed_units(transaction, plan))
+            units = await _committed_units(context.database, plan)
             break
         except (StateLayerError, CommitInDoubt):
             pause = next(backoff)
@@ -39,18 +39,32 @@ async def find_lost_commit(context: CommitContext, plan: Plan, doubt: CommitInDo
     return Committed(plan.namespaces_except(set(plan.units.values()) - units), woke_runs=True)
 
 
-async def _committed_units(transaction: Transaction, plan: Plan) -> set[str]:
-    """Returns the units of which an event or a changed run is stored. A unit with neither is safe to repeat.
+async def _committed_units(database: Database, plan: Plan) -> set[str]:
+    # If any row is there, the commit is over and no lock is needed. On Citus the rest might not be visible yet.
+    if not database.is_distributed and (found := await _stored_units(database, plan)):
+        # It may have ended halfway through that look, so only a second one is sure to find all of it.
+        return found | await _stored_units(database, plan)
 
-    Locking the heads waits for the lost commit if it is still running. Giving them new revisions makes it fail its
-    checks if it has not even arrived yet. Only after both can its absence be trusted.
+    async def stop_it_and_look(transaction: Transaction) -> set[str]:
+        # Locking the heads waits for the lost commit if it is still running. Giving them new revisions makes it fail
+        # its checks if it has not even arrived yet. Only after both can its absence be trusted.
+        await transaction.lock_heads(plan.units.keys())
+        await view.revise(transaction, plan.units.keys(), CommitSeed.random(now=0).stamp)
+        return await _stored_units(transaction, plan)
+
+    return await database.transact(stop_it_and_look)
+
+
+async def _stored_units(reader: Reader, plan: Plan) -> set[str]:
+    """Returns the units of which an event or a changed run is stored.
+
+    A unit that has neither is tried again. That is harmless, since it only stores a receipt, which the second try will
+    find, or runs `ExtraStatements`, which must be safe to repeat.
     """
-    await transaction.lock_heads(plan.units.keys())
-    await view.revise(transaction, plan.units.keys(), CommitSeed.random(now=0).stamp)
-    one_event_each = {event.namespace: event.id for event in plan.rows.added(StoredEvent)}
-    found = {key.namespace for key in await log.keys_by_id(transaction, one_event_each.values())}
-    planned = plan.rows.changed(RunRecord)
-    stored = await runs.by_keys(transaction, [(run.namespace, run.id) for run in planned])
+    one_event_each = {event.namespace: event.id for event in plan.rows.appended(StoredEvent)}
+    found = {key.namespace for key in await log.keys_by_id(reader, one_event_each.values())}
+    planned = plan.rows.upserted(RunRecord)
+    stored = await runs.by_keys(reader, [(run.namespace, run.id) for run in planned])
     found.update(run.namespace for run in planned if run.id in stored and stored[run.id].stamp == run.stamp)
     return {plan.units[namespace] for namespace in found}
 

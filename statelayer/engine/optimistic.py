@@ -4,12 +4,12 @@ The statement commits each unit of the plan only if its heads still have the rev
 whose unit fails goes back to the queue by itself, and the rest of its group is answered.
 """
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
-from statelayer.engine.group import NOTHING_COMMITTED, CommitContext, Group, GroupResult, Retry, expected_reads
+from statelayer.engine.group import NOTHING_COMMITTED, CommitContext, Group, GroupResult, Retry, forecast
 from statelayer.engine.lost_commits import find_lost_commit
 from statelayer.engine.queue import Entry, Route
-from statelayer.model.decisions.lookups import LOCKED_LOOKUPS
+from statelayer.model.decisions.lookups import LOCKED_LOOKUPS, SCANS
 from statelayer.model.decisions.plan import Outcome, Plan
 from statelayer.model.decisions.snapshot import Snapshot
 from statelayer.model.rules import Rules
@@ -24,40 +24,41 @@ async def commit_optimistically(context: CommitContext, group: Group) -> GroupRe
     cache, rules = context.cache, context.rulebook.rules
     cached = Snapshot(rules, context.settings, cache.namespaces, {})
     must_read: list[Entry] = []
-    need_not_read: list[Entry] = []
+    could_use_cache: list[Entry] = []
     for entry in group.entries:
-        (must_read if entry.attempts or entry.proposal.needs_read(cached) else need_not_read).append(entry)
-    read_anyway, from_cache = (need_not_read, []) if cache.is_often_stale else ([], need_not_read)
+        (must_read if entry.attempts or entry.proposal.needs_read(cached) else could_use_cache).append(entry)
+    reads_for_all = cache.is_often_stale
 
     found = None
-    if must_read or read_anyway:
-        found = await _read(context, must_read + read_anyway, rules)
+    if to_read := group.entries if reads_for_all else must_read:
+        found = await _read(context, to_read, rules)
         if found.epoch != rules.epoch:
             rules = await context.rulebook.refresh()
-        cache.note_accuracy([cache.is_current(found.namespaces, entry.namespaces[0]) for entry in read_anyway])
+        if reads_for_all:
+            cache.note_accuracy([cache.is_current(found.namespaces, it.namespaces[0]) for it in could_use_cache])
         cache.learn(found.namespaces, found.answers)
 
     # Nothing is awaited between `learn` and here, so the answers belong to the revisions that the cache now has.
     plan = group.decide(context, rules, cache.namespaces, found.answers if found else {})
+    if blocked := context.blocked_namespaces():
+        # These units cannot commit, and one that creates a head would make the whole statement wait.
+        plan = group.plan = plan.without(plan.units_touching(blocked))
+
     committed = await _send(context, plan) if plan.units else NOTHING_COMMITTED
     group.is_committed = bool(committed.namespaces)
     cache.apply(plan, committed.namespaces)
-    cache.note_accuracy([entry.namespaces[0] in committed.namespaces for entry in from_cache])
-
-    # If a proposal's unit committed, the statement has checked all that it relied on. That proves a refusal too.
-    verdicts = [
-        _uncommitted_verdict(entry, outcome, plan, found)
-        if committed.namespaces.isdisjoint(outcome.namespaces)
-        else outcome
-        for entry, outcome in zip(group.entries, plan.outcomes, strict=True)
-    ]
-    return GroupResult(verdicts, committed)
+    if not reads_for_all:
+        cache.note_accuracy([entry.namespaces[0] in committed.namespaces for entry in could_use_cache])
+    pairs = zip(group.entries, plan.outcomes, strict=True)
+    return GroupResult(
+        [_verdict(entry, outcome, plan, committed.namespaces, found) for entry, outcome in pairs], committed
+    )
 
 
 async def _read(context: CommitContext, entries: Sequence[Entry], rules: Rules) -> Found:
-    reads = expected_reads(entries, rules)
-    by_key = [lookup for lookup in reads.lookups if type(lookup) not in LOCKED_LOOKUPS]
-    return await read(context.database, reads.namespaces, by_key)
+    expected = forecast(entries, rules)
+    by_key = [lookup for lookup in expected.lookups if type(lookup) not in LOCKED_LOOKUPS]
+    return await read(context.database, expected.namespaces, by_key, large_values=False)
 
 
 async def _send(context: CommitContext, plan: Plan) -> Committed:
@@ -67,23 +68,37 @@ async def _send(context: CommitContext, plan: Plan) -> Committed:
         return await find_lost_commit(context, plan, doubt)
 
 
-def _uncommitted_verdict(entry: Entry, outcome: Outcome, plan: Plan, found: Found | None) -> Outcome | Retry:
-    """Returns the outcome if this attempt's read proves it, and otherwise how to try again."""
-    if outcome.is_postponed:
-        return Retry(Route.LARGE)
-    knew_everything = (
-        found is not None
-        and found.epoch == plan.rules.epoch
+def _verdict(entry: Entry, outcome: Outcome, plan: Plan, committed: Set[str], found: Found | None) -> Outcome | Retry:
+    """Returns the outcome if it is known to be right, and otherwise how to try again.
+
+    An outcome, whether a write or a refusal, is known to be right in two cases:
+
+    - It touched a namespace that committed. All that it relied on then belonged to that unit's checks, which passed.
+    - It touched nothing that the plan writes, and all that it relied on came from one read made after its call.
+
+    So a caller is never refused on the word of the cache alone.
+    """
+    if not committed.isdisjoint(outcome.namespaces):
+        return outcome
+    if outcome.is_postponed or any(type(lookup) in SCANS for lookup in outcome.unknown):
+        return Retry(Route.COSTLY, outcome.unknown, outcome.namespaces)
+    was_read_afresh = found is not None and _rests_only_on(found, outcome, plan)
+    if was_read_afresh and plan.units.keys().isdisjoint(outcome.namespaces):
+        return outcome
+
+    # If it was right when it was read and its unit still failed, another transaction changed or locked a head
+    # meanwhile.
+    lost_a_race = was_read_afresh
+    needs_a_lock = any(type(lookup) in LOCKED_LOOKUPS for lookup in outcome.unknown)
+    takes_locks = lost_a_race or needs_a_lock or entry.attempts + 1 >= _MAX_OPTIMISTIC_ATTEMPTS
+    return Retry(Route.LOCKED if takes_locks else Route.OPTIMISTIC, outcome.unknown, outcome.namespaces)
+
+
+def _rests_only_on(found: Found, outcome: Outcome, plan: Plan) -> bool:
+    """Returns true if the outcome used no other definitions, cached head, assumption or row that was left out."""
+    return (
+        found.epoch == plan.rules.epoch
         and outcome.namespaces <= found.namespaces.keys()
         and not outcome.unknown
         and plan.left_out.isdisjoint(outcome.namespaces)
     )
-    if knew_everything and plan.units.keys().isdisjoint(outcome.namespaces):
-        # It wrote nothing, and was decided on one consistent read made after its call. That needs no lock.
-        return outcome
-    needs_locks = (
-        knew_everything  # Another transaction changed or locked a head between the read and the statement.
-        or entry.attempts + 1 >= _MAX_OPTIMISTIC_ATTEMPTS
-        or any(type(lookup) in LOCKED_LOOKUPS for lookup in outcome.unknown)
-    )
-    return Retry(Route.LOCKED if needs_locks else Route.OPTIMISTIC, outcome.unknown, outcome.namespaces)

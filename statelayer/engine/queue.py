@@ -18,24 +18,30 @@ from statelayer.model.decisions.proposals import Proposal
 from statelayer.store.database import Transaction
 
 ExtraStatements = Callable[[Transaction, Any], Awaitable[None]]
-"""Runs further statements in a proposal's transaction, given its result. It is not called if nothing is written."""
+"""Runs further statements in a proposal's transaction, given its result.
+
+It is not called if nothing is written. It must be safe to repeat, in case the reply to its commit is lost.
+"""
 
 _GROUP_BYTES = 1024 * 1024
 
 
 class Route(IntEnum):
-    """The ways in which a proposal can be committed. Each has connections of its own, so none waits for another."""
+    """The ways in which a proposal can be committed.
+
+    On PostgreSQL each route has connections of its own, so none waits for another. On SQLite they take turns.
+    """
 
     OPTIMISTIC = 0
     """In one statement that checks what the decision assumed. Every other route locks the heads before it decides."""
     LOCKED = 1
-    """For a proposal that meets contention or needs a scan, and for all on SQLite and Citus."""
-    LARGE = 2
-    """For large values, in small groups."""
+    """For a proposal that has lost a race or counts running runs. It is the usual route on SQLite and Citus."""
+    COSTLY = 2
+    """In small groups, for a proposal that handles large values or scans a namespace, and those in line behind it."""
     ALONE = 3
     """In a transaction that no other proposal shares."""
     BLOCKED = 4
-    """Waiting for one namespace that another transaction has locked for a long time."""
+    """Waiting for the lock of one namespace, in a group of only those proposals that need it."""
 
 
 @dataclass(slots=True, eq=False)
@@ -92,17 +98,19 @@ class CommitQueue:
     def take(self, route: Route, max_rows: int) -> list[Entry]:
         """Returns the next group of the route. Its entries keep their places in line until `remove` or `put_back`."""
         ready, followers = self.ready[route], deque[Entry]()
+        # A blocked group waits for one namespace, so it starts from one ready entry.
+        ready_left = 1 if route is Route.BLOCKED else len(ready)
         group: list[Entry] = []
         taken: dict[str, int] = {}
         rows = size = 0
-        while rows < max_rows and size < _GROUP_BYTES:
+        while (ready_left or followers) and rows < max_rows and size < _GROUP_BYTES:
             # Ready entries go before followers, so that one busy namespace cannot fill every group.
-            if ready and (not group or route is not Route.BLOCKED):
-                entry = ready.popleft()
-            elif not followers:
-                break
-            elif not self._can_follow(entry := followers.popleft(), route, taken):
-                continue
+            if ready_left:
+                entry, ready_left = ready.popleft(), ready_left - 1
+            else:
+                entry = followers.popleft()
+                if not self._can_follow(entry, route, taken):
+                    continue
             entry.is_ready, entry.is_in_group = False, True
             group.append(entry)
             if entry.is_alone:
@@ -127,28 +135,38 @@ class CommitQueue:
         self._mark_if_ready(entry)
 
     def put_back_blocked(self, entry: Entry, namespace: str) -> None:
-        """Makes an entry of a group wait for a blocked namespace, which it may only have read.
+        """Makes an entry of a group wait for a blocked namespace, even if it only reads that namespace.
 
-        It leaves the lines of its other namespaces, and so does everything that waits in the blocked one's line. That
-        gives up the order of the calls there, but otherwise one batch would pass the delay on to all of its namespaces.
+        Suppose that A is blocked, and a batch writes A and B. If the batch stayed in B's line, all later writes to B
+        would wait for A too. So it leaves B's line, and those writes overtake it. This is the one exception to the call
+        order.
         """
         if namespace not in entry.namespaces:
             self._lines.setdefault(namespace, []).append(entry)
         entry.is_in_group, entry.route, entry.blocked_on = False, Route.BLOCKED, namespace
+        self._stand_only_in(namespace, entry)
         line = self._lines[namespace]
-        for waiting in [it for it in line if not it.is_in_group] if line[0] is entry else [entry]:
-            others, waiting.namespaces = waiting.namespaces, (namespace,)
-            for other in others:
-                if other != namespace:
-                    self._leave_line(waiting, other)
+        if line[0] is entry:
+            # Everything behind it waits for the same lock. Only the first entry sees to that, so that it is done once.
+            for behind in line:
+                if not behind.is_in_group:
+                    self._stand_only_in(namespace, behind)
         self._mark_if_ready(entry)
+
+    def _stand_only_in(self, namespace: str, entry: Entry) -> None:
+        others = [it for it in entry.namespaces if it != namespace]
+        entry.namespaces = (namespace,)
+        for other in others:
+            self._leave_line(entry, other)
 
     def _can_follow(self, entry: Entry, route: Route, taken: dict[str, int]) -> bool:
         """Returns true if the entry may go by this route, and everything ahead of it is already in the group."""
         if entry.is_in_group or entry.is_alone:
             return False
-        fits = entry.route in (route, self.default_route) or route is Route.BLOCKED
-        return fits and all(self._lines[it][taken.get(it, 0)] is entry for it in entry.namespaces)
+        # Any route will do for an entry that needs no particular one. Behind a blocked entry, every entry is blocked.
+        if entry.route not in (route, self.default_route) and route is not Route.BLOCKED:
+            return False
+        return all(self._lines[namespace][taken.get(namespace, 0)] is entry for namespace in entry.namespaces)
 
     def _leave_line(self, entry: Entry, namespace: str) -> None:
         line = self._lines[namespace]

@@ -1,4 +1,4 @@
-"""Says what happens to each entry after an attempt: its caller is answered, or it goes back to the queue."""
+"""Says what happens to each entry after an attempt: its caller is answered_rows, or it goes back to the queue."""
 
 import time
 from collections.abc import Sequence
@@ -16,52 +16,66 @@ log = logger(__name__)
 _MAX_OUTAGES = 3
 
 
+class NamespaceBlocked(Exception):
+    """Is raised for a proposal that needs a blocked namespace, and that asked not to wait. Nothing was written."""
+
+
 def carry_out(verdicts: Sequence[Outcome | Retry], group: Group, queue: CommitQueue, settings: Settings) -> int:
-    """Answers or queues again each of the group's entries. Returns how many rows' worth of entries were answered."""
-    answered = 0
+    """Answers or queues again each of the group's entries. Returns the sum of the answered entries' `rows`."""
+    answered_rows = 0
     for entry, verdict in zip(group.entries, verdicts, strict=True):
         if isinstance(verdict, Retry):
             _retry(entry, verdict, queue, settings)
             continue
         queue.remove(entry)
-        answered += entry.rows
+        answered_rows += entry.rows
         if verdict.error is not None:
             _fail(entry, verdict.error)
         elif not entry.future.done():
             entry.future.set_result(verdict.result)
-    return answered
+    return answered_rows
 
 
 def verdicts_after(error: Exception, group: Group, queue: CommitQueue, settings: Settings) -> list[Outcome | Retry]:
     """Returns the verdicts for an attempt that failed as a whole."""
+    count, is_bug = len(group.entries), not isinstance(error, StateLayerError)
     if group.is_committed:
-        return [_failure(error)] * len(group.entries)
+        return [_failure(error)] * count
     if isinstance(error, Unavailable) and not isinstance(error, LockTimeout):
-        return _after_outage(error, group, queue, settings)
-    # These may be the fault of one proposal, or of a race for a new namespace. Each step separates the proposals
-    # further, first by taking locks and then by committing them one by one, until the error reaches only the caller
-    # that it is for.
-    may_concern_one = isinstance(error, LockTimeout | StatementRefused) or not isinstance(error, StateLayerError)
-    if may_concern_one and group.route is Route.OPTIMISTIC:
-        if not isinstance(error, StateLayerError):
-            _log_bug(error)
-        return [Retry(Route.LOCKED)] * len(group.entries)
-    if may_concern_one and len(group.entries) > 1:
-        return [Retry(Route.ALONE)] * len(group.entries)
+        _fail_overdue_entries(error, group, queue, settings)
+        return [_after_outage(entry, error, group, queue) for entry in group.entries]
+    # A lock timeout, a row that the database refuses, or a bug may be due to a single proposal. (A row is also refused
+    # if two processes begin the same namespace at once.) The entries are tried again with locks, and then one by one,
+    # so that an error which persists reaches only the caller that it concerns.
+    if is_bug or isinstance(error, LockTimeout | StatementRefused):
+        if group.route is Route.OPTIMISTIC:
+            if is_bug:
+                _log_bug(error)
+            return [Retry(Route.LOCKED)] * count
+        if count > 1:
+            return [Retry(Route.ALONE)] * count
     if isinstance(error, StatementRefused):
         log.error("the database refused a commit", detail=error.detail)
-    return [_failure(error)] * len(group.entries)
+    return [_failure(error)] * count
 
 
-def _after_outage(error: Unavailable, group: Group, queue: CommitQueue, settings: Settings) -> list[Outcome | Retry]:
-    """Tries again at once, which is enough after a dead connection. A longer outage must not let callers pile up."""
+def _after_outage(entry: Entry, error: Unavailable, group: Group, queue: CommitQueue) -> Outcome | Retry:
+    """Tries a few more times at once, which is enough if only a connection has died."""
+    entry.outages += 1
+    if entry.outages >= _MAX_OUTAGES:
+        return _failure(error)
+    return Retry(queue.default_route if group.route is Route.BLOCKED else group.route)
+
+
+def _fail_overdue_entries(error: Unavailable, group: Group, queue: CommitQueue, settings: Settings) -> None:
+    """Answers every caller who has waited past the timeout, so that they do not each wait for attempts of their own.
+
+    Entries of other groups under way are spared, since those may commit. The failed ones are dropped when next taken.
+    """
+    own = set(group.entries)
     for entry in queue.entries():
-        if _is_overdue(entry, settings) and (not entry.is_in_group or entry in group.entries):
+        if _is_overdue(entry, settings) and (not entry.is_in_group or entry in own):
             _fail(entry, error)
-    for entry in group.entries:
-        entry.outages += 1
-    retry = Retry(queue.default_route if group.route is Route.BLOCKED else group.route)
-    return [_failure(error) if entry.outages >= _MAX_OUTAGES else retry for entry in group.entries]
 
 
 def _retry(entry: Entry, retry: Retry, queue: CommitQueue, settings: Settings) -> None:
@@ -72,6 +86,9 @@ def _retry(entry: Entry, retry: Retry, queue: CommitQueue, settings: Settings) -
     blocked_on = retry.blocked_on or queue.blocked_among(retry.namespaces)
     if blocked_on is None:
         queue.put_back(entry, Route.ALONE if entry.is_alone else retry.route)
+    elif not entry.proposal.waits_if_blocked:
+        queue.remove(entry)
+        _fail(entry, NamespaceBlocked())
     elif _is_overdue(entry, settings):
         queue.remove(entry)
         _fail(entry, _blocked_too_long(entry, blocked_on, settings))
@@ -86,6 +103,7 @@ def _is_overdue(entry: Entry, settings: Settings) -> bool:
 def _blocked_too_long(entry: Entry, namespace: str, settings: Settings) -> Unavailable:
     # The caller may have no right to know of a namespace that only a policy reads.
     name = quoted(namespace) if namespace in entry.proposal.namespaces() else "a namespace that this write depends on"
+    name = "the definitions" if entry.proposal.changes_definitions else name
     return Unavailable(
         f"Another transaction has kept {name} locked for more than {settings.database_timeout_seconds:g} s "
         "(STATELAYER_DATABASE_TIMEOUT_SECONDS). Nothing was written. Try again once that transaction has ended."
@@ -97,7 +115,7 @@ def _failure(error: Exception) -> Outcome:
 
 
 def _fail(entry: Entry, error: Exception) -> None:
-    if not isinstance(error, StateLayerError):
+    if not isinstance(error, StateLayerError | NamespaceBlocked):
         _log_bug(error)
     if not entry.future.done():
         entry.future.set_exception(error)

@@ -15,6 +15,11 @@ T = TypeVar("T")
 RunStatus = Literal[
     "pending", "running", "needs_input", "waiting", "completed", "failed", "exhausted", "cancelled", "suppressed"
 ]
+"""A run is `pending` until it is leased, and then `running`. It may park as `needs_input` or `waiting` and run again.
+
+It ends as `completed`, `failed`, `exhausted` (its handler ran out of a budget), `cancelled`, or `suppressed` (a limit
+kept it from starting). A retry by hand makes any ended run but a completed one `pending` again.
+"""
 ErrorType = Literal["validation", "business", "execution"]
 
 

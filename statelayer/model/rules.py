@@ -4,8 +4,9 @@ Each definition is stored as a fact at `/$system/{kind}/{id}`. The epoch counts 
 comparing two epochs tells whether a compiled set is out of date.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, Generic, TypeVar
 
 from statelayer.model.definitions.kinds import SPECS, parse_spec
@@ -64,6 +65,11 @@ class Rules:
     """
     has_lanes: bool = False
     """True if any subscription has `orderBy`. Without one, no write needs to look at other runs."""
+    policies_of: Callable[[str], Sequence[DefinitionVersion[Policy]]] = field(init=False, compare=False, repr=False)
+    """Returns the policies that match a path. It remembers recent paths, since each write asks several times."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "policies_of", lru_cache(maxsize=1024)(self.policies.matching))
 
     def subscription(self, id: str) -> DefinitionVersion[Subscription] | None:
         """Looks up a subscription by id. An id such as `$call:reviewer` names one that is built into an agent."""

@@ -43,6 +43,8 @@ class Queue(NamedTuple):
 class RunRecord(NamedTuple):
     """A run as a database row: in `state_outbox` while it is unfinished, and in `state_runs` once it has ended.
 
+    The *record* of a run is something else: the list of its `StepRecord`s, from which it is replayed.
+
     The field names are the column names. Times and durations are in microseconds. `params`, `error`, `prompt`,
     `result`, `interventions`, `reads` and `input` are JSON text. `event_id`, `seq` and `path` describe the triggering
     event.
@@ -102,7 +104,8 @@ class RunRecord(NamedTuple):
     recall_at: int | None = None
     """Set while the run may have work going on in another system, such as a Temporal workflow.
 
-    If the run ends unfinished, a worker must cancel that work, and this is the time at which it should next try.
+    To *recall* that work is to cancel it. If the run ends without completing, a worker must do so, and this is the time
+    at which it should next try. Until the run ends, all that matters is whether it is set.
     """
     stamp: int = 0
     """A number that differs after every change. If a commit's reply is lost, it shows whether the commit happened."""
@@ -116,7 +119,7 @@ class RunRecord(NamedTuple):
     leased_at: int | None = None
     lease_until: int | None = None
     holder: str | None = None
-    """The worker whose heartbeat extends the lease, or None if a remote agent holds the lease."""
+    """The worker whose heartbeat extends the lease, or None if there is no lease or a remote agent holds it."""
     wait_path: str | None = None
     """The path that the run is waiting on. A write to it makes the run due."""
 
@@ -135,9 +138,17 @@ class RunRecord(NamedTuple):
         return self.status not in UNFINISHED
 
     @property
-    def is_blocked(self) -> bool:
+    def is_behind_in_lane(self) -> bool:
         """True if the run is waiting for an earlier run in its lane to end."""
         return self.status == "pending" and self.due_at is None
+
+    @property
+    def is_leased_remotely(self) -> bool:
+        """True if a remote agent holds the lease, and not a worker."""
+        return self.lease is not None and self.holder is None
+
+    def was_completed_with(self, lease: str) -> bool:
+        return lease in (self.finisher or "").split()
 
     @property
     def deadline(self) -> int:
@@ -239,6 +250,7 @@ class StepRecord(NamedTuple):
     """The id of the workflow node whose agent made this entry, or empty if the run's own action made it."""
     position: int
     kind: str
+    """What the entry is for, such as `step`, `read`, `ask`, `answer` or `result`."""
     name: str
     branch: int | None
     """How a replay finds this entry.
@@ -270,6 +282,10 @@ class Lease(NamedTuple):
     token: str
     event: StoredEvent
     action: DefinitionVersion[Any]
+
+    @property
+    def namespace(self) -> str:
+        return self.run.namespace
 
     def to_reply(self) -> Claim:
         """Converts the lease to the `Claim` that a remote agent receives.

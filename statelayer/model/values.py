@@ -21,6 +21,7 @@ _SCALARS = frozenset({str, int, bool, type(None)})
 
 dumps = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False, separators=(",", ":")).encode
 loads = json.JSONDecoder().decode
+_dumps_canonically = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
 
 
 def encode_value(value: Any, settings: "Settings | None" = None) -> str:
@@ -34,6 +35,16 @@ def encode_value(value: Any, settings: "Settings | None" = None) -> str:
     if settings and len(data) > settings.max_value_bytes:
         raise limit_exceeded(f"A value of {len(data):,} bytes", "max_value_bytes", settings.max_value_bytes)
     return data.decode()
+
+
+def canonical_json(value: Any) -> bytes:
+    """Returns compact ASCII JSON with sorted keys. Digests of it are stored, so its spelling can never change."""
+    try:
+        data = orjson.dumps(value, option=orjson.OPT_SORT_KEYS) if _orjson_matches_dumps((value,), _MAX_DEPTH) else None
+    except orjson.JSONEncodeError:
+        data = None
+    # orjson is faster, but does not escape what is outside ASCII, nor the character DEL.
+    return data if data and data.isascii() and b"\x7f" not in data else _dumps_canonically(value).encode()
 
 
 def _orjson_matches_dumps(items: Iterable[Any], levels: int) -> bool:

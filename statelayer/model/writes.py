@@ -1,6 +1,5 @@
 """A caller's writes and their options, and those checks on them that need no database."""
 
-import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from hashlib import sha256
@@ -14,7 +13,7 @@ from statelayer.model.numbers import MAX_COUNT, parse_count
 from statelayer.model.parameters import OverHttp
 from statelayer.model.paths import is_reserved, is_run_output, namespace_of, parse_path, quoted
 from statelayer.model.patterns import Pattern, parse_pattern
-from statelayer.model.values import dumps, encode_value, loads
+from statelayer.model.values import canonical_json, dumps, encode_value, loads
 
 if TYPE_CHECKING:
     from statelayer.settings import Settings
@@ -153,16 +152,13 @@ class Request(NamedTuple):
 
         Each covers the values of its own namespace only, so that a redaction there leaves no trace of them elsewhere.
         """
-        shape = [(change.path, change.op, change.expected_version, change.if_absent) for change in self.changes]
-        guards = [guard if isinstance(guard, FactGuard) else (guard.pattern.text, guard.since) for guard in self.guards]
-        shared = sha256(_canonical([context, shape, guards]).encode())
+        shape = [[change.path, change.op, change.expected_version, change.if_absent] for change in self.changes]
+        guards = [list(it) if isinstance(it, FactGuard) else [it.pattern.text, it.since] for it in self.guards]
+        shared = sha256(canonical_json([list(context), shape, guards]))
         digests = {change.namespace: shared.copy() for change in self.changes}
         for change in self.changes:
-            digests[change.namespace].update(f"{_canonical(loads(change.value_json))}\n".encode())
+            digests[change.namespace].update(canonical_json(loads(change.value_json)) + b"\n")
         return {namespace: digest.hexdigest()[:32] for namespace, digest in digests.items()}
-
-
-_canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
 
 
 def check_options(options: Mapping[str, Any], known: frozenset[str]) -> None:

@@ -91,7 +91,7 @@ class PullAgentOperations(RunOperations):
             changes = ()
         work = Work([Request(changes)] if changes else ())
         progress = Progress(event, run.id, token, next, work, source="agent_callback")
-        self.engine.committer.refuse_if_overloaded(run.namespace)
+        self.engine.committer.refuse_if_overloaded([run.namespace])
         return (await self.engine.committer.commit(progress)).to_reply(whole=run.action_kind == "agents")
 
     async def _require_within_bounds(self, run: RunRecord, event: StoredEvent, changes: Sequence[Change]) -> None:

@@ -57,7 +57,7 @@ class WriteOperations(OperationGroup):
         source = "api" if source is None else parse_name(source, "source")
         cause = None if cause is None else await self._cause(cause)
         if self.caller is not OWNER:
-            self.engine.committer.refuse_if_overloaded(changes[0].namespace)
+            self.engine.committer.refuse_if_overloaded([change.namespace for change in changes])
         with tracing.span("statelayer write", namespace=changes[0].namespace):
             author = Author(actor, source, cause, traceparent=tracing.current_traceparent())
             events = await self.engine.committer.commit(Append(author, request))

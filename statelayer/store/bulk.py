@@ -67,4 +67,4 @@ async def add_rows(transaction: Transaction, type: str, rows: Sequence[dict[str,
 async def add_events(transaction: Transaction, added: Sequence[StoredEvent]) -> None:
     """Adds the events to the log, and brings the view up to date with them. They must be in order."""
     latest = {event.path: event for event in added}
-    await save_table_by_table(transaction, Rows({StoredEvent: tuple(added)}, {StoredEvent: tuple(latest.values())}))
+    await save_table_by_table(transaction, Rows({StoredEvent: dict(enumerate(added))}, {StoredEvent: latest}))

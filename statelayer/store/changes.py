@@ -23,18 +23,18 @@ R = TypeVar("R")
 
 
 class Selection(NamedTuple):
-    """Says which of a plan's rows a change takes. `added` and `changed` make one."""
+    """Says which of a plan's rows a change takes. `appended` and `upserted` make one."""
 
     kind: type
-    is_added: bool
+    is_appended: bool
     where: Callable[[Any], object] | None
 
 
-def added(kind: type) -> Selection:
+def appended(kind: type) -> Selection:
     return Selection(kind, True, None)
 
 
-def changed(kind: type[R], where: Callable[[R], object] | None = None) -> Selection:
+def upserted(kind: type[R], where: Callable[[R], object] | None = None) -> Selection:
     return Selection(kind, False, where)
 
 
@@ -87,36 +87,37 @@ class Update(TableChange):
         return ["namespace", self.where, self.sets]
 
 
+_HEAD = {column: f"head.{column}" for column in ("seq", "hash", "at", "awaited")}
 _EVENT = {"value": "value_json", "run": "trigger_json", "reads": "reads_json", "at": "at_micros"}
 
 TABLE_CHANGES: Sequence[TableChange] = (
     # A new head is a plain insert, so that of two commits which begin the same namespace one fails.
-    Insert(heads, changed(HeadRow, lambda head: head.previous_revision is None)),
-    Upsert(heads, changed(HeadRow, lambda head: head.previous_revision is not None)),
-    Insert(events, added(StoredEvent), attributes=_EVENT),
-    Upsert(current, changed(StoredEvent, lambda event: event.op != "delete"), attributes=_EVENT),
-    Delete(current, changed(StoredEvent, lambda event: event.op == "delete")),
-    Insert(receipts, changed(Receipt)),
-    Upsert(roots, changed(RootRunCount, lambda count: count.is_stored)),
+    Insert(heads, upserted(HeadRow, lambda head: head.previous_revision is None), attributes=_HEAD),
+    Upsert(heads, upserted(HeadRow, lambda head: head.previous_revision is not None), attributes=_HEAD),
+    Insert(events, appended(StoredEvent), attributes=_EVENT),
+    Upsert(current, upserted(StoredEvent, lambda event: event.op != "delete"), attributes=_EVENT),
+    Delete(current, upserted(StoredEvent, lambda event: event.op == "delete")),
+    Insert(receipts, upserted(Receipt)),
+    Upsert(roots, upserted(RootRunCount, lambda count: count.is_stored)),
     # A run is in `outbox` until it ends and in `runs` afterwards. A retry moves it back.
-    Upsert(outbox, changed(RunRecord, lambda run: not run.has_ended)),
-    Delete(outbox, changed(RunRecord, lambda run: run.has_ended), unique_column="id"),
-    Upsert(runs, changed(RunRecord, lambda run: run.has_ended)),
+    Upsert(outbox, upserted(RunRecord, lambda run: not run.has_ended)),
+    Delete(outbox, upserted(RunRecord, lambda run: run.has_ended), unique_column="id"),
+    Upsert(runs, upserted(RunRecord, lambda run: run.has_ended)),
     Delete(
         runs,
-        changed(RunRecord, lambda run: run.interventions and run.retries and not run.has_ended),
+        upserted(RunRecord, lambda run: run.interventions and run.retries and not run.has_ended),
         unique_column="id",
     ),
-    Insert(steps, added(StepRecord)),
-    Update(outbox, added(WakeUp), sets="due_at", where="wait_path"),
+    Insert(steps, appended(StepRecord)),
+    Update(outbox, appended(WakeUp), sets="due_at", where="wait_path"),
 )
 
 
 def table_changes(rows: Rows) -> Iterator[tuple[TableChange, list[Row]]]:
     """Yields each change that has rows, with those rows' values in the order of its `columns`."""
     for change in TABLE_CHANGES:
-        kind, is_added, where = change.selection
-        if found := (rows.by_type_added if is_added else rows.by_type_changed).get(kind):
-            values: list[Row] = list(map(change.values_of, filter(where, found) if where else found))
+        kind, is_appended, where = change.selection
+        if found := (rows.appended_by_type if is_appended else rows.upserted_by_type).get(kind):
+            values: list[Row] = list(map(change.values_of, filter(where, found.values()) if where else found.values()))
             if values:
                 yield change, values

@@ -121,8 +121,8 @@ class Database(Reader):
         """Commits what `work` does, unless it raises. `work` may await nothing but the transaction.
 
         The definitions lock is taken first. Held shared, it keeps the definitions from changing; held exclusively, it
-        keeps out all other commits. Each later lock is awaited for `lock_wait` seconds, or else for most of the
-        database timeout. Raises `CommitInDoubt` if it cannot tell whether it committed.
+        keeps out all other commits. Every lock but the shared one is awaited for `lock_wait` seconds, or else for most
+        of the database timeout. Raises `CommitInDoubt` if it cannot tell whether it committed.
         """
 
     async def commit_optimistically(self, plan: Plan) -> Committed:

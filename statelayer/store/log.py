@@ -3,13 +3,13 @@
 from collections.abc import AsyncGenerator, AsyncIterator, Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Select, bindparam, select, tuple_
+from sqlalchemy import Select, bindparam, case, literal_column, select, tuple_
 
 from statelayer.model.events import StoredEvent
 from statelayer.model.paths import namespace_of
 from statelayer.store.database import Reader
 from statelayer.store.query import ByteCount, Limit, Query, Row, same
-from statelayer.store.schema import Name, events
+from statelayer.store.schema import Json, Name, events
 
 PAGE_BYTES = 8 * 1024 * 1024
 WINDOW = 2000
@@ -43,6 +43,11 @@ def _from(statement: Select, column: str) -> Query:  # type: ignore[type-arg]
 
 
 LATEST = Query(select(events).where(*_OF_PATH).order_by(e.version.desc()).limit(1))
+# This is the same, but gives an empty text, which is never valid JSON, in place of a large value.
+_small_value = case((ByteCount(e.value) > 64 * 1024, literal_column("''", Json)), else_=e.value).label("value")
+LATEST_IF_SMALL = Query(
+    select(*(_small_value if it is e.value else it for it in e)).where(*_OF_PATH).order_by(e.version.desc()).limit(1)
+)
 _LATEST_KEY = Query(_KEYS.where(*_OF_PATH).order_by(e.version.desc()).limit(1))
 _VERSION = Query(select(events).where(*same(events, "namespace", "path", "version")))
 _VERSION_KEY = Query(_KEYS.where(*same(events, "namespace", "path", "version")))

@@ -1,6 +1,7 @@
 """Answers the lookups that a decision needs. Heads, the epoch and all lookups by key are read in one statement."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from itertools import starmap
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -19,7 +20,7 @@ from statelayer.model.decisions.lookups import (
     WrittenSince,
 )
 from statelayer.model.decisions.rows import Receipt, RootRunCount
-from statelayer.model.decisions.snapshot import Head, NamespaceState
+from statelayer.model.decisions.snapshot import TOO_LARGE, Head, NamespaceState
 from statelayer.model.events import StoredEvent
 from statelayer.model.runs import RunRecord
 from statelayer.store import log, meta, queues, runs, view
@@ -51,6 +52,7 @@ READS_BY_KEY: Mapping[type, ReadByKey] = {
     RunOf: ReadByKey(runs.BY_KEY, ("namespace", "id"), RunRecord),
     FrontOfLane: ReadByKey(queues.FRONT_OF_LANE, ("namespace", "lane", "limit"), RunRecord),
 }
+_READS_OF_SMALL_VALUES = {**READS_BY_KEY, LatestEvent: READS_BY_KEY[LatestEvent]._replace(query=log.LATEST_IF_SMALL)}
 
 
 class Found(NamedTuple):
@@ -61,30 +63,33 @@ class Found(NamedTuple):
     answers: dict[Lookup, Any]
 
 
-async def read(reader: Reader, namespaces: Collection[str], lookups: Iterable[Lookup]) -> Found:
+async def read(reader: Reader, namespaces: Collection[str], lookups: Iterable[Lookup], *, large_values: bool) -> Found:
     """Reads the epoch, the heads of the namespaces, and the answers to the lookups.
 
     On plain PostgreSQL all of it is from one moment, except for `LOCKED_LOOKUPS`, which take further statements.
+    Without `large_values`, a path's latest event is answered as `TOO_LARGE` if its value is large.
     """
     answers: dict[Lookup, Any] = dict.fromkeys(lookups)
     by_type: dict[type, list[Any]] = {}
     for lookup in answers:
         by_type.setdefault(type(lookup), []).append(lookup)
-    kinds = [kind for kind in READS_BY_KEY if kind in by_type]
+    reads = READS_BY_KEY if large_values else _READS_OF_SMALL_VALUES
+    kinds = [kind for kind in reads if kind in by_type]
     queries = [
         KeyedQuery(meta.EPOCH, (), [()]),
         KeyedQuery(view.HEAD, ("namespace",), [(namespace,) for namespace in namespaces]),
-        *(_keyed_query(READS_BY_KEY[kind], by_type[kind]) for kind in kinds),
+        *(_keyed_query(reads[kind], by_type[kind]) for kind in kinds),
     ]
     [(epoch,)], head_rows, *results = await reader.fetch_together(queries)
 
     for kind, rows in zip(kinds, results, strict=True):
-        found = [READS_BY_KEY[kind].parse(*row) for row in rows]
+        found = list(starmap(reads[kind].parse, rows))
         if kind is FrontOfLane:
             answers.update(_fronts_of_lanes(by_type.pop(kind), found))
         else:
-            key_of = attrgetter(*READS_BY_KEY[kind].key)
-            answers.update({kind(*key_of(row)): row for row in found})
+            key_of = attrgetter(*reads[kind].key)
+            for row in found:
+                answers[kind(*key_of(row))] = TOO_LARGE if kind is LatestEvent and row.value_json == "" else row
             del by_type[kind]
     for scans in by_type.values():
         for lookup in scans:

@@ -6,7 +6,7 @@ It selects by state, never by a cursor that a late commit could be behind.
 from collections.abc import Collection
 from typing import NamedTuple
 
-from sqlalchemy import bindparam, func, select, text, update
+from sqlalchemy import ARRAY, Text, all_, bindparam, func, select, text, update
 
 from statelayer.model.runs import Queue, RunRecord
 from statelayer.store.database import Database, Reader
@@ -44,12 +44,15 @@ _QUEUES = Query(
 )
 # Citus has no recursion across shards, so there every run with a time is read.
 _SHARDED_QUEUES = Query(select(o.queue, func.min(o.due_at)).where(o.due_at.is_not(None)).group_by(o.queue))
-_DUE = Query(
+_due = (
     select(o.namespace, o.id, o.seq)
     .where(*same(outbox, "queue"), o.due_at <= bindparam("now"))
     .order_by(o.due_at, o.id)
     .limit(Limit)
 )
+_DUE = Query(_due)
+# Only PostgreSQL has arrays, and only there can one namespace be blocked while others are not.
+_DUE_ELSEWHERE = Query(_due.where(o.namespace != all_(bindparam("blocked", type_=ARRAY(Text)))))
 _EXPIRED = Query(select(o.namespace, o.id, o.seq, o.lease).where(o.lease_until <= bindparam("now")))
 _RUNNING = Query(select(o.id).where(o.lease_until.is_not(None), *same(outbox, "subscription_id")))
 _LEASE = Query(select(o.lease).where(*same(outbox, "namespace", "id")))
@@ -69,8 +72,10 @@ async def next_due(reader: Reader) -> dict[Queue, int]:
     return {Queue.parse(queue): due_at for queue, due_at in rows}
 
 
-async def due(reader: Reader, queue: Queue, now: int, limit: int) -> list[Due]:
-    return [Due(*row) for row in await reader.fetch(_DUE, queue=str(queue), now=now, limit=limit)]
+async def due(reader: Reader, queue: Queue, now: int, limit: int, blocked: Collection[str]) -> list[Due]:
+    """Returns the queue's runs that have been due the longest, apart from those in the blocked namespaces."""
+    query = _DUE_ELSEWHERE if blocked else _DUE
+    return [Due(*row) for row in await reader.fetch(query, queue=str(queue), now=now, limit=limit, blocked=[*blocked])]
 
 
 async def expired(reader: Reader, now: int) -> list[Expired]:

@@ -157,4 +157,4 @@ async def restate(transaction: Transaction, namespace: str, paths: Sequence[str]
     """Sets these rows of the view from the log. The namespace must be locked."""
     await transaction.execute_each(delete_from(current), [{"namespace": namespace, "path": path} for path in paths])
     facts = [event for event in await log.latest(transaction, paths) if is_fact(event) and event.namespace == namespace]
-    await save_table_by_table(transaction, Rows({}, {StoredEvent: tuple(facts)}))
+    await save_table_by_table(transaction, Rows({}, {StoredEvent: dict(enumerate(facts))}))

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from statelayer.engine.queue import CommitQueue, Entry, Route
 
 NAMESPACES = st.lists(st.sampled_from("ABCD"), min_size=1, max_size=3, unique=True).map(tuple)
-ROUTES = st.sampled_from([Route.OPTIMISTIC, Route.OPTIMISTIC, Route.LOCKED, Route.LARGE, Route.ALONE])
+ROUTES = st.sampled_from([Route.OPTIMISTIC, Route.OPTIMISTIC, Route.LOCKED, Route.COSTLY, Route.ALONE])
 
 
 def new_entry(namespaces, route):

@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 import statelayer
+from tests.rig.locks import heads_locked
 from tests.rig.postgres import free_port
 from tests.rig.proxy import Proxy
 
@@ -62,8 +63,18 @@ async def test_both_groups_in_flight_may_lose_their_replies(state, proxy):
     )
 
 
+@pytest.mark.plain_postgres
+async def test_a_lost_reply_is_resolved_although_the_group_held_a_locked_namespace(state, proxy, postgres_url):
+    await state.write("/tasks/locked/a", 1)
+    async with heads_locked(postgres_url, "/tasks/locked"):
+        proxy.replies_to_drop = 1
+        blocked, free = (asyncio.create_task(state.write(f"/tasks/{it}/a", "second")) for it in ("locked", "T"))
+        assert ((await free).version, proxy.replies_to_drop) == (2, 0)
+    assert (await blocked).version == 2
+
+
 async def test_a_database_that_does_not_come_back_leaves_the_outcome_unknown(state, proxy):
-    proxy.replies_to_drop, target = 1, proxy.target
+    proxy.replies_to_drop, proxy.cuts_all_with_a_reply, target = 1, True, proxy.target
     proxy.target = target._replace(netloc=f"127.0.0.1:{free_port()}")
     with pytest.raises(statelayer.OutcomeUnknown):
         await state.write("/tasks/T/a", "second", idempotency_key="k")

@@ -37,17 +37,17 @@ def test_the_same_arguments_give_the_same_plan_and_are_left_unchanged():
     before = copy.deepcopy(known.namespaces)
     plan = decide(known, proposals, SEED)
     assert plan == decide(known, proposals, SEED) and known.namespaces == before
-    events = plan.rows.added(StoredEvent)
+    events = list(plan.rows.appended(StoredEvent))
     assert [(it.namespace, it.seq, it.version) for it in events] == [
         ("/tasks/A", 4, 1),
         ("/tasks/B", 1, 1),
         ("/tasks/A", 5, 2),
     ]
     assert len({it.salt for it in events}) == 3
-    assert [it.id for it in decide(known, proposals, SEED._replace(secret=b"t")).rows.added(StoredEvent)] != [
+    assert [it.id for it in decide(known, proposals, SEED._replace(secret=b"t")).rows.appended(StoredEvent)] != [
         it.id for it in events
     ]
-    assert [(it.namespace, it.previous_revision, it.seq) for it in plan.rows.changed(HeadRow)] == [
+    assert [(it.namespace, it.previous_revision, it.head.seq) for it in plan.rows.upserted(HeadRow)] == [
         ("/tasks/A", 7, 5),
         ("/tasks/B", None, 1),
     ]
@@ -61,7 +61,7 @@ def test_a_plan_cannot_be_changed():
     plan = decide(snapshot(), [write("/tasks/A/x")], SEED)
     with pytest.raises(AttributeError):
         plan.outcomes = ()
-    for mapping in (plan.units, plan.rows.by_type_added, plan.rows.by_type_changed):
+    for mapping in (plan.units, plan.rows.appended_by_type, plan.rows.by_lookup(HeadRow)):
         with pytest.raises(TypeError):
             mapping["new"] = ()
 
@@ -73,8 +73,8 @@ def test_a_refused_batch_leaves_no_row_and_no_gap():
     )
     plan = decide(snapshot(), [write("/tasks/A/x"), batch, write("/tasks/A/z")], SEED)
     assert isinstance(plan.outcomes[1].error, statelayer.VersionConflict)
-    assert [(it.path, it.seq) for it in plan.rows.added(StoredEvent)] == [("/tasks/A/x", 1), ("/tasks/A/z", 2)]
-    assert (list(plan.units), plan.rows.changed(Receipt)) == (["/tasks/A"], ())
+    assert [(it.path, it.seq) for it in plan.rows.appended(StoredEvent)] == [("/tasks/A/x", 1), ("/tasks/A/z", 2)]
+    assert (list(plan.units), list(plan.rows.upserted(Receipt))) == (["/tasks/A"], [])
 
 
 def test_batches_join_namespaces_into_a_unit_and_a_shared_read_does_not():
@@ -90,4 +90,4 @@ def test_a_unit_that_needs_a_scan_is_left_out_and_the_rest_is_planned():
     guards = [{"pattern": "/tasks/A/**", "unchangedSinceSeq": 1}]
     plan = decide(snapshot(A=7), [write("/tasks/A/x", guards=guards), write("/tasks/A/y"), write("/tasks/B/x")], SEED)
     assert (plan.left_out, list(plan.units), plan.assumed_absent) == ({"/tasks/A"}, ["/tasks/B"], ())
-    assert [it.path for it in plan.rows.added(StoredEvent)] == ["/tasks/B/x"]
+    assert [it.path for it in plan.rows.appended(StoredEvent)] == ["/tasks/B/x"]

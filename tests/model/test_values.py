@@ -12,7 +12,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from statelayer import InvalidValue, StateLayerError
-from statelayer.model.values import encode_value
+from statelayer.model.values import canonical_json, encode_value
 from statelayer.settings import Settings
 
 TEXT = st.text(st.characters(exclude_categories=["Cs"]))
@@ -71,3 +71,11 @@ def test_the_limits_are_exact(fits, passes):
     assert json.dumps(json.loads(encode_value(fits, limits))) == json.dumps(fits)
     with pytest.raises(StateLayerError, match="STATELAYER_MAX_VALUE"):
         encode_value(passes, limits)
+
+
+@settings(max_examples=300)
+@given(VALUES)
+@example({"b": "\x7f", "a": ["é", "\x1f", 1e22, 2**70, -0.0]})
+@example({"b": 1, "B": 1.5, "a": {"z": None, "": True}})
+def test_canonical_json_is_spelt_as_in_the_fingerprints_that_are_stored(value):
+    assert canonical_json(value) == json.dumps(value, sort_keys=True, separators=(",", ":")).encode()

@@ -29,6 +29,7 @@ class Proxy:
         self.target, self.links = urlsplit(url), set()
         self.replies_to_drop = self.commits_to_hold = 0
         self.held = asyncio.Queue()
+        self.cuts_all_with_a_reply = False
 
     async def __aenter__(self):
         self._server = await asyncio.start_server(self._serve, "127.0.0.1", 0)
@@ -86,4 +87,4 @@ class Proxy:
                 await link.flowing.wait()
                 if not writer.is_closing():
                     writer.write(data)
-        link.cut()
+        (self if link.drops_reply and self.cuts_all_with_a_reply else link).cut()

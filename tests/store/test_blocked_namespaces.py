@@ -9,7 +9,8 @@ import pytest
 
 import statelayer
 from statelayer import Write
-from tests.rig.locks import heads_locked
+from statelayer.store.postgres import locks
+from tests.rig.locks import heads_locked, holding
 from tests.rig.needs import need
 from tests.rig.pooler import PROGRAM, pooled
 from tests.rig.processes import eventually
@@ -88,6 +89,26 @@ async def test_many_locked_namespaces_hold_up_neither_writes_nor_definitions_nor
     assert [event.version for event in await asyncio.gather(*waiting)] == [2] * 8
 
 
+async def test_a_due_run_in_a_locked_namespace_does_not_hold_up_the_claims_of_others(state, postgres_url):
+    await state.define("agents", "a", {"kind": "pull"})
+    action = {"type": "execute_agent", "agentId": "a"}
+    await state.define("subscriptions", "s", {"pattern": "/tasks/*/go", "action": action})
+    for task in ("locked", "free"):
+        await state.write(f"/tasks/{task}/go", 1)
+    async with heads_locked(postgres_url, "/tasks/locked"):
+        assert [claim.event.namespace for claim in await state.claim("a")] == ["/tasks/free"]
+    assert [claim.event.namespace for claim in await state.claim("a", wait=30)] == ["/tasks/locked"]
+
+
+async def test_a_change_of_definitions_that_must_wait_lets_writes_through(state, postgres_url):
+    async with holding(postgres_url, locks.lock_definitions(exclusive=False)):
+        [defining] = start(state.define("policies", "p", {"pattern": "/other/*/x", "writers": ["platform:*"]}))
+        await is_set_aside(state, "/$system/policies")
+        assert [(await state.write("/tasks/T/n", n)).version for n in range(5)] == [1, 2, 3, 4, 5]
+        assert not defining.done()
+    assert (await defining)["version"] == 1
+
+
 async def test_a_wait_that_is_too_long_names_the_namespace_and_writes_nothing(url, postgres_url):
     async with statelayer.connect(url, database_timeout_seconds=1) as state:
         await state.write("/tasks/locked/n", 0)
@@ -107,14 +128,14 @@ async def test_a_blocked_namespace_cannot_fill_the_queue_for_others(postgres_url
             waiting = start(*(state.write("/tasks/locked/n", n) for n in range(5)))
             await is_set_aside(state, "/tasks/locked")
             with pytest.raises(statelayer.Unavailable, match="STATELAYER_MAX_QUEUED_WRITES"):
-                refuse_if_overloaded("/tasks/locked")
-            refuse_if_overloaded("/tasks/free")
+                refuse_if_overloaded(["/tasks/free", "/tasks/locked"])
+            refuse_if_overloaded(["/tasks/free"])
         assert len(await asyncio.gather(*waiting)) == 5
 
 
-@pytest.mark.parametrize("documents", [1, 20])
-async def test_small_writes_overtake_merges_into_large_values(database_url, documents):
-    async with statelayer.connect(database_url) as state:
+@pytest.mark.parametrize(("documents", "cache_bytes"), [(1, 2**25), (20, 2**25), (20, 0)])
+async def test_small_writes_overtake_merges_into_large_values(database_url, documents, cache_bytes):
+    async with statelayer.connect(database_url, cache_bytes=cache_bytes) as state:
         for n in range(documents):
             await state.write(f"/tasks/big{n}/document", {"text": "x" * 600_000})
         merges = start(*(state.merge(f"/tasks/big{n % documents}/document", {"n": n}) for n in range(40)))
@@ -122,4 +143,5 @@ async def test_small_writes_overtake_merges_into_large_values(database_url, docu
         await state.write("/tasks/small/n", 1)
         assert sum(merge.done() for merge in merges) < 20
         merged = await asyncio.gather(*merges)
+        assert {len(it.value["text"]) for it in merged} == {600_000}
         assert [(it.version, it.value["n"]) for it in merged] == [(n // documents + 2, n) for n in range(40)]

@@ -7,7 +7,7 @@ the policies' schemas and conditions. Subscriptions are matched last.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from statelayer.errors import InvalidState, NotFound, VersionConflict
+from statelayer.errors import Forbidden, GuardFailed, InvalidState, NotFound, VersionConflict
 from statelayer.model.decisions.change_set import ChangeSet
 from statelayer.model.decisions.forecasts import request_lookups, request_needs_read
 from statelayer.model.decisions.guards import check_guards
@@ -56,30 +56,25 @@ def append(change_set: ChangeSet, author: Author, requests: Sequence[Request]) -
 
     The event is an existing one if the request repeats an idempotency key, or if `ifAbsent` found a fact.
     """
+    namespaces = {change.namespace for request in requests for change in request.changes}
+    # Even a proposal that is refused at once must count as touching these. Otherwise a later write to one of them could
+    # commit while the refusal is still being checked, and the calls would take effect out of order.
+    change_set.touched |= namespaces
     has_policies = bool(change_set.rules.by_kind["policies"])
-    namespaces: set[str] = set()
-    repeats = []
     for request in requests:
-        for change in request.changes:
-            namespaces.add(change.namespace)
-        repeats.append(None if request.key is None else earlier_events(change_set, author, request))
-    # This reads the heads before anything is refused, which ties a refusal to the other writes of its namespaces.
-    at = time_of(change_set, author, namespaces)
-    for request, earlier in zip(requests, repeats, strict=True):
-        if has_policies and earlier is None:
-            check_writers(change_set.rules, author.actor, request.changes)
-        if request.guards and earlier is None:
-            check_guards(change_set, request.guards)
+        if has_policies or request.guards:
+            _check_preconditions(change_set, author, request)
 
+    at = time_of(change_set, author, namespaces)
     replies: list[StoredEvent] = []
     written: list[Written] = []
-    for request, earlier in zip(requests, repeats, strict=True):
-        # A run commits several requests at once, and a later one may repeat the key of an earlier one.
-        events = earlier_events(change_set, author, request) if replies else earlier
-        if events is None:
-            events = [_apply(change_set, author, change, at, written) for change in request.changes]
-            if request.key is not None:
-                store_receipts(change_set, author, request, events)
+    for request in requests:
+        if request.key is not None and (earlier := earlier_events(change_set, author, request)) is not None:
+            replies += earlier
+            continue
+        events = [_apply(change_set, author, change, at, written) for change in request.changes]
+        if request.key is not None:
+            store_receipts(change_set, author, request, events)
         replies += events
 
     if has_policies:
@@ -87,6 +82,17 @@ def append(change_set: ChangeSet, author: Author, requests: Sequence[Request]) -
     for event, previous in written:
         create_runs(change_set, event, previous, author.traceparent)
     return replies
+
+
+def _check_preconditions(change_set: ChangeSet, author: Author, request: Request) -> None:
+    """Checks the policies' writers and the guards. A repeated request is exempt, because it has already succeeded."""
+    try:
+        check_writers(change_set.rules, author.actor, request.changes)
+        if request.guards:
+            check_guards(change_set, request.guards)
+    except (Forbidden, GuardFailed):
+        if earlier_events(change_set, author, request) is None:
+            raise
 
 
 def _apply(change_set: ChangeSet, author: Author, change: Change, at: int, written: list[Written]) -> StoredEvent:

@@ -8,7 +8,7 @@ from hashlib import shake_128
 from typing import Any, NamedTuple, TypeVar
 
 from statelayer.model.decisions.lookups import EventAt, LatestEvent, Lookup, RunOf
-from statelayer.model.decisions.snapshot import UNKNOWN, Head, Snapshot
+from statelayer.model.decisions.snapshot import ABSENT_NAMESPACE, TOO_LARGE, UNKNOWN, Head, Snapshot
 from statelayer.model.events import StoredEvent
 from statelayer.model.rules import DefinitionVersion
 from statelayer.model.runs import RunRecord
@@ -50,7 +50,7 @@ class FreeSlots:
 
 
 class GroupIsFull(Exception):
-    """The current proposal needs a large value, and the group has worked through enough of those."""
+    """The current proposal needs a large value, and this group has no room for it."""
 
 
 class ChangeSet:
@@ -65,14 +65,16 @@ class ChangeSet:
         self.now, self.stamp, self.free_slots = seed.now, seed.stamp, free_slots
         self._secret, self._random_count = seed.secret, 0
 
+        # `Rows` explains the difference between appended and upserted rows.
         self.heads: dict[str, Head] = {}
         """The new head of every namespace in which any row changes."""
-        self.added: defaultdict[type, dict[int, Any]] = defaultdict(dict)
-        self.changed: defaultdict[type, dict[Lookup, Any]] = defaultdict(dict)
+        self.appended: defaultdict[type, dict[int, Any]] = defaultdict(dict)
+        self.upserted: defaultdict[type, dict[Lookup, Any]] = defaultdict(dict)
         self._large_bytes = 0
 
         # The rest describes the current proposal.
         self.touched: set[str] = set()
+        """The namespaces that it has read or written. Its outcome counts only if none of them has changed."""
         self.unknown: set[Lookup] = set()
         self._undo_log: list[tuple[dict[Any, Any], Any, Any]] = []
         self._may_read_large = True
@@ -115,22 +117,22 @@ class ChangeSet:
 
     def get(self, kind: type[R], lookup: Lookup) -> R | None:
         """Returns the row as this group has changed it, or else as it is stored."""
-        row: R | None = self.changed[kind].get(lookup)
+        row: R | None = self.upserted[kind].get(lookup)
         if row is None:
             row = self.stored(lookup)
         else:
             self.touched.add(lookup.namespace)
         return row
 
-    def get_changed(self, kind: type[R], lookup: Lookup) -> R | None:
+    def get_upserted(self, kind: type[R], lookup: Lookup) -> R | None:
         """Returns the row only if this group has changed it."""
-        return self.changed[kind].get(lookup)
+        return self.upserted[kind].get(lookup)
 
-    def added_rows(self, kind: type[R]) -> Collection[R]:
-        return self.added[kind].values()
+    def appended_rows(self, kind: type[R]) -> Collection[R]:
+        return self.appended[kind].values()
 
-    def changed_rows(self, kind: type[R]) -> Collection[R]:
-        return self.changed[kind].values()
+    def upserted_rows(self, kind: type[R]) -> Collection[R]:
+        return self.upserted[kind].values()
 
     def stored_head(self, namespace: str) -> Head:
         """Returns the head as it was before this group."""
@@ -138,12 +140,15 @@ class ChangeSet:
         return self.snapshot.namespace(namespace).head
 
     def head(self, namespace: str) -> Head:
+        """Returns the head as this group has left it so far."""
         self.touched.add(namespace)
-        return self.heads.get(namespace) or self.snapshot.namespace(namespace).head
+        return self.heads.get(namespace) or self.snapshot.namespaces.get(namespace, ABSENT_NAMESPACE).head
 
     def latest(self, namespace: str, path: str) -> StoredEvent | None:
         """Returns the newest event of the path, which may be a delete."""
         event = self.get(StoredEvent, LatestEvent(namespace, path))
+        if event is TOO_LARGE:
+            raise GroupIsFull
         if event is not None and (size := len(event.value_json or "")) > _LARGE_VALUE_BYTES:
             if not self._may_read_large:
                 raise GroupIsFull
@@ -153,7 +158,7 @@ class ChangeSet:
     def event_at(self, namespace: str, seq: int) -> StoredEvent | None:
         if seq > self.stored_head(namespace).seq:
             return next(
-                (it for it in self.added_rows(StoredEvent) if it.seq == seq and it.namespace == namespace), None
+                (it for it in self.appended_rows(StoredEvent) if it.seq == seq and it.namespace == namespace), None
             )
         event: StoredEvent | None = self.stored(EventAt(namespace, seq))
         return event
@@ -163,19 +168,21 @@ class ChangeSet:
 
     # Writing
 
-    def add(self, row: Any) -> None:
-        """Adds a row that is never replaced. The proposal must also change something else in the row's namespace."""
-        rows = self.added[type(row)]
+    def append(self, row: Any) -> None:
+        """Appends a row that is never replaced. The proposal must also change something else in the row's namespace."""
+        rows = self.appended[type(row)]
         self._set(rows, len(rows), row)
 
     def put(self, lookup: Lookup, row: Any) -> None:
         """Makes the row the one that the lookup finds from now on."""
-        self._set(self.changed[type(row)], lookup, row)
+        self._set(self.upserted[type(row)], lookup, row)
         self.revise(lookup.namespace)
 
     def put_event(self, event: StoredEvent, previous_head: Head) -> None:
-        self.add(event)
-        self._set(self.changed[StoredEvent], LatestEvent(event.namespace, event.path), event)
+        """Appends the event to the log, and makes it the latest of its path and the head of its namespace."""
+        log = self.appended[StoredEvent]
+        self._set(log, len(log), event)
+        self._set(self.upserted[StoredEvent], LatestEvent(event.namespace, event.path), event)
         self._set(self.heads, event.namespace, Head(event.seq, event.hash, event.at_micros, previous_head.awaited))
 
     def put_run(self, run: RunRecord, **fields: Any) -> RunRecord:
@@ -188,7 +195,10 @@ class ChangeSet:
         self._set(self.heads, namespace, head)
 
     def revise(self, namespace: str) -> None:
-        """Gives the namespace a new revision, which every change to any of its rows must."""
+        """Marks the namespace as written, so that the plan gives it a new revision.
+
+        Every change to its rows needs this.
+        """
         self._set(self.heads, namespace, self.head(namespace))
 
     def _set(self, rows: dict[Any, Any], key: Hashable, row: Any) -> None:

@@ -12,7 +12,7 @@ from statelayer.model.decisions.proposals import Proposal
 from statelayer.model.decisions.rows import HeadRow, Rows, WakeUp
 from statelayer.model.decisions.snapshot import Snapshot
 from statelayer.model.events import StoredEvent
-from statelayer.model.runs import Lease, RunRecord
+from statelayer.model.runs import RunRecord
 
 _POSTPONED = Outcome(None, None, frozenset(), frozenset(), is_postponed=True)
 
@@ -64,38 +64,40 @@ def _create_missing_heads(change_set: ChangeSet) -> None:
 def _wake_waiting_runs(change_set: ChangeSet) -> None:
     """Makes due the runs that wait for a path which the group writes. A run that wakes in vain just waits again."""
     heads, now = change_set.heads, change_set.now
-    written = {it.path: it.namespace for it in change_set.changed_rows(StoredEvent) if heads[it.namespace].awaited}
+    written = {it.path: it.namespace for it in change_set.upserted_rows(StoredEvent) if heads[it.namespace].awaited}
     if not written:
         return
     for path, namespace in written.items():
-        change_set.add(WakeUp(namespace, path, now))
+        change_set.append(WakeUp(namespace, path, now))
     # The store wakes the runs that are stored. Those that this group stores anew are woken here.
-    for run in [run for run in change_set.changed_rows(RunRecord) if run.wait_path in written]:
+    for run in [run for run in change_set.upserted_rows(RunRecord) if run.wait_path in written]:
         change_set.put_run(run, due_at=now)
 
 
 def _plan(change_set: ChangeSet, outcomes: Sequence[Outcome]) -> Plan:
     snapshot = change_set.snapshot
     # Most proposals touch one namespace and assume nothing. They depend on no more than the head that they write.
-    entangled = [outcome for outcome in outcomes if outcome.unknown or len(outcome.namespaces) > 1]
-    units = _units(change_set.heads, entangled)
-    heads_read, assumed_absent = _dependencies(snapshot, units, entangled)
-    heads = [
-        HeadRow(name, change_set.stamp + index, *head, snapshot.namespace(name).revision)
-        for index, (name, head) in enumerate(sorted(change_set.heads.items()))
-    ]
-    added = {kind: tuple(rows.values()) for kind, rows in change_set.added.items()}
-    changed = {kind: tuple(rows.values()) for kind, rows in change_set.changed.items()}
-    changed[HeadRow], leases = tuple(heads), added.pop(Lease, ())
-    rows = Rows(MappingProxyType(added), MappingProxyType(changed))
-    plan = Plan(snapshot.rules, tuple(outcomes), rows, leases, MappingProxyType(units), heads_read, assumed_absent)
-    return _without_undecided_units(plan) if assumed_absent else plan
+    with_dependencies = [outcome for outcome in outcomes if outcome.unknown or len(outcome.namespaces) > 1]
+    units = _units(change_set.heads, with_dependencies)
+    heads_read, assumed_absent = _dependencies(snapshot, units, with_dependencies)
+    heads = {
+        name: HeadRow(name, change_set.stamp + index, change_set.heads[name], snapshot.namespace(name).revision)
+        for index, name in enumerate(sorted(units))
+    }
+    rows = Rows.frozen(change_set.appended, {**change_set.upserted, HeadRow: heads})
+    plan = Plan(snapshot.rules, tuple(outcomes), rows, MappingProxyType(units), heads_read, assumed_absent)
+    if not assumed_absent:
+        return plan
+    # A unit cannot be committed if it rests on an assumption that the commit is unable to check.
+    return plan.without({unit for unit, lookup in assumed_absent if type(lookup) not in ASSUMABLE_LOOKUPS})
 
 
 def _units(written: Collection[str], outcomes: Iterable[Outcome]) -> dict[str, str]:
-    """Returns the unit of each written namespace. Written namespaces that one proposal touched share a unit.
+    """Returns the unit of each written namespace.
 
-    A namespace that is only read joins nothing, so writes under a policy that reads one shared fact stay independent.
+    Two written namespaces share a unit if one proposal read or wrote both, even if that proposal was refused. A
+    namespace that no proposal of the group writes joins nothing, so writes whose policy reads one shared fact stay
+    independent.
     """
     units = dict(zip(written, written, strict=True))
     members: dict[str, list[str]] = {}
@@ -123,19 +125,3 @@ def _dependencies(
             for lookup in outcome.unknown:
                 assumed.add((unit, lookup))
     return tuple(heads_read), tuple(assumed)
-
-
-def _without_undecided_units(plan: Plan) -> Plan:
-    """Leaves out each unit that rests on an assumption which a commit cannot check. It is to be decided again."""
-    undecided = {unit for unit, lookup in plan.assumed_absent if type(lookup) not in ASSUMABLE_LOOKUPS}
-    if not undecided:
-        return plan
-    left_out = frozenset(namespace for namespace, unit in plan.units.items() if unit in undecided)
-    return plan._replace(
-        rows=plan.rows.without(left_out),
-        leases=tuple(lease for lease in plan.leases if lease.run.namespace not in left_out),
-        units=MappingProxyType({name: unit for name, unit in plan.units.items() if unit not in undecided}),
-        heads_read=tuple(head for head in plan.heads_read if head.unit not in undecided),
-        assumed_absent=tuple((unit, lookup) for unit, lookup in plan.assumed_absent if unit not in undecided),
-        left_out=left_out,
-    )

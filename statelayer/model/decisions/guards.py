@@ -44,7 +44,7 @@ def _pattern_failure(change_set: ChangeSet, guard: PatternGuard) -> GuardFailed 
     namespace, pattern, since = guard
     stored = since < change_set.stored_head(namespace).seq and change_set.stored(guard_lookup(guard))
     in_this_group = (
-        event for event in change_set.added_rows(StoredEvent) if event.namespace == namespace and event.seq > since
+        event for event in change_set.appended_rows(StoredEvent) if event.namespace == namespace and event.seq > since
     )
     if not stored and not any(pattern.matches(event.path) for event in in_this_group):
         return None

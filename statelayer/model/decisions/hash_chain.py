@@ -9,9 +9,13 @@ from statelayer.model.hashing import event_hash, value_digest
 from statelayer.model.ids import event_id
 from statelayer.model.writes import Change
 
-# The values of `StoredEvent.errors` for the first error fact in a line of causes, and for every event that follows from
-# one. They let a failure trigger a handler, but stop a failing handler of failures from looping for ever.
-FIRST_ERROR, BELOW_ERROR = 1, 2
+# `StoredEvent.errors` is one of these. An error fact reports a run's failure. The mark lets a failure trigger a
+# handler, but stops a handler of failures that itself fails from looping for ever.
+NO_ERROR = 0
+FIRST_ERROR = 1
+"""The event is an error fact, and none of its causes is."""
+AFTER_ERROR = 2
+"""The event descends from an error fact."""
 
 
 class Author(NamedTuple):
@@ -51,34 +55,21 @@ def append_event(
     head = change_set.head(namespace)
     random = change_set.random_hex(6 + 16)
     id, salt = event_id(at, index, random[:12]), random[12:]
+    # The arguments are positional because every write pays for this call.
     event = StoredEvent(
-        id=id,
-        namespace=namespace,
-        seq=head.seq + 1,
-        path=change.path,
-        version=version,
-        op=change.op,
-        value_json=value_json,
-        actor=author.actor,
-        source=author.source,
-        caused_by=None,
-        root_id=id,
-        depth=0,
-        trigger_json=author.trigger_json,
-        reads_json=author.reads_json,
-        at_micros=at,
-        hash="",
-        salt=salt,
-        digest=None,
-        epoch=change_set.rules.epoch,
-        root_namespace=None,
-        errors=0,
-    )
+        id, namespace, head.seq + 1, change.path, version, change.op, value_json, author.actor, author.source,
+        None, id, 0,  # caused_by, root_id and depth: it is its own root, unless it has a cause
+        author.trigger_json, author.reads_json, at,
+        "", salt, None, change_set.rules.epoch, None, NO_ERROR,  # hash, salt, digest, epoch, root_namespace, errors
+    )  # fmt: skip
     if cause is not None:
         event.caused_by, event.root_id, event.depth = cause.id, cause.root_id, cause.depth + 1
         root_namespace = cause.root_namespace or cause.namespace
         event.root_namespace = None if root_namespace == namespace else root_namespace
-        event.errors = BELOW_ERROR if cause.errors else FIRST_ERROR if is_error else 0
+        if cause.errors != NO_ERROR:
+            event.errors = AFTER_ERROR
+        elif is_error:
+            event.errors = FIRST_ERROR
     event.hash = event_hash(head.hash, event, value_digest(salt, value_json))
     change_set.put_event(event, head)
     return event

@@ -18,35 +18,34 @@ from statelayer.model.writes import Request
 
 def earlier_events(change_set: ChangeSet, author: Author, request: Request) -> list[StoredEvent] | None:
     """Returns the events that this request got the first time, or None if its key is new or it has none."""
-    # Release 0.1 took the two spellings of a key for two keys, so each may belong to another request. If either one
-    # belongs to this request, it is a repeat.
-    mismatch = None
+    is_used = False
     for key in _spellings(request):
-        try:
-            if (events := _events_under_key(change_set, author, request, key)) is not None:
+        lookups = _lookups_of_key(author, request, key)
+        if receipts := [receipt for lookup in lookups if (receipt := change_set.get(Receipt, lookup))]:
+            if events := _events_of_same_request(change_set, author, request, receipts):
                 return events
-        except IdempotencyMismatch as error:
-            mismatch = error
-    if mismatch:
-        raise mismatch
+            is_used = True
+    if is_used:
+        raise IdempotencyMismatch(
+            f"The idempotency key {quoted(str(request.key))} was used for a different request. Use a new key."
+        )
     return None
 
 
-def _events_under_key(change_set: ChangeSet, author: Author, request: Request, key: str) -> list[StoredEvent] | None:
-    receipts = [it for lookup in _lookups_of_key(author, request, key) if (it := change_set.get(Receipt, lookup))]
-    if not receipts:
-        return None
-    events: dict[str, StoredEvent] = {}
+def _events_of_same_request(
+    change_set: ChangeSet, author: Author, request: Request, receipts: Sequence[Receipt]
+) -> list[StoredEvent] | None:
+    """Returns the events that the receipts record, or None if they are those of a different request."""
     fingerprints = request.fingerprints(_fingerprint_context(author))
-    for receipt in receipts:
-        if receipt.fingerprint in (None, fingerprints[receipt.namespace]):
-            found = [change_set.event_at(receipt.namespace, seq) for seq in loads(receipt.seqs)]
-            events.update((event.path, event) for event in found if event)
+    if any(receipt.fingerprint not in (None, fingerprints[receipt.namespace]) for receipt in receipts):
+        return None
+    found = [change_set.event_at(receipt.namespace, seq) for receipt in receipts for seq in loads(receipt.seqs)]
+    events = {event.path: event for event in found if event}
     # A redaction erases the fingerprint, and then the paths and the ops are all that can be compared.
-    if events.keys() != {change.path for change in request.changes} or any(
-        change.op != events[change.path].op and not change.if_absent for change in request.changes
-    ):
-        raise IdempotencyMismatch(f"The idempotency key {quoted(key)} was used for a different request. Use a new key.")
+    if events.keys() != {change.path for change in request.changes}:
+        return None
+    if any(change.op != events[change.path].op and not change.if_absent for change in request.changes):
+        return None
     return [events[change.path] for change in request.changes]
 
 
@@ -69,6 +68,7 @@ def _lookups_of_key(author: Author, request: Request, key: str) -> set[ReceiptOf
 
 
 def _spellings(request: Request) -> tuple[str, ...]:
+    """Returns each text under which the key may be stored. Release 0.1 stored a quoted HTTP header with its quotes."""
     if request.key is None:
         return ()
     return (request.key,) if request.key_alias is None else (request.key_alias, request.key)

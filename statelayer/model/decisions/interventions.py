@@ -69,7 +69,7 @@ class Intervene(Proposal[RunRecord]):
     def _resume(self, change_set: ChangeSet, run: RunRecord) -> RunRecord:
         call = run.agent_call
         node = call.node if call else ""
-        change_set.add(outcome_step(change_set, run, node, run.awaits or 0, "answer", self.actor, self.value_json))
+        change_set.append(outcome_step(change_set, run, node, run.awaits or 0, "answer", self.actor, self.value_json))
         return release(change_set, run, prompt=None, awaits=None)
 
 

@@ -19,9 +19,10 @@ def lane_of(subscription: DefinitionVersion[Subscription], path: str) -> str | N
 
 
 def lane_lookup(namespace: str, lane: str, ended_in_group: int = 0) -> FrontOfLane:
-    """Asks for enough runs to find the first unfinished one, although some of them have ended in this group.
+    """Asks for enough stored runs to find the lane's first unfinished one.
 
-    One run's end is always allowed for, so that starting a run and ending one share a lookup.
+    The answer may start with the runs that have ended in this group, and with the active run, and must reach one past
+    those. At least one end is always allowed for, so that starting a run and ending one share a lookup.
     """
     return FrontOfLane(namespace, lane, max(ended_in_group, 1) + 2)
 
@@ -34,7 +35,7 @@ def lane_lookups(rules: Rules, namespace: str, path: str) -> list[FrontOfLane]:
 
 def front_of_lane(change_set: ChangeSet, namespace: str, lane: str) -> Iterator[RunRecord]:
     """Yields unfinished runs of the lane, in no set order. If the lane has any, its first is among them."""
-    changed = [run for run in change_set.changed_rows(RunRecord) if run.lane == lane and run.namespace == namespace]
+    changed = [run for run in change_set.upserted_rows(RunRecord) if run.lane == lane and run.namespace == namespace]
     yield from (run for run in changed if not run.has_ended)
     stored = change_set.stored(lane_lookup(namespace, lane, sum(run.has_ended for run in changed))) or ()
     changed_ids = {run.id for run in changed}

@@ -24,9 +24,9 @@ CONCURRENCY_LOCKS = "/$concurrency/"
 
 def enqueue(change_set: ChangeSet, run: RunRecord) -> RunRecord:
     """Queues a new or retried run. It is due now, unless another run is ahead of it in its lane."""
-    is_blocked = run.lane is not None and any(front_of_lane(change_set, run.namespace, run.lane))
+    is_behind = run.lane is not None and any(front_of_lane(change_set, run.namespace, run.lane))
     return change_set.put_run(
-        run, status="pending", queue=str(run.next_queue), due_at=None if is_blocked else change_set.now
+        run, status="pending", queue=str(run.next_queue), due_at=None if is_behind else change_set.now
     )
 
 
@@ -49,9 +49,9 @@ def lease_to_a_local_worker(
     if subscription.status == "paused" or subscription.concurrency or subscription.order_by:
         return False
     for slots in change_set.free_slots:
-        reserved = slots.reserved + len(change_set.added_rows(Lease))
+        reserved = slots.reserved + len(change_set.appended_rows(Lease))
         if slots.can_run(run.action_kind, action) and slots.has_room(run.subscription_id, reserved):
-            change_set.add(_lease(change_set, run, event, action, slots.holder))
+            change_set.append(_lease(change_set, run, event, action, slots.holder))
             return True
     return False
 
@@ -62,6 +62,8 @@ class ClaimRun(Proposal[Lease | None]):
 
     The run's event is read as part of the commit, so that a value which has just been redacted is not handed out.
     """
+
+    waits_if_blocked = False
 
     queue: Queue
     namespace: str
@@ -110,7 +112,7 @@ def _running_runs(subscription_id: str) -> RunningRuns:
 def _count_running(change_set: ChangeSet, subscription_id: str) -> int:
     """Counts under a lock that every claim for this subscription takes, so the count cannot grow before the commit."""
     stored = change_set.stored(_running_runs(subscription_id)) or set()
-    changed = {run.id: run for run in change_set.changed_rows(RunRecord) if run.subscription_id == subscription_id}
+    changed = {run.id: run for run in change_set.upserted_rows(RunRecord) if run.subscription_id == subscription_id}
     return len(stored - changed.keys()) + sum(run.status == "running" for run in changed.values())
 
 

@@ -104,5 +104,8 @@ CACHED_LOOKUPS = frozenset({LatestEvent, RootRunCountOf})
 ASSUMABLE_LOOKUPS = frozenset({LatestEvent, RootRunCountOf, ReceiptOf})
 """These usually find nothing, so a decision may assume that without reading. The commit then checks the assumption."""
 
-LOCKED_LOOKUPS = frozenset({RunningRuns, WrittenSince, FactsMatching})
-"""These take several statements or span namespaces, so their answers can be trusted only while a lock is held."""
+SCANS = frozenset({WrittenSince, FactsMatching})
+"""These may read any number of rows, in several statements."""
+
+LOCKED_LOOKUPS = SCANS | {RunningRuns}
+"""One revision does not vouch for the answers to these, so they can be trusted only while a lock is held."""

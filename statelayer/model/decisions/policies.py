@@ -38,7 +38,7 @@ _PARAM = re.compile(r"\{([^{}]*)\}")
 
 def check_writers(rules: Rules, actor: str, changes: Sequence[Change]) -> None:
     for change in changes:
-        for policy in rules.policies.matching(change.path):
+        for policy in rules.policies_of(change.path):
             if policy.spec.writers is not None and not _may_write(policy.spec, actor, change.path):
                 raise Forbidden(
                     f"The policy {quoted(policy.id)} does not let {quoted(actor)} write {quoted(change.path)}. "
@@ -64,7 +64,7 @@ def check_policies(change_set: ChangeSet, written: Sequence[tuple[StoredEvent, S
     refusals = [
         _refusal(change_set, policy, event, previous)
         for event, previous in written
-        for policy in change_set.rules.policies.matching(event.path)
+        for policy in change_set.rules.policies_of(event.path)
     ]
     for refusal in refusals:
         if refusal:
@@ -77,12 +77,15 @@ def _refusal(
     schema, condition = policy.spec.compiled_schema, policy.spec.compiled_condition
     if schema is None and condition is None:
         return None
-    scope = event_scope(event, previous, policy.spec.compiled_pattern.captures(event.path))
-    refuses = f"The policy {quoted(policy.id)} refuses this write to {quoted(event.path)}"
+    scope = event_scope(
+        event, previous if policy.spec.uses_previous else None, policy.spec.compiled_pattern.captures(event.path)
+    )
     if schema is not None and event.op != "delete" and not schema.is_valid(scope["event"]["value"]):
         error = next(schema.iter_errors(scope["event"]["value"]))
         place = "".join(f"[{step!r}]" for step in error.instance_path)[:200]
-        return SchemaViolation(f"{refuses}: value{place}: {error.message[:300]}.", policyId=policy.id, path=event.path)
+        return SchemaViolation(
+            f"{_refuses(policy, event)}: value{place}: {error.message[:300]}.", policyId=policy.id, path=event.path
+        )
     if condition is None:
         return None
     try:
@@ -95,7 +98,11 @@ def _refusal(
         # The values found are left out: the writer may not be allowed to read them.
         failed = islice(deciding_comparisons(condition, scope), 5)
         reason = "; ".join(comparison.verdict(scope) for comparison in failed) + "."
-    return PolicyViolation(f"{refuses}: {reason}", policyId=policy.id, path=event.path)
+    return PolicyViolation(f"{_refuses(policy, event)}: {reason}", policyId=policy.id, path=event.path)
+
+
+def _refuses(policy: DefinitionVersion[Policy], event: StoredEvent) -> str:
+    return f"The policy {quoted(policy.id)} refuses this write to {quoted(event.path)}"
 
 
 def _reads(change_set: ChangeSet, policy: Policy, scope: Scope) -> dict[str, Any]:
@@ -120,18 +127,18 @@ def _facts_matching(change_set: ChangeSet, pattern: Pattern) -> list[StoredEvent
     if len(stored) > limit:
         raise limit_exceeded(f"The number of facts that match {quoted(pattern.text)}", "max_pattern_reads", limit)
     latest = {event.path: event for event in stored}
-    latest.update((it.path, it) for it in change_set.changed_rows(StoredEvent) if pattern.matches(it.path))
+    latest.update((it.path, it) for it in change_set.upserted_rows(StoredEvent) if pattern.matches(it.path))
     return [event for _, event in sorted(latest.items()) if is_fact(event)]
 
 
 def policy_lookups(rules: Rules, author: Author, change: Change) -> Iterator[Lookup]:
     """Yields the facts that the policies will read for this change, as far as the request alone tells."""
-    for policy in rules.policies.matching(change.path):
+    for policy in rules.policies_of(change.path):
         spec = policy.spec
         if spec.compiled_condition is None or not spec.compiled_reads:
             continue
         event = EventDocument(namespace=change.namespace, path=change.path, actor=author.actor, source=author.source)
-        if any("value" in source for source in spec.state_reads.values()):
+        if spec.reads_depend_on_value:
             event["value"] = loads(change.value_json)
         scope = {"event": event, "params": spec.compiled_pattern.captures(change.path)}
         for template in spec.compiled_reads.values():

@@ -94,16 +94,22 @@ class Progress(Proposal[RunRecord]):
     traceparent: str | None = None
     """The attempt's own span. The runs that its writes trigger are traced under it."""
 
+    @property
+    def is_callback(self) -> bool:
+        return self.source is not None
+
     def decide(self, change_set: ChangeSet) -> RunRecord:
         run = change_set.run(self.event.namespace, self.run_id)
         lease = token_hash(self.token)
-        # A completion whose reply was lost may be sent again, and then gets the same answer.
-        if run is not None and lease in (run.finisher or "").split():
+        if run is not None and run.was_completed_with(lease):
+            # A completion whose reply was lost may be sent again, and then gets the same answer.
             if isinstance(self.next, Finish):
                 return run
-            if self.source is not None:
+            # A remote agent is told why its report is refused. A worker only needs `LeaseLost`, to stop the handler.
+            if self.is_callback:
                 raise InvalidState("This attempt has completed, so there is nothing more to report.")
-        if run is None or run.lease != lease or (run.holder is None and (run.lease_until or 0) <= change_set.now):
+        # A worker's heartbeat may have extended the stored lease, so only a remote agent's is judged by the clock here.
+        if run is None or run.lease != lease or (run.is_leased_remotely and (run.lease_until or 0) <= change_set.now):
             raise LeaseLost("This token no longer holds the run: it was handed out again, stopped, or timed out.")
         return self._move_on(change_set, self._commit_work(change_set, run))
 
@@ -135,7 +141,7 @@ class Progress(Proposal[RunRecord]):
         requests, steps, reads = self.work
         if steps or reads:
             for step in steps:
-                change_set.add(step)
+                change_set.append(step)
             run = run.changed(has_steps=run.has_steps or bool(steps), reads=reads or run.reads)
         if isinstance(self.next, Finish) and run.action_kind == "agents":
             path = f"{run.namespace}/agents/{run.action_id}/results/{run.event_id}"
@@ -170,7 +176,12 @@ def _finish(change_set: ChangeSet, run: RunRecord, result_json: str) -> RunRecor
     if call is None:
         result = None if result_json == "null" else result_json
         return end(change_set, run, "completed", result=result, error=None, recall_at=None, finisher=finisher)
-    change_set.add(outcome_step(change_set, run, "", call.position, "result", call.node, result_json))
+    # The result goes in the workflow's own part of the record (no node), as a step named after the calling node.
+    change_set.append(
+        outcome_step(
+            change_set, run, node="", position=call.position, kind="result", name=call.node, value_json=result_json
+        )
+    )
     return release(change_set, run, call=None, input=None, recall_at=None, finisher=finisher)
 
 
@@ -210,6 +221,8 @@ def outcome_step(
 class Reclaim(Proposal[None]):
     """Proposes to take back a run whose lease was seen to have expired. It does nothing if the run has moved on."""
 
+    waits_if_blocked = False
+
     event: StoredEvent
     run_id: str
     lease: str
@@ -218,7 +231,7 @@ class Reclaim(Proposal[None]):
         run = change_set.run(self.event.namespace, self.run_id)
         if run is None or run.lease != self.lease or run.lease_until is None or run.lease_until > change_set.now:
             return
-        if run.holder is None and run.lease_until >= run.deadline:
+        if run.is_leased_remotely and run.lease_until >= run.deadline:
             fail(change_set, run, self.event, Fail(timeout_error(run)))
         else:
             handle_lost_worker(change_set, run, self.event)

@@ -18,6 +18,8 @@ class Proposal(ABC, Generic[T_co]):
     __slots__ = ()
     changes_definitions = False
     """If true, it is committed by itself, while no other commit is under way in any process."""
+    waits_if_blocked = True
+    """If false, it is refused with `NamespaceBlocked` instead of waiting for a lock that is held for long."""
 
     @abstractmethod
     def decide(self, change_set: ChangeSet) -> T_co:

@@ -88,13 +88,15 @@ def _erase(change_set: ChangeSet, run: RunRecord) -> RunRecord:
         error=run.error and dumps({**loads(run.error), "message": "Redacted."}),
         interventions=run.interventions and dumps([{**act, "value": None} for act in loads(run.interventions)]),
     )
-    # An agent must not be called without its input, so the workflow's node makes the call again.
-    is_recalled = run.has_ended and run.recall_at is not None
-    if calls_again := run.input is not None and not is_recalled:
+    # The input of a call to an agent has just been erased, so the call is dropped and the workflow's node makes it
+    # again. An ended run whose outside work has yet to be cancelled keeps its call, which says what to cancel.
+    has_work_to_cancel = run.has_ended and run.recall_at is not None
+    drops_call = run.input is not None and not has_work_to_cancel
+    if drops_call:
         erased = erased.changed(call=None, awaits=None)
     if run.status == "running":
         return release(change_set, erased, attempt=run.attempt + 1)
-    if calls_again and not run.has_ended:
-        return release(change_set, erased, due_at=None if run.is_blocked else change_set.now)
+    if drops_call and not run.has_ended:
+        return release(change_set, erased, due_at=None if run.is_behind_in_lane else change_set.now)
     # A write elsewhere may be waking it at this moment. Waking it here too keeps that from being overwritten.
     return change_set.put_run(erased, due_at=change_set.now if run.wait_path else run.due_at)

@@ -1,25 +1,27 @@
 """The rows that a decision produces. `store/changes.py` says which table each kind of row goes to.
 
-Events, runs and steps are rows too, and are defined with their own types in `model/events.py` and `model/runs.py`.
+Events, runs and steps are rows too, and are defined with their own types in `model/events.py` and `model/runs.py`. So
+is the `Lease` of a run that starts at once in this process. It goes to no table, but to its worker after the commit.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple, TypeVar
 
+from statelayer.model.decisions.lookups import Lookup
+from statelayer.model.decisions.snapshot import Head
+
 R = TypeVar("R")
-RowsByType = Mapping[type, tuple[Any, ...]]
+RowsByKey = Mapping[Any, Any]
+_NO_ROWS: RowsByKey = MappingProxyType({})
 
 
 class HeadRow(NamedTuple):
-    """The new head of a namespace."""
+    """The new row of a namespace in the table of heads."""
 
     namespace: str
     revision: int
-    seq: int
-    hash: str
-    at: int
-    awaited: bool
+    head: Head
     previous_revision: int | None
     """The revision that the decision saw, or None if the namespace had no head row."""
 
@@ -47,7 +49,7 @@ class RootRunCount(NamedTuple):
 
     @property
     def is_stored(self) -> bool:
-        """Most roots lead to one run at most. Those need no row, because an event's depth implies the first run."""
+        """False for the usual root, which leads to one run at most. `store/changes.py` writes no row for those."""
         return self.runs > 1 or self.reported
 
 
@@ -62,21 +64,36 @@ class WakeUp(NamedTuple):
 class Rows(NamedTuple):
     """Rows of any type, each of which has a `namespace`. A new type of row needs no change here."""
 
-    by_type_added: RowsByType
-    by_type_changed: RowsByType
+    appended_by_type: Mapping[type, RowsByKey]
+    """Rows that are never replaced, such as the log's events. Their keys only number them."""
+    upserted_by_type: Mapping[type, RowsByKey]
+    """The last version of each row that can be replaced, under the lookup that finds it.
 
-    def added(self, kind: type[R]) -> Sequence[R]:
-        """Returns the rows that are only ever added, such as the log's events, in the order in which they were."""
-        return self.by_type_added.get(kind, ())
+    A new event is in both: it is appended to the log, and it replaces its path's latest event.
+    """
 
-    def changed(self, kind: type[R]) -> Sequence[R]:
-        """Returns the last version of each row that can be replaced, such as a run or a path's latest event."""
-        return self.by_type_changed.get(kind, ())
+    def appended(self, kind: type[R]) -> Collection[R]:
+        return self.appended_by_type.get(kind, _NO_ROWS).values()
+
+    def upserted(self, kind: type[R]) -> Collection[R]:
+        return self.upserted_by_type.get(kind, _NO_ROWS).values()
+
+    def by_lookup(self, kind: type[R]) -> Mapping[Lookup, R]:
+        return self.upserted_by_type.get(kind, _NO_ROWS)
 
     def without(self, namespaces: Collection[str]) -> "Rows":
-        def kept(by_type: RowsByType) -> RowsByType:
-            return MappingProxyType(
-                {kind: tuple(row for row in rows if row.namespace not in namespaces) for kind, rows in by_type.items()}
-            )
+        def kept(by_type: Mapping[type, RowsByKey]) -> dict[type, RowsByKey]:
+            return {
+                kind: {key: row for key, row in rows.items() if row.namespace not in namespaces}
+                for kind, rows in by_type.items()
+            }
 
-        return Rows(kept(self.by_type_added), kept(self.by_type_changed))
+        return Rows.frozen(kept(self.appended_by_type), kept(self.upserted_by_type))
+
+    @staticmethod
+    def frozen(appended: Mapping[type, RowsByKey], upserted: Mapping[type, RowsByKey]) -> "Rows":
+        """Returns read-only views of the rows. The caller must not change the originals afterwards."""
+        return Rows(
+            MappingProxyType({kind: MappingProxyType(rows) for kind, rows in appended.items() if rows}),
+            MappingProxyType({kind: MappingProxyType(rows) for kind, rows in upserted.items() if rows}),
+        )

@@ -44,9 +44,9 @@ def end(change_set: ChangeSet, run: RunRecord, status: RunStatus, **fields: Any)
         wait_path=None,
         **fields,
     )
-    if run.lane is not None and not run.is_blocked:
+    if run.lane is not None and not run.is_behind_in_lane:
         behind = min(front_of_lane(change_set, run.namespace, run.lane), key=attrgetter("seq"), default=None)
-        if behind is not None and behind.is_blocked:
+        if behind is not None and behind.is_behind_in_lane:
             change_set.put_run(behind, due_at=change_set.now)
     return ended
 

@@ -11,10 +11,15 @@ from statelayer.settings import Settings
 
 UNKNOWN: Any = object()
 """Stands for the answer to a lookup that has not been read. None is the answer of one that found nothing."""
+TOO_LARGE: Any = object()
+"""Stands for an event whose value was left unread, because it is too large for a group that many callers share."""
 
 
 class Head(NamedTuple):
-    """The end of a namespace's log: the sequence number, hash and time of its last event."""
+    """The end of a namespace's log: the sequence number, hash and time of its last event.
+
+    Its row in the database also holds the namespace's revision, which `NamespaceState` explains.
+    """
 
     seq: int = 0
     hash: str = GENESIS
@@ -39,13 +44,15 @@ class NamespaceState:
     head: Head = EMPTY_HEAD
     is_complete: bool = True
     """True if the namespace has been followed since it was empty, so that a fact which is not here does not exist."""
-    answers: dict[Lookup, Any] = field(default_factory=dict)
+    answers: dict[Any, Any] = field(default_factory=dict)
+    """The answer to each lookup that is known."""
     size: int = 0
     """The cache's estimate of the bytes that `answers` takes."""
 
     def answer(self, lookup: Lookup) -> Any:
         """Returns what the lookup finds at this revision, or `UNKNOWN`."""
         found = self.answers.get(lookup, UNKNOWN)
+        # `RunningRuns` is about runs elsewhere, so this namespace being empty says nothing about it.
         if found is not UNKNOWN or type(lookup) is RunningRuns:
             return found
         is_absent = self.head.seq == 0 or (self.is_complete and type(lookup) in CACHED_LOOKUPS)
@@ -53,6 +60,7 @@ class NamespaceState:
 
 
 ABSENT_NAMESPACE = NamespaceState()
+"""What a namespace that has not been read is taken to be: new and empty. The commit checks that it has no head row."""
 
 
 class Snapshot(NamedTuple):

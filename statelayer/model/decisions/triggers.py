@@ -7,7 +7,7 @@ from typing import Any
 
 from statelayer.model.conditions import event_scope
 from statelayer.model.decisions.change_set import ChangeSet
-from statelayer.model.decisions.hash_chain import BELOW_ERROR, FIRST_ERROR, Author, append_event, time_of
+from statelayer.model.decisions.hash_chain import AFTER_ERROR, FIRST_ERROR, Author, append_event, time_of
 from statelayer.model.decisions.lanes import lane_of
 from statelayer.model.decisions.leases import enqueue, lease_to_a_local_worker
 from statelayer.model.decisions.lookups import EventAt, Lookup, RootRunCountOf, RunOf
@@ -121,8 +121,8 @@ def _create_run(
     )
     root, count = root_lookup(event), _root_run_count(change_set, event)
     # Two limits stop subscriptions that trigger each other. The first error fact is exempt from both, so that a failure
-    # can always be handled. Reaching a limit below an error fact is not reported, since the report would start a loop.
-    is_limited, may_report = event.errors != FIRST_ERROR, event.errors != BELOW_ERROR
+    # can always be handled. Reaching a limit after an error fact is not reported, since the report would start a loop.
+    is_limited, may_report = event.errors != FIRST_ERROR, event.errors != AFTER_ERROR
     if is_limited and event.depth >= spec.max_trigger_depth:
         message = f"The event's depth of {event.depth} reached the subscription's maxTriggerDepth."
         _suppress(change_set, run, event, "max_trigger_depth", message, may_report)
@@ -147,10 +147,11 @@ def _root_run_count(change_set: ChangeSet, event: StoredEvent) -> RootRunCount:
     root = root_lookup(event)
     if event.depth == 0 and event.seq > change_set.stored_head(event.namespace).seq:
         # The root is being written by this group, so nothing can be stored for it.
-        count = change_set.get_changed(RootRunCount, root)
+        count = change_set.get_upserted(RootRunCount, root)
     else:
         count = change_set.get(RootRunCount, root)
-    # A count of one is not stored. An event that has a cause is taken to come from one run.
+    # A count of one has no row (see `RootRunCount.is_stored`). So where there is none, a root has led to no run yet,
+    # and an event that has a cause is taken to have been written by the root's one run.
     return count or RootRunCount(root.namespace, root.root_id, runs=min(event.depth, 1))
 
 

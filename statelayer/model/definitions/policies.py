@@ -6,8 +6,9 @@ from typing import Any, Self
 import jsonschema_rs
 from pydantic import Field, field_validator, model_validator
 
+from statelayer.model import fields
 from statelayer.model.condition_syntax import parse_condition
-from statelayer.model.conditions import Condition
+from statelayer.model.conditions import Condition, uses_previous
 from statelayer.model.definitions.spec import Actor, PatternText, PolicyCondition, PolicyRead, TopSpec
 from statelayer.model.fields import EVENT_ROOTS, POLICY_ROOTS
 from statelayer.model.patterns import Pattern, parse_pattern
@@ -71,6 +72,19 @@ class Policy(TopSpec):
     @cached_property
     def compiled_reads(self) -> dict[str, Text]:
         return {name: compile_path(source, EVENT_ROOTS) for name, source in self.state_reads.items()}
+
+    @cached_property
+    def uses_previous(self) -> bool:
+        """True if the condition or a read names `$previous`, which otherwise need not be parsed."""
+        in_condition = self.compiled_condition is not None and uses_previous(self.compiled_condition)
+        return in_condition or any(field.root == "previous" for field in self._fields_in_reads())
+
+    @cached_property
+    def reads_depend_on_value(self) -> bool:
+        return any(field.root == "event" and field.steps[:1] == ("value",) for field in self._fields_in_reads())
+
+    def _fields_in_reads(self) -> list[fields.Field]:
+        return [part for read in self.compiled_reads.values() for part in read.parts if not isinstance(part, str)]
 
     @cached_property
     def compiled_condition(self) -> Condition | None:

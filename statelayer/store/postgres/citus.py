@@ -50,7 +50,7 @@ class ShardedSession(Session):
         return rows
 
     async def save(self, rows: Rows) -> bool:
-        await self._lock_on_coordinator(head.namespace for head in rows.changed(HeadRow) if head.awaited)
+        await self._lock_on_coordinator(row.namespace for row in rows.upserted(HeadRow) if row.head.awaited)
         return await save_table_by_table(self, rows)
 
     async def _lock_on_coordinator(self, namespaces: Iterable[str]) -> None:

@@ -89,14 +89,14 @@ _ORDER = {part: index for index, part in enumerate(_PARTS)}
 def optimistic_commit(plan: Plan) -> Statement:
     """Returns the statement that commits each unit of the plan whose checks pass."""
     parts: defaultdict[Part, list[Row]] = defaultdict(list, table_changes(plan.rows))
-    for head in plan.rows.changed(HeadRow):
-        unit = plan.units[head.namespace]
-        if head.previous_revision is None:
-            parts[_ABSENT_HEAD].append((unit, head.namespace))
+    for namespace, _, _, revision in plan.rows.upserted(HeadRow):
+        unit = plan.units[namespace]
+        if revision is None:
+            parts[_ABSENT_HEAD].append((unit, namespace))
         else:
-            parts[_WRITTEN_HEAD].append((unit, head.namespace, head.previous_revision))
-        if unit != head.namespace:
-            parts[_MEMBER].append((unit, head.namespace))
+            parts[_WRITTEN_HEAD].append((unit, namespace, revision))
+        if unit != namespace:
+            parts[_MEMBER].append((unit, namespace))
     for unit, namespace, revision in plan.heads_read:
         if revision is None:
             parts[_ABSENT_HEAD].append((unit, namespace))

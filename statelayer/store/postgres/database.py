@@ -154,12 +154,15 @@ class Postgres(Database):
         ]
         if self.url.pooled:
             statements += [durable_commits(local=True), local_search_path(self.url)]
-        if definitions is not None:
-            statements.append(locks.lock_definitions(exclusive=definitions == "exclusive"))
+        if definitions == "shared":
+            statements.append(locks.lock_definitions(exclusive=False))
         if lock_wait is not None:
             if self.is_distributed:
                 statements.append(citus.SEND_SETTINGS_TO_WORKERS)
             statements.append(f"SET LOCAL lock_timeout = {lock_wait * 1000:.0f}")
+        if definitions == "exclusive":
+            # All other commits queue behind this wait, so it is limited too.
+            statements.append(locks.lock_definitions(exclusive=True))
         return "; ".join(statements)
 
     async def execute(self, query: Query, params: Parameters) -> None:

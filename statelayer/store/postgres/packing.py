@@ -13,7 +13,8 @@ _ROW, _FIELD, _NULL = "\x1e", "\x1f", "\x1d"
 
 def pack(rows: Sequence[Row]) -> str:
     """Returns the rows as text. A field that held a separator after all would shift the others, so that is an error."""
-    text = _ROW.join([_FIELD.join([_NULL if field is None else f"{field}" for field in row]) for row in rows])
+    template = _ROW.join([_FIELD.join(["%s"] * len(rows[0]))] * len(rows))
+    text = template % tuple([_NULL if field is None else field for row in rows for field in row])
     if text.count(_ROW) != len(rows) - 1 or text.count(_FIELD) != len(rows) * (len(rows[0]) - 1):
         raise ValueError("A field to be stored contains one of ASCII's separator characters.")
     return text
