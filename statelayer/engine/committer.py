@@ -33,8 +33,8 @@ T = TypeVar("T")
 _MAX_GROUPS = {Route.OPTIMISTIC: 2, Route.LOCKED: 1, Route.COSTLY: 1, Route.ALONE: 1, Route.BLOCKED: 2}
 _MAX_ROWS, _MAX_COSTLY_ROWS = 1000, 16
 _LARGE_BYTES = 128 * 1024
-# An optimistic group of fewer writes costs more in its statement than it gains by starting early. Most proposals are
-# one row, so this serves as a count of either.
+# A second optimistic group of fewer writes costs more in its statement than it gains by starting early. Most proposals
+# are one row, so this serves as a count of either.
 _MIN_SECOND_GROUP = 12
 
 
@@ -153,7 +153,7 @@ class Committer:
         return None
 
     def _max_rows(self, route: Route, answered_rows: int) -> int:
-        """Splits many callers in two, so that Python works for one half while PostgreSQL writes for the other.
+        """Splits many callers in two, so that Python works for one half while PostgreSQL reads or writes for the other.
 
         The callers that have just been answered count, because they have not yet had the chance to propose again.
         """

@@ -5,7 +5,7 @@ A change takes its rows from a plan. A row is any object with an attribute for e
 all of them into one. Neither knows any particular table.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from operator import attrgetter
@@ -16,7 +16,6 @@ from sqlalchemy import Table
 from statelayer.model.decisions.rows import HeadRow, Receipt, RootRunCount, Rows, WakeUp
 from statelayer.model.events import StoredEvent
 from statelayer.model.runs import RunRecord, StepRecord
-from statelayer.store.query import Row
 from statelayer.store.schema import current, events, heads, outbox, receipts, roots, runs, steps
 
 R = TypeVar("R")
@@ -44,7 +43,7 @@ class TableChange:
     selection: Selection
     attributes: Mapping[str, str] = field(default_factory=dict, kw_only=True)
 
-    @property
+    @cached_property
     def columns(self) -> Sequence[str]:
         """The columns that each row supplies. `namespace` is always one of them."""
         return self.table.c.keys()
@@ -70,7 +69,7 @@ class Delete(TableChange):
     unique_column: str | None = None
     """An indexed column that identifies a row by itself. It is required if rows can change without the head's lock."""
 
-    @property
+    @cached_property
     def columns(self) -> Sequence[str]:
         return self.table.primary_key.columns.keys()
 
@@ -82,7 +81,7 @@ class Update(TableChange):
     sets: str
     where: str
 
-    @property
+    @cached_property
     def columns(self) -> Sequence[str]:
         return ["namespace", self.where, self.sets]
 
@@ -113,11 +112,10 @@ TABLE_CHANGES: Sequence[TableChange] = (
 )
 
 
-def table_changes(rows: Rows) -> Iterator[tuple[TableChange, list[Row]]]:
-    """Yields each change that has rows, with those rows' values in the order of its `columns`."""
+def table_changes(rows: Rows) -> Iterator[tuple[TableChange, Collection[Any]]]:
+    """Yields each change that has rows, with those rows."""
     for change in TABLE_CHANGES:
         kind, is_appended, where = change.selection
         if found := (rows.appended_by_type if is_appended else rows.upserted_by_type).get(kind):
-            values: list[Row] = list(map(change.values_of, filter(where, found.values()) if where else found.values()))
-            if values:
-                yield change, values
+            if chosen := list(filter(where, found.values())) if where else found.values():
+                yield change, chosen

@@ -17,7 +17,7 @@ async def save_table_by_table(transaction: Transaction, rows: Rows) -> bool:
     updated = False
     for change, chosen in table_changes(rows):
         columns = change.columns
-        by_name = [dict(zip(columns, values, strict=True)) for values in chosen]
+        by_name = [dict(zip(columns, values, strict=True)) for values in map(change.values_of, chosen)]
         if isinstance(change, Update):
             updated |= await _update(transaction, change, by_name)
         elif isinstance(change, Delete):

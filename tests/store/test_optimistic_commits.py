@@ -292,7 +292,7 @@ async def test_rows_that_the_database_refuses_fail_only_their_caller(pair, postg
 @pytest.mark.parametrize("separator", ["\x1e", "\x1f"])
 def test_a_separator_inside_a_field_never_shifts_the_others(separator):
     with pytest.raises(ValueError, match="separator"):
-        pack([("a", None), ("b", f"c{separator}d")])
+        pack([("a", None), ("b", f"c{separator}d")], 2)
 
 
 async def test_separators_in_what_users_send_are_stored_as_text(state):

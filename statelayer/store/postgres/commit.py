@@ -14,7 +14,7 @@ raises nothing, and does not delay the others. A commit that already holds its l
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import count
@@ -50,6 +50,8 @@ class Check:
 
     columns: TypedColumns
     fails: str
+    values_of = tuple
+    """Its rows are tuples already, in the order of `columns`."""
 
 
 def _typed(table: Table, names: Sequence[str]) -> TypedColumns:
@@ -88,23 +90,25 @@ _ORDER = {part: index for index, part in enumerate(_PARTS)}
 
 def optimistic_commit(plan: Plan) -> Statement:
     """Returns the statement that commits each unit of the plan whose checks pass."""
-    parts: defaultdict[Part, list[Row]] = defaultdict(list, table_changes(plan.rows))
+    checks: defaultdict[Part, list[Row]] = defaultdict(list)
     for namespace, _, _, revision in plan.rows.upserted(HeadRow):
         unit = plan.units[namespace]
         if revision is None:
-            parts[_ABSENT_HEAD].append((unit, namespace))
+            checks[_ABSENT_HEAD].append((unit, namespace))
         else:
-            parts[_WRITTEN_HEAD].append((unit, namespace, revision))
+            checks[_WRITTEN_HEAD].append((unit, namespace, revision))
         if unit != namespace:
-            parts[_MEMBER].append((unit, namespace))
+            checks[_MEMBER].append((unit, namespace))
     for unit, namespace, revision in plan.heads_read:
         if revision is None:
-            parts[_ABSENT_HEAD].append((unit, namespace))
+            checks[_ABSENT_HEAD].append((unit, namespace))
         else:
-            parts[_READ_HEAD].append((unit, namespace, revision))
+            checks[_READ_HEAD].append((unit, namespace, revision))
     for unit, lookup in plan.assumed_absent:
-        parts[_ABSENT_ROW[type(lookup)]].append((unit, *_KEY_OF[type(lookup)](lookup)))
-    return _statement(parts, [plan.rules.epoch], is_one_namespace=len(plan.units) == 1)
+        checks[_ABSENT_ROW[type(lookup)]].append((unit, *_KEY_OF[type(lookup)](lookup)))
+    return _statement(
+        dict([*checks.items(), *table_changes(plan.rows)]), [plan.rules.epoch], is_one_namespace=len(plan.units) == 1
+    )
 
 
 def locked_commit(rows: Rows) -> Statement:
@@ -112,18 +116,19 @@ def locked_commit(rows: Rows) -> Statement:
     return _statement(dict(table_changes(rows)), [], is_one_namespace=False)
 
 
-def _statement(parts: dict[Part, list[Row]], first_arguments: list[Any], is_one_namespace: bool) -> Statement:
+def _statement(parts: Mapping[Part, Collection[Any]], first_arguments: list[Any], is_one_namespace: bool) -> Statement:
     """Each part's rows travel as one packed parameter. Single rows travel as plain parameters, which starts sooner."""
     is_packed = needs_packing(parts)
     # A fixed order keeps down the number of different statements, each of which must be prepared.
     ordered = tuple(sorted(parts, key=_ORDER.__getitem__))
     arguments = first_arguments
     for part in ordered:
-        arguments += [pack(parts[part])] if is_packed else parts[part][0]
+        rows = map(part.values_of, parts[part])
+        arguments += [pack(rows, len(part.columns))] if is_packed else next(rows)
     return Statement(statement_text(ordered, is_packed, is_one_namespace), arguments)
 
 
-def needs_packing(parts: dict[Part, list[Row]]) -> bool:
+def needs_packing(parts: Mapping[Part, Collection[Any]]) -> bool:
     return max(map(len, parts.values())) > 1
 
 

@@ -4,18 +4,22 @@ ASCII's separator characters divide the rows and the fields. No stored text cont
 control character, and JSON text escapes them.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from statelayer.store.query import Row
 
 _ROW, _FIELD, _NULL = "\x1e", "\x1f", "\x1d"
 
 
-def pack(rows: Sequence[Row]) -> str:
-    """Returns the rows as text. A field that held a separator after all would shift the others, so that is an error."""
-    template = _ROW.join([_FIELD.join(["%s"] * len(rows[0]))] * len(rows))
-    text = template % tuple([_NULL if field is None else field for row in rows for field in row])
-    if text.count(_ROW) != len(rows) - 1 or text.count(_FIELD) != len(rows) * (len(rows[0]) - 1):
+def pack(rows: Iterable[Row], width: int) -> str:
+    """Returns rows of `width` fields as text.
+
+    A field that held a separator would shift the others, so that is an error.
+    """
+    fields = tuple([_NULL if field is None else field for row in rows for field in row])
+    count = len(fields) // width
+    text = _ROW.join([_FIELD.join(["%s"] * width)] * count) % fields
+    if text.count(_ROW) != count - 1 or text.count(_FIELD) != count * (width - 1):
         raise ValueError("A field to be stored contains one of ASCII's separator characters.")
     return text
 
