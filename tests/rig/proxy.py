@@ -5,10 +5,13 @@ import re
 from contextlib import suppress
 from urllib.parse import urlsplit
 
+# A hash in a JSON row. The grouped read before a commit sends JSON rows too, but only of keys.
+_PACKED_EVENT = re.compile(rb',"[0-9a-f]{64}",')
+
 
 def is_a_commit(data):
     """The word, or the one statement that commits a group: its packed rows, or the many parameters of a lone one."""
-    return b"COMMIT\0" in data or data.count(b"\x1f") > 20 or re.search(rb"_stmt_\w+\0\0[\x14-\xff]", data)
+    return b"COMMIT\0" in data or _PACKED_EVENT.search(data) or re.search(rb"_stmt_\w+\0\0[\x14-\xff]", data)
 
 
 class Link:

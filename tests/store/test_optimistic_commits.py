@@ -15,7 +15,6 @@ from statelayer.model.writes import Request, own_change
 from statelayer.store import log
 from statelayer.store.postgres import locks
 from statelayer.store.postgres.database import Postgres
-from statelayer.store.postgres.packing import pack
 from statelayer_workers import Worker
 from tests.rig.locks import holding
 from tests.rig.postgres import run_sql
@@ -289,13 +288,7 @@ async def test_rows_that_the_database_refuses_fail_only_their_caller(pair, postg
     assert [event.seq for event in outcomes] == list(range(1, 50))
 
 
-@pytest.mark.parametrize("separator", ["\x1e", "\x1f"])
-def test_a_separator_inside_a_field_never_shifts_the_others(separator):
-    with pytest.raises(ValueError, match="separator"):
-        pack([("a", None), ("b", f"c{separator}d")], 2)
-
-
-async def test_separators_in_what_users_send_are_stored_as_text(state):
+async def test_control_characters_in_what_users_send_are_stored_as_text(state):
     text, app = "\x1d\x1e\x1f", statelayer.App()
     app.subscribe("s", "/tasks/*/go", workflow="w")
 

@@ -124,7 +124,7 @@ def _statement(parts: Mapping[Part, Collection[Any]], first_arguments: list[Any]
     arguments = first_arguments
     for part in ordered:
         rows = map(part.values_of, parts[part])
-        arguments += [pack(rows, len(part.columns))] if is_packed else next(rows)
+        arguments += [pack(rows)] if is_packed else next(rows)
     return Statement(statement_text(ordered, is_packed, is_one_namespace), arguments)
 
 

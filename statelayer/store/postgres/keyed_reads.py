@@ -1,6 +1,6 @@
-"""Builds statements that run a query once for each of many keys. The keys travel as one array for each parameter."""
+"""Builds statements that run a query once for each of many keys. Each query's keys travel as one packed parameter."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import cache
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
@@ -10,7 +10,8 @@ from sqlalchemy.sql.visitors import replacement_traverse
 
 from statelayer.store.database import KeyedQuery
 from statelayer.store.postgres.dialect import DIALECT
-from statelayer.store.query import Query, Row, sql_type
+from statelayer.store.postgres.packing import unpack
+from statelayer.store.query import Query, sql_type
 
 Shape = tuple[Query, tuple[str, ...]]
 """A query and the names of the parameters that make up its key."""
@@ -24,19 +25,15 @@ class Combined(NamedTuple):
     """For each query, where its own columns are in a row."""
 
 
-def key_arrays(keys: Collection[Row]) -> list[Sequence[Any]]:
-    return list(zip(*keys, strict=True))
-
-
 @cache
-def for_each_key(query: Query, names: tuple[str, ...], first_placeholder: int = 1, columns: str = "found.*") -> str:
+def for_each_key(query: Query, names: tuple[str, ...], placeholder: int = 1, columns: str = "found.*") -> str:
     """Returns the statement for one query.
 
     `OFFSET 0` keeps it an index lookup for each key, whatever the statistics.
     """
     compiled = query.compiled(DIALECT)
     types = dict(zip(compiled.names, compiled.types, strict=True))
-    arrays = ", ".join(f'unnest(${n}::{types[name]}[]) AS "{name}"' for n, name in enumerate(names, first_placeholder))
+    keys = unpack(f"${placeholder}", [(name, types[name]) for name in names]) if names else "SELECT"
 
     def from_the_key(element: Any, **_: Any) -> Any:
         is_key = isinstance(element, BindParameter) and element.key in names
@@ -44,7 +41,7 @@ def for_each_key(query: Query, names: tuple[str, ...], first_placeholder: int = 
 
     statement: Any = replacement_traverse(query.statement, {}, from_the_key)
     one = statement.compile(dialect=DIALECT, compile_kwargs={"literal_binds": True})
-    return f"SELECT {columns} FROM (SELECT {arrays}) given, LATERAL (SELECT * FROM ({one}) one OFFSET 0) found"
+    return f"SELECT {columns} FROM ({keys} OFFSET 0) given, LATERAL (SELECT * FROM ({one}) one OFFSET 0) found"
 
 
 @cache
@@ -54,7 +51,7 @@ def combined(shapes: tuple[Shape, ...]) -> Combined:
     for index, (query, names) in enumerate(shapes):
         columns = [", ".join(others) if place != index else "found.*" for place, others in enumerate(nulls)]
         selects.append(for_each_key(query, names, placeholder, ", ".join([str(index), *columns])))
-        placeholder += len(names)
+        placeholder += bool(names)
     starts = list(accumulate(map(len, nulls), initial=1))
     return Combined(" UNION ALL ".join(selects), [slice(start, end) for start, end in pairwise(starts)])
 

@@ -9,7 +9,8 @@ from statelayer.store.postgres import locks
 from statelayer.store.postgres.commit import locked_commit
 from statelayer.store.postgres.connections import Connection
 from statelayer.store.postgres.dialect import DIALECT
-from statelayer.store.postgres.keyed_reads import combined, for_each_key, key_arrays, shapes_of
+from statelayer.store.postgres.keyed_reads import combined, for_each_key, shapes_of
+from statelayer.store.postgres.packing import pack
 from statelayer.store.query import Parameters, Query, Row
 
 _LOCK_HEADS = locks.lock_heads(f"SELECT unnest($1::text[]), {locks.EMPTY_HEAD}")
@@ -24,13 +25,13 @@ class Session(Transaction):
         return await self.fetch_sql(compiled.sql, compiled.arguments(params))
 
     async def fetch_each(self, query: Query, names: Sequence[str], keys: Collection[Row]) -> Sequence[Row]:
-        return await self.fetch_sql(for_each_key(query, tuple(names)), key_arrays(keys)) if keys else []
+        return await self.fetch_sql(for_each_key(query, tuple(names)), [pack(keys)]) if keys else []
 
     async def fetch_together(self, queries: Sequence[KeyedQuery]) -> list[Sequence[Row]]:
         with_keys = [query for query in queries if query.keys]
         sql, columns = combined(shapes_of(with_keys))
         found: list[list[Row]] = [[] for _ in with_keys]
-        for row in await self.fetch_sql(sql, [array for query in with_keys for array in key_arrays(query.keys)]):
+        for row in await self.fetch_sql(sql, [pack(query.keys) for query in with_keys if query.names]):
             found[row[0]].append(row[columns[row[0]]])
         results = iter(found)
         return [next(results) if query.keys else [] for query in queries]
