@@ -116,6 +116,6 @@ def table_changes(rows: Rows) -> Iterator[tuple[TableChange, Collection[Any]]]:
     """Yields each change that has rows, with those rows."""
     for change in TABLE_CHANGES:
         kind, is_appended, where = change.selection
-        if found := (rows.appended_by_type if is_appended else rows.upserted_by_type).get(kind):
-            if chosen := list(filter(where, found.values())) if where else found.values():
-                yield change, chosen
+        found = (rows.appended_by_type if is_appended else rows.upserted_by_type).get(kind)
+        if found and (chosen := list(filter(where, found.values())) if where else found.values()):
+            yield change, chosen
