@@ -39,13 +39,13 @@ class Cache:
     def current_or(self, namespace: str, stored: NamespaceState) -> NamespaceState:
         """Returns the cached state if it is at the revision that was just read, since it knows more; else `stored`."""
         cached = self.namespaces.get(namespace)
-        return cached if cached is not None and cached.revision == stored.revision else stored
+        return cached if cached is not None and _is_same(cached, stored) else stored
 
     def learn(self, namespaces: Mapping[str, NamespaceState], answers: Mapping[Lookup, Any]) -> None:
         """Takes in heads, and the answers that were read at those heads' revisions."""
         for name, stored in namespaces.items():
             cached = self.namespaces.get(name)
-            if cached is None or cached.revision != stored.revision:
+            if cached is None or not _is_same(cached, stored):
                 self._replace(name, stored)
         for lookup, answer in answers.items():
             if type(lookup) in CACHED_LOOKUPS and answer is not TOO_LARGE:
@@ -104,6 +104,11 @@ class Cache:
             state.answers[lookup[:]] = answer
         state.size += growth
         self._bytes += growth
+
+
+def _is_same(cached: NamespaceState, stored: NamespaceState) -> bool:
+    """Compares the heads too, because someone who edits a head by hand may leave its revision as it was."""
+    return cached.revision == stored.revision and cached.head == stored.head
 
 
 def _size_of(answer: Any) -> int:

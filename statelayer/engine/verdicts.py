@@ -1,4 +1,4 @@
-"""Says what happens to each entry after an attempt: its caller is answered_rows, or it goes back to the queue."""
+"""Says what happens to each entry after an attempt: its caller is answered, or it goes back to the queue."""
 
 import time
 from collections.abc import Sequence
