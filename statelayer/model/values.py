@@ -37,14 +37,19 @@ def encode_value(value: Any, settings: "Settings | None" = None) -> str:
     return data.decode()
 
 
-def canonical_json(value: Any) -> bytes:
-    """Returns compact ASCII JSON with sorted keys. Digests of it are stored, so its spelling can never change."""
-    try:
-        data = orjson.dumps(value, option=orjson.OPT_SORT_KEYS) if _orjson_matches_dumps((value,), _MAX_DEPTH) else None
-    except orjson.JSONEncodeError:
-        data = None
-    # orjson is faster, but does not escape what is outside ASCII, nor the character DEL.
-    return data if data and data.isascii() and b"\x7f" not in data else _dumps_canonically(value).encode()
+def canonical_json(data: bytes) -> bytes:
+    """Rewrites JSON that is spelt as `dumps` spells it, with sorted keys and only ASCII.
+
+    Digests of the result are stored, so its spelling can never change.
+    """
+    # orjson is faster, but it does not escape DEL or what is outside ASCII, and it spells some numbers differently.
+    if data.isascii() and b"\x7f" not in data:
+        try:
+            if orjson.dumps(value := orjson.loads(data)) == data:
+                return orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
+        except (orjson.JSONDecodeError, orjson.JSONEncodeError):  # The value is too deep, or an integer is too long.
+            pass
+    return _dumps_canonically(json.loads(data)).encode()
 
 
 def _orjson_matches_dumps(items: Iterable[Any], levels: int) -> bool:

@@ -5,6 +5,8 @@ from dataclasses import KW_ONLY, dataclass
 from hashlib import sha256
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, TypedDict
 
+import orjson
+
 from statelayer.errors import DuplicatePath, Forbidden, InvalidPattern, InvalidRequest, limit_exceeded
 from statelayer.model.events import Op
 from statelayer.model.ids import parse_name
@@ -13,7 +15,7 @@ from statelayer.model.numbers import MAX_COUNT, parse_count
 from statelayer.model.parameters import OverHttp
 from statelayer.model.paths import is_reserved, is_run_output, namespace_of, parse_path, quoted
 from statelayer.model.patterns import Pattern, parse_pattern
-from statelayer.model.values import canonical_json, dumps, encode_value, loads
+from statelayer.model.values import canonical_json, dumps, encode_value
 
 if TYPE_CHECKING:
     from statelayer.settings import Settings
@@ -154,10 +156,10 @@ class Request(NamedTuple):
         """
         shape = [[change.path, change.op, change.expected_version, change.if_absent] for change in self.changes]
         guards = [list(it) if isinstance(it, FactGuard) else [it.pattern.text, it.since] for it in self.guards]
-        shared = sha256(canonical_json([list(context), shape, guards]))
+        shared = sha256(canonical_json(orjson.dumps([context, shape, guards])))
         digests = {change.namespace: shared.copy() for change in self.changes}
         for change in self.changes:
-            digests[change.namespace].update(canonical_json(loads(change.value_json)) + b"\n")
+            digests[change.namespace].update(canonical_json(change.value_json.encode()) + b"\n")
         return {namespace: digest.hexdigest()[:32] for namespace, digest in digests.items()}
 
 

@@ -77,5 +77,10 @@ def test_the_limits_are_exact(fits, passes):
 @given(VALUES)
 @example({"b": "\x7f", "a": ["é", "\x1f", 1e22, 2**70, -0.0]})
 @example({"b": 1, "B": 1.5, "a": {"z": None, "": True}})
+@example({"b": 2**70, "a": 1})
+@example({"b": 10**400, "a": 1})
+@example({"b": 1e-7, "a": 1e16})
+@example({"b": nested(255), "a": 1})
 def test_canonical_json_is_spelt_as_in_the_fingerprints_that_are_stored(value):
-    assert canonical_json(value) == json.dumps(value, sort_keys=True, separators=(",", ":")).encode()
+    data = encode_value(value).encode()
+    assert canonical_json(data) == json.dumps(value, sort_keys=True, separators=(",", ":")).encode()
