@@ -5,12 +5,12 @@ revisions that it was decided on. Reads by callers never come from here.
 """
 
 from collections import OrderedDict
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from typing import Any
 
 from statelayer.model.decisions.lookups import CACHED_LOOKUPS, Lookup
 from statelayer.model.decisions.plan import Plan
-from statelayer.model.decisions.rows import HeadRow, RootRunCount
+from statelayer.model.decisions.rows import HeadRow, RootRunCount, Rows
 from statelayer.model.decisions.snapshot import TOO_LARGE, UNKNOWN, NamespaceState
 from statelayer.model.events import StoredEvent
 from statelayer.model.runs import RunRecord
@@ -62,15 +62,21 @@ class Cache:
             else:
                 # It is new, or was dropped or read again while the commit was under way.
                 self._replace(name, NamespaceState(revision, head, previous_revision is None, {}))
-        for kind in (StoredEvent, RootRunCount):
-            for lookup, row in rows.by_lookup(kind).items():
-                self._put(lookup, row)
-        for lookup, run in rows.by_lookup(RunRecord).items():
-            # Only a running run is safe to keep. A write to another namespace can wake a waiting one, and that does not
-            # change this namespace's revision.
-            self._put(lookup, run if run.status == "running" else UNKNOWN)
+        for lookup, answer in _new_answers(rows):
+            self._put(lookup, answer)
         while self._bytes > self._max_bytes:
             self._bytes -= _NAMESPACE_BYTES + self.namespaces.popitem(last=False)[1].size
+
+    def as_if_committed(self, plan: Plan, names: Set[str]) -> tuple[dict[str, NamespaceState], dict[Lookup, Any]]:
+        """Returns what a snapshot would know after the plan, of its namespaces and of those named."""
+        known = {name: self.namespaces[name] for name in names if name in self.namespaces}
+        for name, revision, head, previous_revision in plan.rows.upserted(HeadRow):
+            state = self.namespaces.get(name)
+            if state is not None and state.revision == previous_revision:
+                known[name] = NamespaceState(revision, head, state.is_complete, state.answers)
+            else:
+                known[name] = NamespaceState(revision, head, previous_revision is None, {})
+        return known, dict(_new_answers(plan.rows))
 
     def forget(self, namespaces: Iterable[str]) -> None:
         for name in namespaces:
@@ -104,6 +110,16 @@ class Cache:
             state.answers[lookup[:]] = answer
         state.size += growth
         self._bytes += growth
+
+
+def _new_answers(rows: Rows) -> Iterator[tuple[Lookup, Any]]:
+    """Yields each cached lookup that the rows change, with its answer, or with `UNKNOWN` if it may not be kept."""
+    yield from rows.by_lookup(StoredEvent).items()
+    yield from rows.by_lookup(RootRunCount).items()
+    for lookup, run in rows.by_lookup(RunRecord).items():
+        # Only a running run is safe to keep. A write to another namespace can wake a waiting one, and that does not
+        # change this namespace's revision.
+        yield lookup, run if run.status == "running" else UNKNOWN
 
 
 def _is_same(cached: NamespaceState, stored: NamespaceState) -> bool:

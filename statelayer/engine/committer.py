@@ -15,7 +15,7 @@ from statelayer.backoff import pause_after
 from statelayer.engine.cache import Cache
 from statelayer.engine.group import CommitContext, Group, GroupResult
 from statelayer.engine.locked import commit_with_locks
-from statelayer.engine.optimistic import commit_optimistically
+from statelayer.engine.optimistic import commit_behind, commit_optimistically
 from statelayer.engine.queue import CommitQueue, Entry, ExtraStatements, Route, distinct
 from statelayer.engine.rulebook import Rulebook
 from statelayer.engine.verdicts import NamespaceBlocked, carry_out, verdicts_after
@@ -131,8 +131,10 @@ class Committer:
                 return
             self._routes.remove(route)
             self._routes.append(route)
-            taken = self._queue.take(route, self._max_rows(route, answered_rows))
-            answered_rows = await self._commit_group(route, taken)
+            if ahead := self._group_to_follow() if route is Route.OPTIMISTIC else None:
+                ahead.can_be_followed = False
+            taken = self._queue.take(route, self._max_rows(route, answered_rows), ahead.entries if ahead else ())
+            answered_rows = await self._commit_group(route, taken, ahead)
             if self._queue.count < _MIN_SECOND_GROUP:
                 # The callers just answered may be about to propose again, so a small group waits one turn for them.
                 self._next_runner = runner
@@ -140,7 +142,7 @@ class Committer:
                 answered_rows = 0
 
     def _route_with_work(self) -> Route | None:
-        """Returns a route that has ready entries and room for another group."""
+        """Returns a route that has entries to take, and room for another group."""
         if not self._queue.count or (self._groups and self._context.database.has_one_writer):
             return None
         ready_by_route = self._queue.ready
@@ -150,6 +152,16 @@ class Committer:
                 is_worth_it = route is not Route.OPTIMISTIC or not under_way or ready >= _MIN_SECOND_GROUP
                 if under_way < _MAX_GROUPS[route] and is_worth_it:
                     return route
+        return Route.OPTIMISTIC if self._group_to_follow() else None
+
+    def _group_to_follow(self) -> Group | None:
+        """Returns the only optimistic group under way, if the entries that could fill a second one wait behind it."""
+        queue = self._queue
+        if queue.count <= _MIN_SECOND_GROUP or len(queue.ready[Route.OPTIMISTIC]) >= _MIN_SECOND_GROUP:
+            return None
+        match [group for group in self._groups if group.route is Route.OPTIMISTIC]:
+            case [only] if only.can_be_followed and queue.count - len(only.entries) >= _MIN_SECOND_GROUP:
+                return only if queue.count_behind(only.entries) >= _MIN_SECOND_GROUP else None
         return None
 
     def _max_rows(self, route: Route, answered_rows: int) -> int:
@@ -162,7 +174,7 @@ class Committer:
         half = (self._queue.rows + answered_rows + 1) // 2
         return min(half, _MAX_ROWS) if route is Route.OPTIMISTIC and half >= _MIN_SECOND_GROUP else _MAX_ROWS
 
-    async def _commit_group(self, route: Route, taken: Sequence[Entry]) -> int:
+    async def _commit_group(self, route: Route, taken: Sequence[Entry], ahead: Group | None) -> int:
         """Makes one attempt, and answers each entry or queues it again. Returns the answered entries' rows in all."""
         entries = []
         for entry in taken:
@@ -175,7 +187,7 @@ class Committer:
         self._groups.append(group := Group(route, entries, taken[0].blocked_on))
         self._start_runner()
         try:
-            result = await self._attempt(group)
+            result = await self._attempt(group, ahead)
         except asyncio.CancelledError:  # The event loop is shutting down.
             for entry in self._queue.entries():
                 entry.future.cancel()
@@ -186,12 +198,16 @@ class Committer:
             result = GroupResult(verdicts_after(error, group, self._queue, self._context.settings))
         finally:
             self._groups.remove(group)
+            # A group behind this one wakes before the callers do, so its statement is under way while they run.
+            group.ended.set()
         answered_rows = carry_out(result.verdicts, group, self._queue, self._context.settings)
         if group.plan is not None and result.committed.namespaces:
             self._on_commit(group.plan, result.committed)
         return answered_rows
 
-    async def _attempt(self, group: Group) -> GroupResult:
+    async def _attempt(self, group: Group, ahead: Group | None) -> GroupResult:
+        if ahead is not None:
+            return await commit_behind(self._context, group, ahead)
         if group.route is Route.OPTIMISTIC:
             return await commit_optimistically(self._context, group)
         return await commit_with_locks(self._context, group, self._lock_wait(group))

@@ -1,7 +1,8 @@
 """One attempt to commit some proposals together, and the forms that its result takes."""
 
+import asyncio
 from collections.abc import Callable, Mapping, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from statelayer.engine.cache import Cache
@@ -41,6 +42,11 @@ class Group:
     """Its latest plan. Other groups count the leases in it, so that a worker's slot is not given away twice."""
     is_committed: bool = False
     """Set as soon as the commit returns, so that a bug after that point can never lead to a second commit."""
+    can_be_followed: bool = False
+    """True from the sending of its optimistic statement until another group is decided on top of its plan."""
+    ended: asyncio.Event = field(default_factory=asyncio.Event)
+    has_retries: bool = False
+    """True if it has ended and sent any of its entries back to the queue."""
 
     def decide(
         self,

@@ -40,15 +40,42 @@ async def commit_optimistically(context: CommitContext, group: Group) -> GroupRe
 
     # Nothing is awaited between `learn` and here, so the answers belong to the revisions that the cache now has.
     plan = group.decide(context, rules, cache.namespaces, found.answers if found else {})
+    return await _write(context, group, plan, found, on_trust=() if reads_for_all else could_use_cache)
+
+
+async def commit_behind(context: CommitContext, group: Group, ahead: Group) -> GroupResult:
+    """Decides a group while PostgreSQL writes the one ahead of it in line, so that a busy namespace keeps both at work.
+
+    The decision assumes that the plan ahead commits. Its statement checks that, as it checks any other revision.
+    """
+    assert ahead.plan is not None
+    rules, plan = context.rulebook.rules, None
+    names = {name for entry in group.entries for name in entry.namespaces}
+    expected = Snapshot(rules, context.settings, *context.cache.as_if_committed(ahead.plan, names))
+    if not any(entry.attempts or entry.proposal.needs_read(expected) for entry in group.entries):
+        plan = group.decide(context, rules, expected.namespaces, expected.answers)
+    await ahead.ended.wait()
+    if ahead.has_retries:
+        # These entries must not overtake those that went back to the queue.
+        return GroupResult([Retry(Route.OPTIMISTIC, namespaces=set(entry.namespaces)) for entry in group.entries])
+    if plan is None:
+        return await commit_optimistically(context, group)
+    return await _write(context, group, plan, found=None, on_trust=group.entries)
+
+
+async def _write(
+    context: CommitContext, group: Group, plan: Plan, found: Found | None, on_trust: Sequence[Entry]
+) -> GroupResult:
+    """`on_trust` are the entries that were decided without a read. They show how often the cache is right."""
     if blocked := context.blocked_namespaces():
         # These units cannot commit, and one that creates a head would make the whole statement wait.
         plan = group.plan = plan.without(plan.units_touching(blocked))
 
+    group.can_be_followed = not context.cache.is_often_stale
     committed = await _send(context, plan) if plan.units else NOTHING_COMMITTED
     group.is_committed = bool(committed.namespaces)
-    cache.apply(plan, committed.namespaces)
-    if not reads_for_all:
-        cache.note_accuracy([entry.namespaces[0] in committed.namespaces for entry in could_use_cache])
+    context.cache.apply(plan, committed.namespaces)
+    context.cache.note_accuracy([entry.namespaces[0] in committed.namespaces for entry in on_trust])
     pairs = zip(group.entries, plan.outcomes, strict=True)
     return GroupResult(
         [_verdict(entry, outcome, plan, committed.namespaces, found) for entry, outcome in pairs], committed

@@ -2,12 +2,11 @@
 
 Each namespace has a first-in, first-out line of entries. An entry is *ready* once it is first in the line of each of
 its namespaces. A group is made of ready entries and of those right behind them. So one namespace's proposals are
-decided in the order of the calls, a namespace is in one group at a time, and a namespace that is held up delays only
-its own line.
+decided in the order of the calls, and a namespace that is held up delays only its own line.
 """
 
 import asyncio
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Awaitable, Callable, Iterable, Sequence, Set
 from dataclasses import dataclass
 from enum import IntEnum
@@ -95,13 +94,23 @@ class CommitQueue:
         self.count, self.rows, self.size = self.count + 1, self.rows + entry.rows, self.size + entry.size
         self._mark_if_ready(entry)
 
-    def take(self, route: Route, max_rows: int) -> list[Entry]:
-        """Returns the next group of the route. Its entries keep their places in line until `remove` or `put_back`."""
-        ready, followers = self.ready[route], deque[Entry]()
+    def count_behind(self, group: Sequence[Entry]) -> int:
+        """Returns how many places are taken behind the group in its lines. It must be at the front of them."""
+        return sum(len(self._lines[namespace]) - places for namespace, places in _places_taken(group).items())
+
+    def take(self, route: Route, max_rows: int, ahead: Sequence[Entry] = ()) -> list[Entry]:
+        """Returns the next group of the route. Its entries keep their places in line until `remove` or `put_back`.
+
+        It shares no namespace with a group under way, except for `ahead`. That one must be at the front of its lines,
+        and the new group takes the entries right behind it too.
+        """
+        ready, taken = self.ready[route], _places_taken(ahead) if ahead else {}
+        followers = deque(
+            line[places] for namespace, places in taken.items() if places < len(line := self._lines[namespace])
+        )
         # A blocked group waits for one namespace, so it starts from one ready entry.
         ready_left = 1 if route is Route.BLOCKED else len(ready)
         group: list[Entry] = []
-        taken: dict[str, int] = {}
         rows = size = 0
         while (ready_left or followers) and rows < max_rows and size < _GROUP_BYTES:
             # Ready entries go before followers, so that one busy namespace cannot fill every group.
@@ -184,6 +193,10 @@ class CommitQueue:
                 return
         entry.is_ready = True
         self.ready[entry.route].append(entry)
+
+
+def _places_taken(group: Sequence[Entry]) -> dict[str, int]:
+    return Counter([namespace for entry in group for namespace in entry.namespaces])
 
 
 def distinct(namespaces: Sequence[str]) -> tuple[str, ...]:

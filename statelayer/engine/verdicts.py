@@ -25,6 +25,7 @@ def carry_out(verdicts: Sequence[Outcome | Retry], group: Group, queue: CommitQu
     answered_rows = 0
     for entry, verdict in zip(group.entries, verdicts, strict=True):
         if isinstance(verdict, Retry):
+            group.has_retries = True
             _retry(entry, verdict, queue, settings)
             continue
         queue.remove(entry)

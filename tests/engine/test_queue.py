@@ -18,7 +18,7 @@ def take_any(queue, max_rows):
 
 
 @given(st.data(), st.booleans())
-def test_a_namespace_is_in_one_group_at_a_time_in_order_and_every_entry_gets_out(data, may_block):
+def test_independent_groups_share_no_namespace_and_keep_the_order_and_every_entry_gets_out(data, may_block):
     queue, unanswered, groups = CommitQueue(Route.OPTIMISTIC), [], []
     for step in data.draw(st.lists(st.sampled_from(["add", "add", "take", "answer", "retry", "block"]), max_size=60)):
         if step == "add":
@@ -46,6 +46,16 @@ def test_a_namespace_is_in_one_group_at_a_time_in_order_and_every_entry_gets_out
         for entry in group:
             queue.remove(entry)
     assert (queue.count, queue.rows, queue.entries()) == (0, 0, set())
+
+
+def test_a_group_can_take_the_entries_right_behind_another():
+    queue = CommitQueue(Route.OPTIMISTIC)
+    entries = [new_entry(tuple(it), Route.OPTIMISTIC) for it in ("A", "B", "A", "AB", "B")]
+    for entry in [*entries, new_entry(("A",), Route.ALONE), new_entry(("A",), Route.OPTIMISTIC)]:
+        queue.add(entry)
+    ahead = queue.take(Route.OPTIMISTIC, 2)
+    assert (queue.count_behind(ahead), queue.take(Route.OPTIMISTIC, 9)) == (6, [])
+    assert queue.take(Route.OPTIMISTIC, 9, ahead) == entries[2:]
 
 
 def test_a_busy_namespace_does_not_fill_a_group_before_others_get_a_place():

@@ -1,6 +1,7 @@
 """The optimistic way to commit, which only PostgreSQL has: what each kind of write costs, and each fallback forced."""
 
 import asyncio
+from contextlib import asynccontextmanager
 
 import pytest
 
@@ -186,6 +187,89 @@ async def test_many_callers_go_as_two_groups_and_one_namespace_keeps_their_order
     assert steps == ["decide", "write"] * 2
     assert [(event.seq, event.value) for event in events] == [(n + 1, n) for n in range(100)]
     assert (await one.verify("/tasks/T")).ok
+
+
+@pytest.fixture
+def two_groups(pair, steps, monkeypatch):
+    """Holds the first write's statement back during the block, with the other writes in a group behind it."""
+    one, _ = pair
+    send, arrived, may_go = Postgres.commit_optimistically, asyncio.Event(), asyncio.Event()
+
+    async def held(database, plan):
+        if not arrived.is_set():
+            arrived.set()
+            await may_go.wait()
+        return await send(database, plan)
+
+    @asynccontextmanager
+    async def start(first, *others):
+        await warm_up(one)
+        monkeypatch.setattr(Postgres, "commit_optimistically", held)
+        steps.clear()
+        try:
+            task = asyncio.create_task(first)
+            await arrived.wait()
+            writes = asyncio.gather(task, *others)
+            while len(one.engine.committer._groups) < 2:
+                await asyncio.sleep(0)
+            yield writes
+        finally:
+            may_go.set()
+
+    return start
+
+
+async def test_a_busy_namespace_decides_its_next_group_while_one_is_written(pair, steps, two_groups):
+    one, _ = pair
+    async with two_groups(*(one.merge("/warm/up/n", {str(n): n}) for n in range(15))) as writes:
+        assert steps == ["decide", "decide"]
+    assert [(event.version, len(event.value)) for event in await writes] == [(21 + n, n + 1) for n in range(15)]
+    assert steps == ["decide", "decide", "write", "write"]
+    assert (await one.verify("/warm/up")).ok
+
+
+async def test_a_group_decided_on_one_that_fails_is_decided_again_behind_it(pair, two_groups):
+    one, other = pair
+    async with two_groups(*(one.write("/tasks/T/n", n) for n in range(15))) as writes:
+        await other.write("/tasks/T/n", "between")
+    assert [event.version for event in await writes] == list(range(2, 17))
+    assert [event.value for event in await one.history("/tasks/T/n")] == ["between", *range(15)]
+    assert (await one.verify("/tasks/T")).ok
+
+
+async def test_a_group_that_must_read_does_not_overtake_the_one_ahead(pair, steps, two_groups):
+    one, other = pair
+    guards = [{"path": "/limits/L/n", "exists": False}]
+    async with two_groups(*(one.write("/tasks/T/n", n, guards=guards if n else None) for n in range(15))) as writes:
+        assert steps == ["decide"]
+        await other.write("/tasks/T/n", "between")
+    await writes
+    assert [event.value for event in await one.history("/tasks/T/n")] == ["between", *range(15)]
+
+
+async def test_a_key_repeated_in_the_group_behind_writes_once(pair, two_groups):
+    one, _ = pair
+    async with two_groups(*(one.write("/tasks/T/n", 1, idempotency_key="k") for _ in range(15))) as writes:
+        pass
+    assert await writes == await one.history("/tasks/T/n") * 15
+
+
+async def test_many_callers_keep_their_order_in_a_namespace_that_another_process_also_writes(pair):
+    one, other = pair
+    await warm_up(one)
+    numbers = iter(range(2000))
+
+    async def call():
+        for n in numbers:
+            if n % 400 == 399:
+                interruptions.append(asyncio.create_task(other.write("/tasks/T/other", n)))
+            assert (await one.write("/tasks/T/n", n)).version == n + 1
+
+    interruptions = []
+    await asyncio.gather(*(call() for _ in range(64)))
+    await asyncio.gather(*interruptions)
+    verified = await one.verify("/tasks/T")
+    assert (verified.ok, verified.seq) == (True, 2005)
 
 
 async def test_writes_that_are_tried_again_keep_their_order(pair, steps):
