@@ -175,7 +175,9 @@ class CommitQueue:
         # Any route will do for an entry that needs no particular one. Behind a blocked entry, every entry is blocked.
         if entry.route not in (route, self.default_route) and route is not Route.BLOCKED:
             return False
-        return all(self._lines[namespace][taken.get(namespace, 0)] is entry for namespace in entry.namespaces)
+        # It was offered because it is next in one of its lines, so only further lines need a look.
+        lines = entry.namespaces
+        return len(lines) == 1 or all(self._lines[name][taken.get(name, 0)] is entry for name in lines)
 
     def _leave_line(self, entry: Entry, namespace: str) -> None:
         line = self._lines[namespace]
