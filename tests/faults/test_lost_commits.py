@@ -73,6 +73,7 @@ async def test_a_lost_reply_is_resolved_although_the_group_held_a_locked_namespa
     assert (await blocked).version == 2
 
 
+@pytest.mark.plain_postgres
 async def test_a_database_that_does_not_come_back_leaves_the_outcome_unknown(state, proxy):
     proxy.replies_to_drop, proxy.cuts_all_with_a_reply, target = 1, True, proxy.target
     proxy.target = target._replace(netloc=f"127.0.0.1:{free_port()}")
