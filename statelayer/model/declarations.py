@@ -178,10 +178,10 @@ def operation(
         route: The HTTP method and the path below `/v1`, such as `"GET /runs/{id}"`.
         access: Who may call it.
         name: The route's name in OpenAPI and in metrics, if it is not the method's.
-        effect: Decides whether the client sends the request again after a lost reply. By default a GET has none,
-            and anything else is sent `once`.
+        effect: Decides whether the client sends the request again after a lost reply. The default is "none" for a
+            GET, and "once" for any other method.
         waits: The parameter that says for how many seconds the operation may wait. The route is then a long poll,
-            and a fork or `close` interrupts the blocking method.
+            and forking the process or closing the client interrupts the blocking method.
         slow: True if the work may take any time, so that the client sets no timeout.
         envelope: Names the reply's schema and its member, for a result that is a number, a boolean or a list.
         body_schema_name: The body's name in OpenAPI. By default that of `create_key` is `CreateKeyRequest`.

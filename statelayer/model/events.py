@@ -58,7 +58,7 @@ class Event:
     root_id: str
     """The id of the first event in this chain of causes. An event with no cause is its own root."""
     depth: int
-    """The number of causes between this event and its root, which has depth 0."""
+    """The root has depth 0, and every other event is one deeper than its cause."""
     trigger_json: str | None
     reads_json: str | None
     at_micros: int
@@ -165,7 +165,11 @@ class StoredEvent(Event):
     root_namespace: str | None
     """The namespace of the root event, or None if that is this event's own namespace."""
     errors: int
-    """1 for the first error fact in a chain of causes, 2 for any event that descends from one, and otherwise 0."""
+    """A mark, not a count, which stops the handlers of failures from triggering each other for ever.
+
+    An error fact is what a failed run writes. This is 1 for the first one in a chain of causes, 2 for any event that
+    descends from one, and otherwise 0.
+    """
 
 
 def public_fields(event: dict[str, Any]) -> tuple[Any, ...]:

@@ -212,12 +212,16 @@ class Redaction(Reply):
 
 @dataclass
 class TaskBatch(Reply):
+    """A fact at `/tasks/{task}/batches/{id}`."""
+
     id: str
     value: Any
 
 
 @dataclass
 class TaskStep(Reply):
+    """A fact at `/tasks/{task}/steps/{id}`, with the `decision` fact below it. It is not a step of a run."""
+
     id: str
     status: str | None
     value: Any
@@ -226,6 +230,8 @@ class TaskStep(Reply):
 
 @dataclass
 class Trajectory(Reply):
+    """The batches and the steps that a program has recorded for a task, in the order of their first writes."""
+
     batches: list[TaskBatch]
     steps: list[TaskStep]
     completed_step_ids: list[str]
@@ -282,7 +288,8 @@ class LiveWorker(Reply):
 class Status(Reply):
     """The state of the whole system.
 
-    `writes` counts the events in sixty equal spans from `writesSince`: the last hour, or less if it was busy.
+    `writes` counts the events in sixty equal spans from `writesSince` to `at`. They cover the last hour, or a shorter
+    time if that hour had too many events to count quickly.
     """
 
     at: datetime
@@ -295,7 +302,10 @@ class Status(Reply):
 
 @dataclass
 class Link(Reply):
-    """A run of one subscription can trigger another. `seen` counts that among the latest thousand runs."""
+    """Says that a run of one subscription can trigger another subscription, whose id is `triggers`.
+
+    `seen` counts how often this happened in the latest thousand runs.
+    """
 
     subscription_id: str
     triggers: str

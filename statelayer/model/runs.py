@@ -255,8 +255,8 @@ class StepRecord(NamedTuple):
     branch: int | None
     """How a replay finds this entry.
 
-    None means by its order in the record. A number n means by name: it belongs to the call that follows n others of the
-    same kind and name.
+    If this is None, the entry is found by its position. Otherwise it is found by its kind and name, and the number
+    counts the earlier calls that have the same kind and name. The name of the field is that of its stored column.
     """
     status: str
     """One of `done`, `skipped`, `failed`, `waiting`, `timed_out` and `erased` (by a redaction)."""

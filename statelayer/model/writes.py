@@ -147,12 +147,13 @@ class Request(NamedTuple):
     guards: Sequence[Guard] = ()
     key: str | None = None
     key_alias: str | None = None
-    """Another spelling of `key`. A receipt under it makes the request a repeat, but none is ever stored under it."""
+    """Another spelling of `key`. An earlier request is looked for under both, but this one is stored under `key`."""
 
     def fingerprints(self, context: Sequence[str | None]) -> dict[str, str]:
         """Returns a digest of the request for each namespace, which tells a repeat from a reuse of its key.
 
         Each covers the values of its own namespace only, so that a redaction there leaves no trace of them elsewhere.
+        `context` is whatever else a repeat must share with the first request, such as its source.
         """
         shape = [[change.path, change.op, change.expected_version, change.if_absent] for change in self.changes]
         guards = [list(it) if isinstance(it, FactGuard) else [it.pattern.text, it.since] for it in self.guards]

@@ -87,11 +87,14 @@ class LlmAgent(AgentSpec):
     settings: dict[str, Any] = {}
     instructions: str = ""
     skills: list[str] = []
+    """Folders on the worker that hold a `SKILL.md`. The model fetches those instructions when it needs them."""
     tools: dict[ToolName, Tool] = {}
     read: list[WorkflowRead] | None = None
     output: dict[str, Any] | None = None
     accept: str | None = None
+    """The name of a function that accepts the answer, or sends an objection back to the model."""
     hooks: list[str] = []
+    """The names of functions that are called before and after each call to the model or to a tool."""
     budget: Budget = Budget()
 
     @field_validator("tools")

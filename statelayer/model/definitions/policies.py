@@ -75,7 +75,7 @@ class Policy(TopSpec):
 
     @cached_property
     def uses_previous(self) -> bool:
-        """True if the condition or a read names `$previous`, which otherwise need not be parsed."""
+        """True if the condition or a read uses `$previous`. If not, the previous event need not be decoded."""
         in_condition = self.compiled_condition is not None and uses_previous(self.compiled_condition)
         return in_condition or any(field.root == "previous" for field in self._fields_in_reads())
 

@@ -153,7 +153,7 @@ class AgentSpec(TopSpec):
     """The fields that every kind of agent has."""
 
     write: list[WorkflowRead] | None = None
-    """Patterns that limit what the agent may write, as through `complete`.
+    """Patterns that limit what the agent may write, including the writes that it hands in with its result.
 
     They may use the run's params, such as `{task}`. By default the agent may write anywhere in the run's namespace.
     """
