@@ -131,7 +131,9 @@ class Committer:
                 return
             self._routes.remove(route)
             self._routes.append(route)
-            if ahead := self._group_to_follow() if route is Route.OPTIMISTIC else None:
+            ahead = self._group_to_follow() if route is Route.OPTIMISTIC else None
+            if ahead is not None:
+                # This holds even if nothing behind it can be taken, or else the loop would try it again for ever.
                 ahead.can_be_followed = False
             taken = self._queue.take(route, self._max_rows(route, answered_rows), ahead.entries if ahead else ())
             answered_rows = await self._commit_group(route, taken, ahead)
@@ -148,7 +150,9 @@ class Committer:
         ready_by_route = self._queue.ready
         for route in self._routes:
             if ready_by_route[route]:
-                ready, under_way = len(ready_by_route[route]), sum(it.route is route for it in self._groups)
+                # A group and its follower count as one, because only one of them uses a connection at a time.
+                under_way = sum(it.route is route and it.follower is None for it in self._groups)
+                ready = len(ready_by_route[route])
                 is_worth_it = route is not Route.OPTIMISTIC or not under_way or ready >= _MIN_SECOND_GROUP
                 if under_way < _MAX_GROUPS[route] and is_worth_it:
                     return route
@@ -185,6 +189,8 @@ class Committer:
         if not entries:
             return 0
         self._groups.append(group := Group(route, entries, taken[0].blocked_on))
+        if ahead is not None:
+            ahead.follower = group
         self._start_runner()
         try:
             result = await self._attempt(group, ahead)
@@ -198,7 +204,7 @@ class Committer:
             result = GroupResult(verdicts_after(error, group, self._queue, self._context.settings))
         finally:
             self._groups.remove(group)
-            # A group behind this one wakes before the callers do, so its statement is under way while they run.
+            # Its follower wakes after `carry_out` but before the callers, so that its statement runs while they do.
             group.ended.set()
         answered_rows = carry_out(result.verdicts, group, self._queue, self._context.settings)
         if group.plan is not None and result.committed.namespaces:

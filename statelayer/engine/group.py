@@ -44,6 +44,8 @@ class Group:
     """Set as soon as the commit returns, so that a bug after that point can never lead to a second commit."""
     can_be_followed: bool = False
     """True from the sending of its optimistic statement until another group is decided on top of its plan."""
+    follower: "Group | None" = None
+    """The group that has been decided on top of its plan. That one sends nothing until this one has ended."""
     ended: asyncio.Event = field(default_factory=asyncio.Event)
     has_retries: bool = False
     """True if it has ended and sent any of its entries back to the queue."""

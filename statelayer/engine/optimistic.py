@@ -55,8 +55,8 @@ async def commit_behind(context: CommitContext, group: Group, ahead: Group) -> G
     if not any(entry.attempts or entry.proposal.needs_read(expected) for entry in group.entries):
         plan = group.decide(context, rules, expected.namespaces, expected.answers)
     await ahead.ended.wait()
-    if ahead.has_retries:
-        # These entries must not overtake those that went back to the queue.
+    if ahead.has_retries or any(entry.future.done() for entry in group.entries):
+        # These entries must not overtake any that went back to the queue, nor be written for a caller who has gone.
         return GroupResult([Retry(Route.OPTIMISTIC, namespaces=set(entry.namespaces)) for entry in group.entries])
     if plan is None:
         return await commit_optimistically(context, group)

@@ -71,11 +71,12 @@ def _after_outage(entry: Entry, error: Unavailable, group: Group, queue: CommitQ
 def _fail_overdue_entries(error: Unavailable, group: Group, queue: CommitQueue, settings: Settings) -> None:
     """Answers every caller who has waited past the timeout, so that they do not each wait for attempts of their own.
 
-    Entries of other groups under way are spared, since those may commit. The failed ones are dropped when next taken.
+    Entries of other groups under way are spared, since those may commit, except for a follower, which has sent nothing.
+    The failed ones are dropped when next taken.
     """
-    own = set(group.entries)
+    uncommitted = {*group.entries, *(group.follower.entries if group.follower else ())}
     for entry in queue.entries():
-        if _is_overdue(entry, settings) and (not entry.is_in_group or entry in own):
+        if _is_overdue(entry, settings) and (not entry.is_in_group or entry in uncommitted):
             _fail(entry, error)
 
 

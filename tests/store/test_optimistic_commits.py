@@ -247,6 +247,33 @@ async def test_a_group_that_must_read_does_not_overtake_the_one_ahead(pair, step
     assert [event.value for event in await one.history("/tasks/T/n")] == ["between", *range(15)]
 
 
+async def test_a_write_that_is_cancelled_in_the_group_behind_is_not_sent(pair, two_groups):
+    one, _ = pair
+
+    async def impatient():
+        write = asyncio.create_task(one.write("/tasks/T/n", "cancelled"))
+        await give_up.wait()
+        write.cancel()
+        gave_up.set()
+
+    give_up, gave_up = asyncio.Event(), asyncio.Event()
+    first, *others = (one.write("/tasks/T/n", n) for n in range(15))
+    async with two_groups(first, impatient(), *others) as writes:
+        assert len(one.engine.committer._groups[1].entries) == 15
+        give_up.set()
+        await gave_up.wait()
+    await writes
+    assert [event.value for event in await one.history("/tasks/T/n")] == list(range(15))
+
+
+async def test_a_group_that_waits_behind_another_leaves_room_for_other_namespaces(pair, two_groups):
+    one, _ = pair
+    async with two_groups(*(one.write("/tasks/T/n", n) for n in range(15))) as writes:
+        elsewhere = await asyncio.gather(*(one.write(f"/tasks/U{n}/n", n) for n in range(12)))
+        assert [event.seq for event in elsewhere] == [1] * 12 and not writes.done()
+    assert len(await writes) == 15
+
+
 async def test_a_key_repeated_in_the_group_behind_writes_once(pair, two_groups):
     one, _ = pair
     async with two_groups(*(one.write("/tasks/T/n", 1, idempotency_key="k") for _ in range(15))) as writes:
