@@ -16,8 +16,8 @@ def plot(ratios: Sequence[Ratio], file: str) -> None:
     axes.scatter([ratio.target for ratio in rates], places, marker="|", s=420, color="black", zorder=3)
     for place, ratio in zip(places, rates, strict=True):
         axes.annotate(f"{ratio.ratio:.2f}×", (max(ratio.ratio, ratio.target or 1, 1) * 1.08, place), va="center")
-    axes.set(xscale="log", xlim=(0.25, 48), xlabel="Our rate over the other's. A tick is the target; orange misses it")
-    axes.set_xticks([0.25, 0.5, 1, 2, 4, 8, 16, 32], ["¼×", "½×", "1×", "2×", "4×", "8×", "16×", "32×"])
+    axes.set(xscale="log", xlim=(0.125, 48), xlabel="Our rate over the other's. A tick is the target; orange misses it")
+    axes.set_xticks([0.125, 0.25, 0.5, 1, 2, 4, 8, 16, 32], ["⅛×", "¼×", "½×", "1×", "2×", "4×", "8×", "16×", "32×"])
     axes.set_yticks(places, [f"{ratio.work}\nagainst {ratio.against}" for ratio in rates], fontsize=9)
     axes.axvline(1, color="grey", linewidth=0.8)
     axes.minorticks_off()
