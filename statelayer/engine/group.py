@@ -43,7 +43,7 @@ class Group:
     is_committed: bool = False
     """Set as soon as the commit returns, so that a bug after that point can never lead to a second commit."""
     can_be_followed: bool = False
-    """True from the sending of its optimistic statement until another group is decided on top of its plan."""
+    """True from the sending of its optimistic statement until the committer has tried to form a follower for it."""
     follower: "Group | None" = None
     """The group that has been decided on top of its plan. That one sends nothing until this one has ended."""
     ended: asyncio.Event = field(default_factory=asyncio.Event)

@@ -105,20 +105,20 @@ class CommitQueue:
         and the new group takes the entries right behind it too.
         """
         ready, taken = self.ready[route], _places_taken(ahead) if ahead else {}
-        followers = deque(
+        next_in_line = deque(
             line[places] for namespace, places in taken.items() if places < len(line := self._lines[namespace])
         )
         # A blocked group waits for one namespace, so it starts from one ready entry.
         ready_left = 1 if route is Route.BLOCKED else len(ready)
         group: list[Entry] = []
         rows = size = 0
-        while (ready_left or followers) and rows < max_rows and size < _GROUP_BYTES:
-            # Ready entries go before followers, so that one busy namespace cannot fill every group.
+        while (ready_left or next_in_line) and rows < max_rows and size < _GROUP_BYTES:
+            # Ready entries go first, so that one busy namespace cannot fill every group.
             if ready_left:
                 entry, ready_left = ready.popleft(), ready_left - 1
             else:
-                entry = followers.popleft()
-                if not self._can_follow(entry, route, taken):
+                entry = next_in_line.popleft()
+                if not self._can_join(entry, route, taken):
                     continue
             entry.is_ready, entry.is_in_group = False, True
             group.append(entry)
@@ -129,7 +129,7 @@ class CommitQueue:
                 line = self._lines[namespace]
                 taken[namespace] = position = taken.get(namespace, 0) + 1
                 if position < len(line):
-                    followers.append(line[position])
+                    next_in_line.append(line[position])
         return group
 
     def remove(self, entry: Entry) -> None:
@@ -168,7 +168,7 @@ class CommitQueue:
         for other in others:
             self._leave_line(entry, other)
 
-    def _can_follow(self, entry: Entry, route: Route, taken: dict[str, int]) -> bool:
+    def _can_join(self, entry: Entry, route: Route, taken: dict[str, int]) -> bool:
         """Returns true if the entry may go by this route, and everything ahead of it is already in the group."""
         if entry.is_in_group or entry.is_alone:
             return False
@@ -176,8 +176,8 @@ class CommitQueue:
         if entry.route not in (route, self.default_route) and route is not Route.BLOCKED:
             return False
         # It was offered because it is next in one of its lines, so only further lines need a look.
-        lines = entry.namespaces
-        return len(lines) == 1 or all(self._lines[name][taken.get(name, 0)] is entry for name in lines)
+        names = entry.namespaces
+        return len(names) == 1 or all(self._lines[name][taken.get(name, 0)] is entry for name in names)
 
     def _leave_line(self, entry: Entry, namespace: str) -> None:
         line = self._lines[namespace]
