@@ -43,7 +43,7 @@ class Scratch:
             raise ConfigurationError("No worker is running. Call this inside `async with Worker(scratch.state, app)`.")
         try:
             async with asyncio.timeout(timeout):
-                while any([await worker.work_until_idle() for worker in list(self._engine.workers.values())]):
+                while await self._work_once():
                     await self._engine.committer.flush()
         except TimeoutError:
             running = sorted({run.subscription_id for run in await self.state.runs(status="running")})
@@ -64,6 +64,13 @@ class Scratch:
         """Does the same as `advance`, up to a given time."""
         await self._run_due_work()
         await self.advance((parse_time(time) - self._engine.clock.now()) / SECOND)
+
+    async def _work_once(self) -> bool:
+        """Returns false only if no worker found work, and none began or ended an attempt while another was looking."""
+        workers = list(self._engine.workers.values())
+        before = sum(worker.changes for worker in workers)
+        found_work = any([await worker.work_until_idle() for worker in workers])
+        return found_work or sum(worker.changes for worker in workers) != before
 
     async def _run_due_work(self) -> None:
         if self._engine.workers:

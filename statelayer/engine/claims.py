@@ -7,14 +7,17 @@ The runs of a namespace that another transaction keeps locked are passed over, s
 import asyncio
 import time
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from statelayer.engine.engine import Engine
 from statelayer.engine.verdicts import NamespaceBlocked
+from statelayer.model.decisions.admission import Claimant
 from statelayer.model.decisions.leases import ClaimRun
-from statelayer.model.decisions.progress import Reclaim
+from statelayer.model.decisions.reclaims import Reclaim
 from statelayer.model.rules import DefinitionVersion
 from statelayer.model.runs import Lease, Queue
+from statelayer.model.times import SECOND
 from statelayer.model.values import loads
 from statelayer.store import log, queues, workers
 
@@ -22,41 +25,54 @@ _PASS_OVER_SECONDS = 1
 
 
 class DueQueue(NamedTuple):
-    """A queue of runs that is not paused, the workflow or agent that they need, and when the first of them is due."""
+    """A queue that is not paused and has a due run, and the workflow or agent that its runs need."""
 
     queue: Queue
     action: DefinitionVersion[Any]
     due_at: int
+    room: int | None
+    """How many more runs its subscription's `concurrency` allows, or None if it has no such limit."""
 
 
-async def due_queues(engine: Engine) -> list[DueQueue]:
-    """Returns every queue that has a run with a due time, the earliest first. That time may still be ahead."""
-    rules = await engine.rulebook.refresh()
-    found = []
-    for queue, due_at in (await queues.next_due(engine.database)).items():
-        is_paused = queue.subscription_id in rules.paused
-        if not is_paused and (action := await engine.rulebook.version(queue.kind, queue.id, queue.version)):
-            found.append(DueQueue(queue, action, due_at))
-    return sorted(found, key=lambda due_queue: due_queue.due_at)
+async def due_queues(engine: Engine) -> tuple[list[DueQueue], float]:
+    """Returns the queues whose runs could start now, the longest due first, and the seconds until the next look.
 
-
-async def claim(engine: Engine, due_queue: DueQueue, count: int, holder: str | None) -> tuple[list[Lease], int]:
-    """Returns up to `count` leases, and how many runs it tried for.
-
-    Another claimant may have got some of those first.
+    A queue that is not due costs almost nothing here, so old versions with parked runs do not slow a claim down.
     """
-    subscription = engine.rulebook.rules.subscription(due_queue.queue.subscription_id)
-    if subscription and subscription.spec.concurrency:
-        count = min(count, subscription.spec.concurrency - len(await queues.running(engine.database, subscription.id)))
-    if count <= 0:
-        return [], 0
-    due = await queues.due(engine.database, due_queue.queue, engine.clock.now(), count, _blocked_namespaces(engine))
-    claims = [ClaimRun(due_queue.queue, run.namespace, run.seq, run.id, due_queue.action, holder) for run in due]
+    rules, now = await engine.rulebook.refresh(), engine.clock.now()
+    due, later = await queues.next_due(engine.database, now)
+    pause = engine.settings.poll_seconds if later is None else min(engine.settings.poll_seconds, (later - now) / SECOND)
+    due = {queue: due_at for queue, due_at in due.items() if queue.subscription_id not in rules.paused}
+    subscriptions = filter(None, map(rules.subscription, {queue.subscription_id for queue in due}))
+    limits = {it.id: it.spec.concurrency for it in subscriptions if it.spec.concurrency}
+    running = await queues.running_counts(engine.database) if limits else {}
+    room = {id: limit - running.get(id, 0) for id, limit in limits.items()}
+    actions = await engine.rulebook.versions({queue[1:4] for queue in due})
+    found = [
+        DueQueue(queue, action, due_at, room.get(queue.subscription_id))
+        for queue, due_at in due.items()
+        if (action := actions.get(queue[1:4])) and room.get(queue.subscription_id, 1) > 0
+    ]
+    return sorted(found, key=attrgetter("due_at")), pause
+
+
+async def candidates(engine: Engine, due_queue: DueQueue, count: int, claimant: Claimant) -> list[ClaimRun]:
+    """Returns proposals to lease up to `count` of the queue's runs, the longest due first."""
+    queue, action, due_at, room = due_queue
+    count, due_before = min(count, room or count), claimant.due_before(queue, engine.clock.now())
+    if count <= 0 or due_at > due_before:
+        return []
+    due = await queues.due(engine.database, queue, due_before, count, _blocked_namespaces(engine))
+    return [ClaimRun(queue, run.namespace, run.seq, run.id, action, claimant) for run in due]
+
+
+async def claim(engine: Engine, claims: Sequence[ClaimRun]) -> list[Lease]:
+    """Returns the leases that were granted. Another claimant may have got some of the runs first."""
     outcomes = await _commit_all(engine, claims)
     leases = [outcome for outcome in outcomes if isinstance(outcome, Lease)]
     if not leases:
         _raise_any(outcomes)
-    return leases, len(claims)
+    return leases
 
 
 async def reclaim_expired(engine: Engine) -> int:

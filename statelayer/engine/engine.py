@@ -1,6 +1,6 @@
 """Everything that one connection to a database shares among its callers."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Protocol
 
 from statelayer.engine.committer import Committer
@@ -26,6 +26,10 @@ class LocalWorker(Protocol):
     """What the engine needs of a worker in its own process."""
 
     id: str
+    code: Mapping[str, str]
+    """The version of each of its handlers, under keys such as `workflows/accept`."""
+    changes: int
+    """A number that grows whenever one of its attempts begins or ends."""
 
     def offer(self, promised: int) -> FreeSlots | None:
         """Describes its free slots, given how many of them commits under way have reserved.

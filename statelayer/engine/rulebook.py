@@ -1,6 +1,8 @@
 """Keeps this process's compiled copy of the definitions. Every commit checks that its copy is still the current one."""
 
 import asyncio
+from collections import OrderedDict
+from collections.abc import Iterable
 from itertools import islice
 from typing import Any
 
@@ -12,14 +14,16 @@ from statelayer.model.rules import KINDS, DefinitionVersion, Rules, definition_p
 from statelayer.store import log, meta
 from statelayer.store.database import Database, Reader
 
-_OLD_VERSIONS_KEPT = 1000
+VersionKey = tuple[str, str, int | None]
+"""The kind, the id and the version of a definition."""
+_OLD_VERSIONS_KEPT = 10_000
 
 
 class Rulebook:
     def __init__(self, database: Database) -> None:
         self._database = database
         self.rules = Rules()
-        self._old_versions: dict[tuple[str, int], DefinitionVersion[Any]] = {}
+        self._old_versions: OrderedDict[VersionKey, DefinitionVersion[Any]] = OrderedDict()
 
     async def refresh(self, reader: Reader | None = None) -> Rules:
         """Returns the current rules. That costs one small query if they have not changed."""
@@ -46,15 +50,27 @@ class Rulebook:
 
     async def version(self, kind: str, id: str, version: int | None) -> DefinitionVersion[Any] | None:
         """Returns that version of a definition, even an old one, or the current one if `version` is None."""
-        current = self.rules.by_kind[kind].get(id)
-        if version is None or (current is not None and current.version == version):
-            return current
-        key = (definition_path(kind, id), version)
-        if key not in self._old_versions and (event := (await log.versions(self._database, [key])).get(key)):
-            if len(self._old_versions) >= _OLD_VERSIONS_KEPT:
-                self._old_versions.clear()
-            self._old_versions[key] = parse_definition_event(event)
-        return self._old_versions.get(key)
+        return (await self.versions([(kind, id, version)])).get((kind, id, version))
+
+    async def versions(self, wanted: Iterable[VersionKey]) -> dict[VersionKey, DefinitionVersion[Any]]:
+        """Does the same for many. The old versions that are not cached are read in one query."""
+        found: dict[VersionKey, DefinitionVersion[Any]] = {}
+        missing: dict[tuple[str, int], VersionKey] = {}
+        for key in wanted:
+            kind, id, version = key
+            current = self.rules.by_kind[kind].get(id)
+            if current is not None and version in (None, current.version):
+                found[key] = current
+            elif key in self._old_versions:
+                found[key] = self._old_versions[key]
+                self._old_versions.move_to_end(key)
+            elif version is not None:
+                missing[definition_path(kind, id), version] = key
+        for place, event in (await log.versions(self._database, missing)).items() if missing else ():
+            found[missing[place]] = self._old_versions[missing[place]] = parse_definition_event(event)
+        while len(self._old_versions) > _OLD_VERSIONS_KEPT:
+            self._old_versions.popitem(last=False)
+        return found
 
 
 async def _caught_up(reader: Reader, rules: Rules, epoch: int) -> Rules:

@@ -170,6 +170,14 @@ class StoredEvent(Event):
     An error fact is what a failed run writes. This is 1 for the first one in a chain of causes, 2 for any event that
     descends from one, and otherwise 0.
     """
+    paged_bytes: int | None = 0
+    """About how much of `reads_json` is stored in pages, so that a scan can bound what it loads."""
+    reads_reference: str | None = None
+    """What the column `reads` holds in place of a long list. `read_lists.py` explains it."""
+
+    @property
+    def stored_reads(self) -> str | None:
+        return self.reads_reference or self.reads_json
 
 
 def public_fields(event: dict[str, Any]) -> tuple[Any, ...]:

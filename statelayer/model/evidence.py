@@ -14,7 +14,8 @@ from statelayer.model.replies import Verification
 from statelayer.model.values import dumps, loads, parse_json
 from statelayer.text import BYTE_ORDER_MARK, decode
 
-FORMAT, VERSION = "statelayer-export", 1
+FORMAT, VERSIONS = "statelayer-export", (1, 2)
+"""Version 2 adds to a whole export only. One namespace's evidence stays at 1, so that every release can check it."""
 _CHECKSUM = ',"check":"{:08x}"}}'
 _CHECKSUM_LENGTH = len(_CHECKSUM.format(0))
 _TEXT_FIELDS = ("id", "namespace", "path", "op", "actor", "source", "rootId", "at", "hash")
@@ -43,14 +44,15 @@ def line_of(type: str, fields: dict[str, Any]) -> str:
 
 
 def first_line(namespace: str | None, epoch: int) -> str:
-    return line_of("start", {"format": FORMAT, "version": VERSION, "namespace": namespace, "epoch": epoch})
+    version = VERSIONS[-1] if namespace is None else 1
+    return line_of("start", {"format": FORMAT, "version": version, "namespace": namespace, "epoch": epoch})
 
 
 def last_line(count: int) -> str:
     return line_of("end", {"lines": count})
 
 
-def event_line(event: StoredEvent) -> str:
+def event_line(event: StoredEvent, is_whole_export: bool = False) -> str:
     rest = {
         "salt": event.salt,
         "digest": event.digest,
@@ -58,6 +60,8 @@ def event_line(event: StoredEvent) -> str:
         "rootNamespace": event.root_namespace,
         "errors": event.errors,
     }
+    if is_whole_export and event.reads_reference is not None:
+        rest["readsReference"] = event.reads_reference
     return _with_checksum(f'{{"type":"event",{event.to_json()[1:-1]},{dumps(rest)[1:-1]}')
 
 
@@ -105,7 +109,7 @@ def _read_line(number: int, text: bytes | str) -> Line:
 def _check_start(line: Line) -> None:
     if line.type != "start" or line.fields.get("format") != FORMAT:
         raise InvalidRequest(f"Line {line.number} does not start a statelayer export.", line=line.number)
-    if line.fields.get("version") != VERSION:
+    if line.fields.get("version") not in VERSIONS:
         detail = (
             f"Line {line.number} gives format version {line.fields.get('version')!r}. Upgrade statelayer to read it."
         )
@@ -124,6 +128,8 @@ def event_of(line: Line) -> StoredEvent:
             raise ValueError
         fields: Any = (*public_fields(it), it["salt"], it["digest"], it["epoch"], it["rootNamespace"], it["errors"])
         event = StoredEvent(*fields)
+        if reference := it.get("readsReference"):
+            event.reads_reference, event.paged_bytes = reference, len(event.reads_json or "")
         if not line.is_intact:
             event_line(event)  # An edited line may hold something that cannot be encoded again. This raises if so.
     except (KeyError, TypeError, ValueError, StateLayerError):

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, Generic, TypeVar
 
+from statelayer.model.calls import CALL_SUBSCRIPTION
 from statelayer.model.definitions.kinds import SPECS, parse_spec
 from statelayer.model.definitions.policies import Policy
 from statelayer.model.definitions.subscriptions import RunAgent, Subscription
@@ -121,13 +122,13 @@ def _built_in_subscriptions(agent: DefinitionVersion[Any] | None) -> list[Defini
     """
     if agent is None:
         return []
-    patterns = {"$call": f"/*/*/agents/{agent.id}/calls/*"}
+    patterns = {CALL_SUBSCRIPTION: f"/*/*/agents/{agent.id}/calls/*"}
     if agent.spec.a2a:
-        patterns["$a2a"] = f"/a2a/*/messages/{agent.id}/*"
+        patterns["$a2a:"] = f"/a2a/*/messages/{agent.id}/*"
     action = RunAgent.model_construct(type="execute_agent", agent_id=agent.id)
     return [
         DefinitionVersion(
-            f"{prefix}:{agent.id}",
+            prefix + agent.id,
             agent.version,
             agent.at,
             Subscription.model_construct(pattern=pattern, action=action, condition="$event.op eq set"),

@@ -9,6 +9,7 @@ replay it instead of repeating it.
 from hashlib import sha256
 from typing import Any, NamedTuple
 
+from statelayer.model.calls import CALL_SUBSCRIPTION
 from statelayer.model.definitions.subscriptions import ActionKind
 from statelayer.model.events import StoredEvent
 from statelayer.model.replies import Claim, Intervention, Run, RunError, RunStatus, RunStep
@@ -17,6 +18,8 @@ from statelayer.model.times import to_datetime
 from statelayer.model.values import dumps, loads
 
 UNFINISHED = frozenset({"pending", "running", "needs_input", "waiting"})
+NO_TURN_YET = 0
+"""The `turn` of an entry that no task has been handed: the start of a wait, or an answer when it is stored."""
 
 
 class Queue(NamedTuple):
@@ -30,14 +33,28 @@ class Queue(NamedTuple):
     kind: ActionKind
     id: str
     version: int | None
+    losses: int = 0
+    """How often each of its runs has lost its worker. Such runs queue by themselves, so that they hold up no others."""
+    unfit_code: tuple[str, ...] = ()
+    """The versions of the handler that have failed to fit the records of its runs."""
 
     def __str__(self) -> str:
-        return f"{self.subscription_id}/{self.kind}/{self.id}/{self.version or ''}"
+        usual = f"{self.subscription_id}/{self.kind}/{self.id}/{self.version or ''}"
+        return "/".join([usual, str(self.losses), *self.unfit_code]) if self.losses or self.unfit_code else usual
 
     @staticmethod
     def parse(text: str) -> "Queue":
-        subscription_id, kind, id, version = text.split("/")
-        return Queue(subscription_id, "agents" if kind == "agents" else "workflows", id, int(version or 0) or None)
+        subscription_id, kind, id, version, *more = text.split("/")
+        action_kind: ActionKind = "agents" if kind == "agents" else "workflows"
+        losses, *unfit_code = more or ["0"]
+        return Queue(subscription_id, action_kind, id, int(version or 0) or None, int(losses), tuple(unfit_code))
+
+
+class Misfit(NamedTuple):
+    """Says since when a run has been waiting for code that fits its record, and which versions have not."""
+
+    since: int
+    unfit_code: list[str]
 
 
 class RunRecord(NamedTuple):
@@ -76,7 +93,7 @@ class RunRecord(NamedTuple):
     failures: int = 0
     """The number of attempts that failed and were retried. It counts against `max_attempts`."""
     losses: int = 0
-    """The number of attempts whose lease expired because their worker was lost. These are not counted as failures."""
+    """The number of attempts in a row that lost their worker. These are not counted as failures."""
     reason: str | None = None
     error: str | None = None
     prompt: str | None = None
@@ -88,9 +105,9 @@ class RunRecord(NamedTuple):
     has_steps: bool = False
     """True once the run's record has an entry. Until then, an attempt need not load the record."""
     reads: str | None = None
-    """The path and version of each fact that the run has read. The events that it writes carry this list."""
+    """The facts that the run has read, in the stored form of a `ReadList`. The events that it writes list them."""
     awaits: int | None = None
-    """While the run waits for an answer to `prompt`, the position in its record where the answer will be stored."""
+    """While the run has an open question, the position in its record where the answer will be stored."""
     call: str | None = None
     """An `AgentCall` as JSON, while a node of the run's workflow has delegated the run to an agent."""
     input: str | None = None
@@ -109,6 +126,8 @@ class RunRecord(NamedTuple):
     """
     stamp: int = 0
     """A number that differs after every change. If a commit's reply is lost, it shows whether the commit happened."""
+    open_calls: str | None = None
+    """A JSON object of the runs that this one has called and has not yet heard from: their ids, by the call's path."""
     queue: str | None = None
     """The run's `Queue` as text, or None once the run has ended."""
     due_at: int | None = None
@@ -120,8 +139,10 @@ class RunRecord(NamedTuple):
     lease_until: int | None = None
     holder: str | None = None
     """The worker whose heartbeat extends the lease, or None if there is no lease or a remote agent holds it."""
-    wait_path: str | None = None
-    """The path that the run is waiting on. A write to it makes the run due."""
+    wait_count: int | None = 0
+    """The number of its rows in `state_waits`."""
+    misfit: str | None = None
+    """A `Misfit` as JSON, while the run is left for a worker with other code."""
 
     def changed(self, **changes: Any) -> "RunRecord":
         """Returns a copy with these fields changed.
@@ -140,7 +161,28 @@ class RunRecord(NamedTuple):
     @property
     def is_behind_in_lane(self) -> bool:
         """True if the run is waiting for an earlier run in its lane to end."""
-        return self.status == "pending" and self.due_at is None
+        return self.status == "pending" and self.due_at is None and self.lease is None
+
+    @property
+    def is_lingering(self) -> bool:
+        """True if an attempt has timed out, but one of its threads is still running.
+
+        The run can commit nothing more. It keeps its lease and stays in the outbox, even if it has ended, so that it
+        still counts against `concurrency` and still has its turn in its lane.
+        """
+        return self.lease is not None and self.status != "running"
+
+    @property
+    def is_in_outbox(self) -> bool:
+        return self.status in UNFINISHED or self.lease is not None
+
+    @property
+    def called_runs(self) -> dict[str, str]:
+        return loads(self.open_calls) if self.open_calls else {}
+
+    @property
+    def misfit_so_far(self) -> Misfit | None:
+        return Misfit(*loads(self.misfit)) if self.misfit else None
 
     @property
     def is_leased_remotely(self) -> bool:
@@ -166,15 +208,21 @@ class RunRecord(NamedTuple):
 
     @property
     def next_queue(self) -> Queue:
+        unfit_code = tuple(misfit.unfit_code) if (misfit := self.misfit_so_far) else ()
         if call := self.agent_call:
-            return Queue(self.subscription_id, "agents", call.agent_id, call.version)
+            return Queue(self.subscription_id, "agents", call.agent_id, call.version, self.losses, unfit_code)
         version = self.action_version if self.started_at else None
-        return Queue(self.subscription_id, self.action_kind, self.action_id, version)
+        return Queue(self.subscription_id, self.action_kind, self.action_id, version, self.losses, unfit_code)
 
     @property
     def retries(self) -> int:
         """The number of times that somebody has retried the run by hand."""
         return sum(act["kind"] == "retry" for act in from_json(self.interventions) or ())
+
+    @property
+    def may_have_been_restarted(self) -> bool:
+        """True if the run may once have ended: it was retried by hand, or is a called run that can be with its caller."""
+        return self.subscription_id.startswith(CALL_SUBSCRIPTION) or bool(self.interventions and self.retries)
 
     @property
     def param_values(self) -> dict[str, str]:
@@ -265,6 +313,11 @@ class StepRecord(NamedTuple):
     writes: str | None
     """JSON that identifies the handler's writes that were committed with this entry, so that a replay skips them."""
     at: int
+    turn: int | None = None
+    """The place of this result, from 1, in the order in which the handler's tasks were handed theirs.
+
+    It is None where no order is kept: in a branch, in a workflow of nodes, and in the records of release 0.1.
+    """
 
     def to_reply(self) -> RunStep:
         value, at = from_json(self.value), to_datetime(self.at)

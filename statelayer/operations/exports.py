@@ -63,7 +63,7 @@ async def _pages_of_lines(reader: Reader, namespace: str | None) -> AsyncIterato
     async for events in (
         log.pages_of_everything(reader) if namespace is None else log.pages_of_namespace(reader, namespace)
     ):
-        yield [evidence.event_line(event) for event in events]
+        yield [evidence.event_line(event, is_whole_export=namespace is None) for event in events]
     for type in bulk.ROW_TYPES if namespace is None else ():
         async for rows in bulk.pages_of(reader, type):
             yield [evidence.line_of(type, row) for row in rows]

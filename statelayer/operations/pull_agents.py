@@ -8,6 +8,7 @@ from statelayer.engine import claims
 from statelayer.errors import Forbidden, InvalidRequest, NotFound
 from statelayer.model.access import Caller
 from statelayer.model.bounds import allowed_patterns
+from statelayer.model.decisions.admission import Claimant
 from statelayer.model.decisions.progress import Finish, KeepRunning, Next, Progress, Work
 from statelayer.model.decisions.run_endings import Fail
 from statelayer.model.definitions.spec import AgentSpec
@@ -18,7 +19,6 @@ from statelayer.model.parameters import MAX_LIMIT, MAX_WAIT_SECONDS
 from statelayer.model.paths import quoted
 from statelayer.model.replies import Claim, ErrorType, Run
 from statelayer.model.runs import Lease, RunRecord, run_error, token_hash
-from statelayer.model.times import SECOND
 from statelayer.model.values import encode_value
 from statelayer.model.writes import Change, Request, Write, check_changes
 from statelayer.operations.runs import RunOperations, no_such_run
@@ -39,21 +39,18 @@ class PullAgentOperations(RunOperations):
     async def _claim_what_is_due(self, agent_id: str, limit: int) -> tuple[list[Lease], float]:
         """Returns the leases won, and the pause before the next try: zero if due runs were lost to other claimers."""
         await claims.reclaim_expired(self.engine)
+        due, pause = await claims.due_queues(self.engine)
         queues = [
             waiting
-            for waiting in await claims.due_queues(self.engine)
+            for waiting in due
             if waiting.queue[1:3] == ("agents", agent_id) and waiting.action.spec.kind == "pull"
         ]
         if not queues:
             self._require_pull_agent(agent_id)
         leases: list[Lease] = []
-        pause = self.settings.poll_seconds
         for waiting in queues:
-            if (early := waiting.due_at - self.engine.clock.now()) > 0:
-                pause = min(pause, early / SECOND)
-            elif len(leases) < limit:
-                won, tried = await claims.claim(self.engine, waiting, limit - len(leases), holder=None)
-                leases, pause = leases + won, 0 if tried else pause
+            if candidates := await claims.candidates(self.engine, waiting, limit - len(leases), Claimant()):
+                leases, pause = leases + await claims.claim(self.engine, candidates), 0
         return leases, pause
 
     def _require_pull_agent(self, agent_id: str) -> None:
@@ -95,7 +92,7 @@ class PullAgentOperations(RunOperations):
         return (await self.engine.committer.commit(progress)).to_reply(whole=run.action_kind == "agents")
 
     async def _require_within_bounds(self, run: RunRecord, event: StoredEvent, changes: Sequence[Change]) -> None:
-        _, kind, id, version = run.next_queue
+        kind, id, version = run.next_queue[1:4]
         agent = await self.engine.rulebook.version(kind, id, version)
         sources = agent.spec.write if agent and isinstance(agent.spec, AgentSpec) else None
         bounds = Caller(f"agent:{id}", write=allowed_patterns(sources, run, event))

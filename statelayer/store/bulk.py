@@ -4,15 +4,16 @@ from collections.abc import AsyncIterator, Sequence
 from functools import cache
 from typing import Any
 
-from sqlalchemy import Boolean, Table, bindparam, select, tuple_
+from sqlalchemy import Boolean, Table, bindparam, literal_column, select, tuple_
 
 from statelayer.model.decisions.rows import Rows
+from statelayer.model.decisions.waits import like_pattern
 from statelayer.model.events import StoredEvent
 from statelayer.model.names import camel
 from statelayer.store.database import Reader, Transaction
 from statelayer.store.query import Limit, Query, insert_into
 from statelayer.store.saving import save_table_by_table
-from statelayer.store.schema import events, heads, keys, outbox, receipts, roots, runs, steps
+from statelayer.store.schema import events, heads, keys, outbox, read_pages, receipts, roots, runs, steps, waits
 
 # For each type of line in an export other than events: its table, and how many of its rows to read at a time.
 _TABLES: dict[str, tuple[Table, int]] = {
@@ -22,6 +23,8 @@ _TABLES: dict[str, tuple[Table, int]] = {
     "unfinishedRun": (outbox, 100),
     "run": (runs, 100),
     "step": (steps, 100),
+    "wait": (waits, 2000),
+    "readPage": (read_pages, 100),
     "key": (keys, 100),
 }
 ROW_TYPES = tuple(_TABLES)
@@ -47,8 +50,9 @@ async def pages_of(reader: Reader, type: str) -> AsyncIterator[list[dict[str, An
 @cache
 def _page(table: Table, resumed: bool) -> Query:
     key = list(table.primary_key)
-    after = [tuple_(*key) > tuple_(*(bindparam(column.name, type_=column.type) for column in key))] if resumed else []
-    return Query(select(table).where(*after).order_by(*key).limit(Limit))
+    after = [tuple_(*key) > tuple_(*(bindparam(column.name, type_=column.type) for column in key))]
+    # No key is empty. A row with an empty one is only there to stop the export of an older process.
+    return Query(select(table).where(*(after if resumed else [key[0] > literal_column("''")])).order_by(*key).limit(Limit))
 
 
 @cache
@@ -57,11 +61,23 @@ def _fields(table: Table) -> list[tuple[str, bool]]:
 
 
 async def add_rows(transaction: Transaction, type: str, rows: Sequence[dict[str, Any]]) -> None:
-    """Adds rows or replaces them, because a database with no events may still have keys and empty heads."""
+    """Adds rows or replaces them, because a database with no events may still have keys and empty heads.
+
+    A column that an export of an earlier format lacks is null.
+    """
     table, _ = _TABLES[type]
+    if table is outbox:
+        rows = [{"waitCount": int(bool(row.get("waitPath"))), **row} for row in rows]
+        await add_rows(transaction, "wait", [_wait_of_format_1(row) for row in rows if row.get("waitPath")])
     keys = {column.name: camel(column.name) for column in table.c}
-    by_column = [{column: row[key] for column, key in keys.items()} for row in rows]
+    by_column = [{column: row.get(key) for column, key in keys.items()} for row in rows]
     await transaction.execute_each(insert_into(table, or_update=True), by_column)
+
+
+def _wait_of_format_1(run: dict[str, Any]) -> dict[str, Any]:
+    """In format 1, a run's own line names the one path that it waits for."""
+    path = run["waitPath"]
+    return {"namespace": run["namespace"], "runId": run["id"], "number": 0, "prefix": path, "shape": like_pattern(path)}
 
 
 async def add_events(transaction: Transaction, added: Sequence[StoredEvent]) -> None:

@@ -13,10 +13,11 @@ from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import Table
 
-from statelayer.model.decisions.rows import HeadRow, Receipt, RootRunCount, Rows, WakeUp
+from statelayer.model.decisions.rows import HeadRow, Receipt, RootRunCount, Rows, Wait, WakeUp
 from statelayer.model.events import StoredEvent
+from statelayer.model.read_lists import ReadPage
 from statelayer.model.runs import RunRecord, StepRecord
-from statelayer.store.schema import current, events, heads, outbox, receipts, roots, runs, steps
+from statelayer.store.schema import current, events, heads, outbox, read_pages, receipts, roots, runs, steps, waits
 
 R = TypeVar("R")
 
@@ -74,20 +75,16 @@ class Delete(TableChange):
         return self.table.primary_key.columns.keys()
 
 
-@dataclass(frozen=True, eq=False)
-class Update(TableChange):
-    """Sets the column `sets` wherever the column `where` matches, in any namespace. All rows set the same value."""
-
-    sets: str
-    where: str
+class Wake(TableChange):
+    """Makes due the parked runs that its rows concern, in any namespace. `waking.py` has its statements."""
 
     @cached_property
     def columns(self) -> Sequence[str]:
-        return ["namespace", self.where, self.sets]
+        return WakeUp._fields
 
 
 _HEAD = {column: f"head.{column}" for column in ("seq", "hash", "at", "awaited")}
-_EVENT = {"value": "value_json", "run": "trigger_json", "reads": "reads_json", "at": "at_micros"}
+_EVENT = {"value": "value_json", "run": "trigger_json", "reads": "stored_reads", "at": "at_micros"}
 
 TABLE_CHANGES: Sequence[TableChange] = (
     # A new head is a plain insert, so that of two commits which begin the same namespace one fails.
@@ -99,16 +96,15 @@ TABLE_CHANGES: Sequence[TableChange] = (
     Insert(receipts, upserted(Receipt)),
     Upsert(roots, upserted(RootRunCount, lambda count: count.is_stored)),
     # A run is in `outbox` until it ends and in `runs` afterwards. A retry moves it back.
-    Upsert(outbox, upserted(RunRecord, lambda run: not run.has_ended)),
-    Delete(outbox, upserted(RunRecord, lambda run: run.has_ended), unique_column="id"),
-    Upsert(runs, upserted(RunRecord, lambda run: run.has_ended)),
-    Delete(
-        runs,
-        upserted(RunRecord, lambda run: run.interventions and run.retries and not run.has_ended),
-        unique_column="id",
-    ),
+    Upsert(outbox, upserted(RunRecord, lambda run: run.is_in_outbox)),
+    Delete(outbox, upserted(RunRecord, lambda run: not run.is_in_outbox), unique_column="id"),
+    Upsert(runs, upserted(RunRecord, lambda run: not run.is_in_outbox)),
+    Delete(runs, upserted(RunRecord, lambda run: run.may_have_been_restarted and run.is_in_outbox), unique_column="id"),
     Insert(steps, appended(StepRecord)),
-    Update(outbox, appended(WakeUp), sets="due_at", where="wait_path"),
+    Insert(read_pages, appended(ReadPage)),
+    Upsert(waits, upserted(Wait, lambda wait: wait.prefix is not None)),
+    Delete(waits, upserted(Wait, lambda wait: wait.prefix is None)),
+    Wake(outbox, appended(WakeUp)),
 )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
-from sqlalchemy import bindparam, literal_column, null, select, tuple_, update
+from sqlalchemy import bindparam, literal_column, null, or_, select, tuple_, update
 
 from statelayer.model.decisions.redactions import Erasure
 from statelayer.model.hashing import value_digest
@@ -43,14 +43,17 @@ _ERASE_FINGERPRINT = Query(
     .values(fingerprint=null())
     .where(r.namespace == _space, r.actor == bindparam("who"), r.key == bindparam("which"))
 )
-# Reads and waits are kept. They record only a path and a version, and a replay still needs them.
+# Reads, waits and calls are kept, unless they failed. They record only a path and a version, which a replay needs.
 _ERASE_STEPS = Query(
     update(steps)
     .values(value=null(), status=literal_column("'erased'"))
     .where(
         s.namespace == _space,
         s.run_id == bindparam("run"),
-        s.kind.in_([literal_column(f"'{kind}'") for kind in ("step", "answer", "result")]),
+        or_(
+            s.kind.in_([literal_column(f"'{kind}'") for kind in ("step", "answer", "result")]),
+            s.status == literal_column("'failed'"),
+        ),
         s.value != literal_column("'null'"),
     )
 )

@@ -3,10 +3,12 @@
 from collections.abc import AsyncGenerator, AsyncIterator, Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Select, bindparam, case, literal_column, select, tuple_
+from sqlalchemy import Select, bindparam, case, func, literal_column, select, tuple_
 
 from statelayer.model.events import StoredEvent
 from statelayer.model.paths import namespace_of
+from statelayer.model.read_lists import is_reference, parse_read_list, run_of_reference
+from statelayer.store import read_pages
 from statelayer.store.database import Reader
 from statelayer.store.query import ByteCount, Limit, Query, Row, same
 from statelayer.store.schema import Json, Name, events
@@ -34,7 +36,8 @@ class EventKey(NamedTuple):
 
 
 e = events.c
-_KEYS = select(*(e[name] for name in EventKey._fields[:-1]), (ByteCount(e.value) + ByteCount(e.reads)).label("size"))
+_size = ByteCount(e.value) + ByteCount(e.reads) + func.coalesce(e.paged_bytes, literal_column("0"))
+_KEYS = select(*(e[name] for name in EventKey._fields[:-1]), _size.label("size"))
 _OF_PATH = same(events, "namespace", "path")
 
 
@@ -77,8 +80,10 @@ _READS_BETWEEN = Query(
 )
 
 
-def _events(rows: Iterable[Row]) -> list[StoredEvent]:
-    return [StoredEvent(*row) for row in rows]
+async def _events(reader: Reader, rows: Iterable[Row]) -> list[StoredEvent]:
+    found = [StoredEvent(*row) for row in rows]
+    await read_pages.fill_in(reader, found)
+    return found
 
 
 def _keys(rows: Iterable[Row]) -> list[EventKey]:
@@ -91,7 +96,7 @@ def _of_paths(paths: Iterable[str]) -> list[Row]:
 
 async def latest(reader: Reader, paths: Iterable[str]) -> list[StoredEvent]:
     """Returns each path's latest event, which may be a delete. It reads the log, so a damaged view cannot mislead."""
-    return _events(await reader.fetch_each(LATEST, ["namespace", "path"], _of_paths(paths)))
+    return await _events(reader, await reader.fetch_each(LATEST, ["namespace", "path"], _of_paths(paths)))
 
 
 async def latest_keys(reader: Reader, paths: Iterable[str]) -> list[EventKey]:
@@ -100,7 +105,7 @@ async def latest_keys(reader: Reader, paths: Iterable[str]) -> list[EventKey]:
 
 async def versions(reader: Reader, wanted: Iterable[tuple[str, int]]) -> dict[tuple[str, int], StoredEvent]:
     keys = {(namespace_of(path), path, version) for path, version in wanted}
-    found = _events(await reader.fetch_each(_VERSION, ["namespace", "path", "version"], keys))
+    found = await _events(reader, await reader.fetch_each(_VERSION, ["namespace", "path", "version"], keys))
     return {(event.path, event.version): event for event in found}
 
 
@@ -110,7 +115,7 @@ async def version_keys(reader: Reader, wanted: Iterable[tuple[str, int]]) -> lis
 
 
 async def at_seqs(reader: Reader, wanted: Iterable[tuple[str, int]]) -> dict[tuple[str, int], StoredEvent]:
-    found = _events(await reader.fetch_each(AT_SEQ, ["namespace", "seq"], set(wanted)))
+    found = await _events(reader, await reader.fetch_each(AT_SEQ, ["namespace", "seq"], set(wanted)))
     return {(event.namespace, event.seq): event for event in found}
 
 
@@ -126,7 +131,7 @@ async def load(reader: Reader, keys: Sequence[EventKey]) -> list[StoredEvent]:
 
 
 async def by_id(reader: Reader, id: str) -> StoredEvent | None:
-    return next(iter(_events(await reader.fetch(_BY_ID, id=id))), None)
+    return next(iter(await _events(reader, await reader.fetch(_BY_ID, id=id))), None)
 
 
 async def keys_by_id(reader: Reader, ids: Iterable[str]) -> list[EventKey]:
@@ -167,7 +172,7 @@ async def pages_of_namespace(
     """Yields the namespace's events in order, one bounded page at a time, until it has caught up with the writers."""
     while found := await keys_of_namespace(reader, namespace, after_seq, WINDOW):
         keys = within_page_bytes(found)
-        yield _events(await reader.fetch(_SEQ_RANGE, namespace=namespace, first=keys[0].seq, last=keys[-1].seq))
+        yield await _events(reader, await reader.fetch(_SEQ_RANGE, namespace=namespace, first=keys[0].seq, last=keys[-1].seq))
         if len(keys) == len(found) < WINDOW:
             return
         after_seq = keys[-1].seq
@@ -184,7 +189,11 @@ async def pages_of_everything(reader: Reader) -> AsyncIterator[list[StoredEvent]
 async def reads_after(reader: Reader, id: str) -> AsyncIterator[tuple[str, int, str]]:
     """Yields the namespace, seq and `reads` of every later event whose run had read any fact."""
     while rows := await reader.fetch(_READS_BETWEEN, after=id, limit=WINDOW):
+        runs = {reads: run_of_reference(reads) for *_, reads in rows if is_reference(reads)}
+        pages = await read_pages.of_runs(reader, set(runs.values()))
         for _, namespace, seq, reads in rows:
+            if run := runs.get(reads):
+                reads = parse_read_list(*run, reads, pages[run]).json
             if reads:
                 yield namespace, seq, reads
         id = rows[-1][0]

@@ -13,6 +13,7 @@ from statelayer.model.decisions.lookups import (
     FrontOfLane,
     LatestEvent,
     Lookup,
+    ReadPagesOf,
     ReceiptOf,
     RootRunCountOf,
     RunningRuns,
@@ -23,7 +24,7 @@ from statelayer.model.decisions.rows import Receipt, RootRunCount
 from statelayer.model.decisions.snapshot import TOO_LARGE, Head, NamespaceState
 from statelayer.model.events import StoredEvent
 from statelayer.model.runs import RunRecord
-from statelayer.store import log, meta, queues, runs, view
+from statelayer.store import log, meta, queues, read_pages, runs, view
 from statelayer.store.database import KeyedQuery, Reader
 from statelayer.store.query import Query, Row, same
 from statelayer.store.schema import receipts, roots
@@ -84,6 +85,8 @@ async def read(reader: Reader, namespaces: Collection[str], lookups: Iterable[Lo
 
     for kind, rows in zip(kinds, results, strict=True):
         found = list(starmap(reads[kind].parse, rows))
+        if reads[kind].parse is StoredEvent:
+            await read_pages.fill_in(reader, found)
         if kind is FrontOfLane:
             answers.update(_fronts_of_lanes(by_type.pop(kind), found))
         else:
@@ -117,7 +120,9 @@ def _fronts_of_lanes(lookups: Iterable[FrontOfLane], found: Iterable[RunRecord])
     return {lookup: list(lanes.get((lookup.namespace, lookup.lane), {}).values()) for lookup in lookups}
 
 
-async def _scan(reader: Reader, lookup: RunningRuns | FactsMatching | WrittenSince) -> Any:
+async def _scan(reader: Reader, lookup: RunningRuns | FactsMatching | WrittenSince | ReadPagesOf) -> Any:
+    if isinstance(lookup, ReadPagesOf):
+        return (await read_pages.of_runs(reader, [lookup[:2]]))[lookup[:2]]
     if isinstance(lookup, RunningRuns):
         return await queues.running(reader, lookup.subscription_id)
     if isinstance(lookup, FactsMatching):

@@ -55,6 +55,9 @@ _DUE = Query(_due)
 _DUE_ELSEWHERE = Query(_due.where(o.namespace != all_(bindparam("blocked", type_=ARRAY(Text)))))
 _EXPIRED = Query(select(o.namespace, o.id, o.seq, o.lease).where(o.lease_until <= bindparam("now")))
 _RUNNING = Query(select(o.id).where(o.lease_until.is_not(None), *same(outbox, "subscription_id")))
+_RUNNING_COUNTS = Query(
+    select(o.subscription_id, func.count()).where(o.lease_until.is_not(None)).group_by(o.subscription_id)
+)
 _LEASE = Query(select(o.lease).where(*same(outbox, "namespace", "id")))
 # All but one run of a lane are pending, so the index on status and seq gives those in the order of their events.
 FRONT_OF_LANE = Query(select(outbox).where(*same(outbox, "namespace", "lane")).order_by(o.status, o.seq).limit(Limit))
@@ -66,10 +69,11 @@ _RECALL_AT = Query(
 )
 
 
-async def next_due(reader: Reader) -> dict[Queue, int]:
-    """Returns each queue that has a run with a due time, and the earliest of its times."""
+async def next_due(reader: Reader, now: int) -> tuple[dict[Queue, int], int | None]:
+    """Returns each queue that has a due run with the earliest of its times, and when the next other queue is due."""
     rows = await reader.fetch(_SHARDED_QUEUES if reader.is_distributed else _QUEUES)
-    return {Queue.parse(queue): due_at for queue, due_at in rows}
+    later = min((due_at for _, due_at in rows if due_at > now), default=None)
+    return {Queue.parse(queue): due_at for queue, due_at in rows if due_at <= now}, later
 
 
 async def due(reader: Reader, queue: Queue, now: int, limit: int, blocked: Collection[str]) -> list[Due]:
@@ -85,6 +89,11 @@ async def expired(reader: Reader, now: int) -> list[Expired]:
 
 async def running(reader: Reader, subscription_id: str) -> set[str]:
     return {id for (id,) in await reader.fetch(_RUNNING, subscription_id=subscription_id)}
+
+
+async def running_counts(reader: Reader) -> dict[str, int]:
+    """Counts by subscription the runs that hold a lease."""
+    return {row[0]: row[1] for row in await reader.fetch(_RUNNING_COUNTS)}
 
 
 async def leases_on(reader: Reader, keys: Collection[tuple[str, str]]) -> set[str]:

@@ -98,11 +98,13 @@ def _keys_query(filters: tuple[str, ...], where: str, newest_first: bool) -> Que
         size = (ByteCount(r.result) + ByteCount(r.prompt) + ByteCount(r.interventions)).label("size")
         chosen = select(r.namespace, r.id, r.path, size).where(*same(table, *filters))
         # Spelled out, so that the partial index is seen to apply whatever the parameter is.
-        chosen = chosen.where(text("status <> 'completed'")) if where == "uncompleted" else chosen
+        if where == "uncompleted":
+            chosen = chosen.where(text("status <> 'completed'" if table is runs else "lease_until IS NOT NULL"))
         chosen = chosen.where(r.id.between(bindparam("low"), bindparam("high")))
         return select(chosen.order_by(r.id.desc() if newest_first else r.id).limit(Limit).subquery())
 
-    tables = {"both": [outbox, runs], "outbox": [outbox]}.get(where, [runs])
+    # A run that has ended uncompleted is still in the outbox while it lingers.
+    tables = {"completed": [runs], "outbox": [outbox]}.get(where, [outbox, runs])
     both = union_all(*map(keys_in, tables)).subquery()
     return Query(select(both).order_by(both.c.id.desc() if newest_first else both.c.id).limit(Limit))
 

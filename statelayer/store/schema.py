@@ -3,9 +3,10 @@
 `state_events` is the log, and the only truth about facts. `state_current` is a view of it that can be rebuilt.
 `state_heads` has one row for each namespace: locking it is what orders that namespace's commits, and every change to
 the namespace's rows in any table gives it a new `revision`. A run lives in `state_outbox` until it ends, then in
-`state_runs`; `state_steps` is its record. `state_receipts` holds idempotency keys and `state_roots` counts the runs
-of each chain. `state_vectors` is an index of facts by meaning, which is not exported. All of these are keyed by
-namespace first, so that Citus can shard them together.
+`state_runs`; `state_steps` is its record, and `state_waits` says what wakes it while it is parked. `state_read_pages`
+is part of the log: it holds the long lists of reads that events refer to. `state_receipts` holds idempotency keys and
+`state_roots` counts the runs of each chain. `state_vectors` is an index of facts by meaning, which is not exported. All
+of these are keyed by namespace first, so that Citus can shard them together.
 
 `state_meta` (one row), `state_keys` and `state_workers` belong to no namespace.
 """
@@ -65,6 +66,7 @@ events = Table(
     *_required(epoch=BigInteger),
     *_optional(root_namespace=Name),
     *_required(errors=Integer),
+    *_optional(paged_bytes=BigInteger),
     PrimaryKeyConstraint("namespace", "seq"),
     Index("state_events_by_path", "namespace", "path", "version", unique=True),
     Index("state_events_by_id", "id"),
@@ -119,6 +121,7 @@ def _run_columns() -> list[Column[Any]]:
         *_required(has_steps=Boolean),
         *_optional(reads=Json, awaits=BigInteger, call=Json, input=Json, lease=Text, finisher=Text, recall_at=Time),
         *_required(stamp=BigInteger),
+        *_optional(open_calls=Json),
     ]
 
 
@@ -126,12 +129,11 @@ outbox = Table(
     "state_outbox",
     metadata,
     *_run_columns(),
-    *_optional(queue=Name, due_at=Time, leased_at=Time, lease_until=Time, holder=Text, wait_path=Name),
+    *_optional(queue=Name, due_at=Time, leased_at=Time, lease_until=Time, holder=Text, wait_count=Integer, misfit=Json),
     PrimaryKeyConstraint("namespace", "id"),
     Index("state_outbox_by_id", "id"),
     _partial("state_outbox_due", "queue", "due_at", "id", where="due_at IS NOT NULL"),
     _partial("state_outbox_running", "lease_until", where="lease_until IS NOT NULL"),
-    _partial("state_outbox_waiting", "wait_path", where="wait_path IS NOT NULL"),
     _partial("state_outbox_lanes", "namespace", "lane", "status", "seq", where="lane IS NOT NULL"),
 )
 
@@ -154,7 +156,23 @@ steps = Table(
     *_required(status=Text, attempt=Integer),
     *_optional(value=Json, writes=Json),
     *_required(at=Time),
+    *_optional(turn=BigInteger),
     PrimaryKeyConstraint("namespace", "run_id", "node", "position"),
+)
+
+waits = Table(
+    "state_waits",
+    metadata,
+    *_required(namespace=Name, run_id=Uuid, number=Integer, prefix=Name, shape=Name),
+    PrimaryKeyConstraint("namespace", "run_id", "number"),
+    Index("state_waits_by_prefix", "prefix"),
+)
+
+read_pages = Table(
+    "state_read_pages",
+    metadata,
+    *_required(namespace=Name, run_id=Uuid, number=Integer, reads=Json),
+    PrimaryKeyConstraint("namespace", "run_id", "number"),
 )
 
 vectors = Table(
@@ -165,7 +183,10 @@ vectors = Table(
 )
 
 meta = Table(
-    "state_meta", metadata, *_required(id=Integer, epoch=BigInteger, cursor_key=Text), PrimaryKeyConstraint("id")
+    "state_meta",
+    metadata,
+    *_required(id=Integer, definitions_epoch=BigInteger, cursor_key=Text, may_have_old_readers=Boolean),
+    PrimaryKeyConstraint("id"),
 )
 
 keys = Table(
@@ -180,5 +201,6 @@ workers = Table(
     "state_workers",
     metadata,
     *_required(id=Name, host=Text, pid=BigInteger, started_at=Time, alive_until=Time, leases=Json),
+    *_optional(code=Json),
     PrimaryKeyConstraint("id"),
 )

@@ -1,16 +1,17 @@
 """Opens a database, and brings its schema to the version that this code needs."""
 
 import threading
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, inspect
 
 from statelayer.errors import ConfigurationError
 from statelayer.settings import Settings
 from statelayer.store.database import Database
 from statelayer.store.urls import PostgresUrl, SqliteUrl, parse_database_url
 
-REVISIONS = ("0001",)
+REVISIONS = ("0001", "0002")
 """Every migration, oldest first. They are listed here so that opening an up-to-date database need not load Alembic."""
 
 # Alembic keeps the migration that is under way in module globals.
@@ -69,11 +70,19 @@ def _migrate(connection: Connection) -> None:
     from alembic import command
     from alembic.config import Config
 
-    config = Config(attributes={"connection": connection})
+    config = Config(attributes={"connection": connection, "had_schema": inspect(connection).has_table("state_version")})
     config.set_main_option("script_location", str(migrations_folder()).replace("%", "%%"))
-    with _one_migration:
+    with _one_migration, _keeping_distributed(connection):
         command.upgrade(config, "head")
     _restrict_access(connection)
+
+
+def _keeping_distributed(connection: Connection) -> AbstractContextManager[None]:
+    if connection.dialect.name != "postgresql":
+        return nullcontext()
+    from statelayer.store.postgres.citus import distributing_new_tables
+
+    return distributing_new_tables(connection)
 
 
 def _restrict_access(connection: Connection) -> None:

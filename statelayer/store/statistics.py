@@ -9,7 +9,9 @@ from statelayer.store.schema import events, outbox, runs
 
 o, r, e = outbox.c, runs.c, events.c
 _UNFINISHED = Query(
-    select(o.subscription_id, o.status, func.count(), func.min(o.due_at)).group_by(o.subscription_id, o.status)
+    select(o.subscription_id, o.status, func.count(), func.min(o.due_at))
+    .where(o.ended_at.is_(None))
+    .group_by(o.subscription_id, o.status)
 )
 _UNCOMPLETED = Query(
     select(r.subscription_id, func.count())

@@ -17,6 +17,8 @@ class Heartbeat(NamedTuple):
     alive_until: int
     leases: str
     """A JSON list of the hashes of its lease tokens."""
+    code: str | None
+    """A JSON object of the version of each of its handlers, under keys such as `workflows/accept`."""
 
 
 _ALIVE = Query(select(workers).where(workers.c.alive_until > bindparam("now")).order_by(workers.c.id))

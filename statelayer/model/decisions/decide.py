@@ -9,10 +9,9 @@ from statelayer.model.decisions.change_set import ChangeSet, CommitSeed, FreeSlo
 from statelayer.model.decisions.lookups import ASSUMABLE_LOOKUPS, Lookup
 from statelayer.model.decisions.plan import HeadRead, Outcome, Plan
 from statelayer.model.decisions.proposals import Proposal
-from statelayer.model.decisions.rows import HeadRow, Rows, WakeUp
+from statelayer.model.decisions.rows import HeadRow, Rows
 from statelayer.model.decisions.snapshot import Snapshot
-from statelayer.model.events import StoredEvent
-from statelayer.model.runs import RunRecord
+from statelayer.model.decisions.waits import wake_waiting_runs
 
 _POSTPONED = Outcome(None, None, frozenset(), frozenset(), is_postponed=True)
 
@@ -30,7 +29,7 @@ def decide(
         outcomes.append(outcome := _POSTPONED if is_behind else _decide_one(change_set, proposal))
         if outcome.is_postponed:
             postponed.update(proposal.namespaces())
-    _wake_waiting_runs(change_set)
+    wake_waiting_runs(change_set)
     return _plan(change_set, outcomes)
 
 
@@ -59,19 +58,6 @@ def _create_missing_heads(change_set: ChangeSet) -> None:
     for namespace in change_set.touched - change_set.heads.keys():
         if change_set.snapshot.namespace(namespace).revision is None:
             change_set.revise(namespace)
-
-
-def _wake_waiting_runs(change_set: ChangeSet) -> None:
-    """Makes due the runs that wait for a path which the group writes. A run that wakes in vain just waits again."""
-    heads, now = change_set.heads, change_set.now
-    written = {it.path: it.namespace for it in change_set.upserted_rows(StoredEvent) if heads[it.namespace].awaited}
-    if not written:
-        return
-    for path, namespace in written.items():
-        change_set.append(WakeUp(namespace, path, now))
-    # The store wakes the runs that are stored. Those that this group stores anew are woken here.
-    for run in [run for run in change_set.upserted_rows(RunRecord) if run.wait_path in written]:
-        change_set.put_run(run, due_at=now)
 
 
 def _plan(change_set: ChangeSet, outcomes: Sequence[Outcome]) -> Plan:

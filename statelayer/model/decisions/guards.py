@@ -7,6 +7,7 @@ from statelayer.model.decisions.change_set import ChangeSet
 from statelayer.model.decisions.lookups import LatestEvent, Lookup, WrittenSince
 from statelayer.model.events import StoredEvent, is_fact
 from statelayer.model.paths import quoted
+from statelayer.model.patterns import Pattern
 from statelayer.model.writes import FactGuard, Guard, PatternGuard
 
 
@@ -42,11 +43,14 @@ def _fact_failure(change_set: ChangeSet, guard: FactGuard) -> GuardFailed | None
 
 def _pattern_failure(change_set: ChangeSet, guard: PatternGuard) -> GuardFailed | None:
     namespace, pattern, since = guard
-    stored = since < change_set.stored_head(namespace).seq and change_set.stored(guard_lookup(guard))
-    in_this_group = (
-        event for event in change_set.appended_rows(StoredEvent) if event.namespace == namespace and event.seq > since
-    )
-    if not stored and not any(pattern.matches(event.path) for event in in_this_group):
+    if not is_written_since(change_set, namespace, pattern, since):
         return None
     detail = f"A guard failed: {quoted(pattern.text)} was written after seq {since}. Read it and decide again."
     return GuardFailed(detail, pattern=pattern.text)
+
+
+def is_written_since(change_set: ChangeSet, namespace: str, pattern: Pattern, seq: int) -> bool:
+    """Returns true if an event after `seq`, stored or of this group, has a path that matches."""
+    stored = seq < change_set.stored_head(namespace).seq and change_set.stored(WrittenSince(namespace, pattern, seq))
+    in_this_group = (it for it in change_set.appended_rows(StoredEvent) if it.namespace == namespace and it.seq > seq)
+    return bool(stored) or any(pattern.matches(event.path) for event in in_this_group)

@@ -30,6 +30,8 @@ class Author(NamedTuple):
     """Lists the facts that this run has read."""
     traceparent: str | None = None
     """The OpenTelemetry span under which any runs that the write triggers are traced."""
+    reads_reference: str | None = None
+    """What to store in place of `reads_json`, if a part of that is in pages."""
 
 
 def time_of(change_set: ChangeSet, author: Author, namespaces: Iterable[str]) -> int:
@@ -70,6 +72,8 @@ def append_event(
             event.errors = AFTER_ERROR
         elif is_error:
             event.errors = FIRST_ERROR
+    if author.reads_reference is not None:
+        event.reads_reference, event.paged_bytes = author.reads_reference, len(author.reads_json or "")
     event.hash = event_hash(head.hash, event, value_digest(salt, value_json))
     change_set.put_event(event, head)
     return event

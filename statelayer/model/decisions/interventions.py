@@ -8,12 +8,11 @@ from statelayer.errors import InvalidState
 from statelayer.model.decisions.appends import append
 from statelayer.model.decisions.change_set import ChangeSet
 from statelayer.model.decisions.hash_chain import Author
-from statelayer.model.decisions.leases import enqueue, release
+from statelayer.model.decisions.leases import release
 from statelayer.model.decisions.lookups import Lookup, RunOf
 from statelayer.model.decisions.progress import outcome_step
 from statelayer.model.decisions.proposals import Proposal
-from statelayer.model.decisions.run_endings import end
-from statelayer.model.decisions.triggers import retry_settings
+from statelayer.model.decisions.run_endings import end, restart
 from statelayer.model.events import StoredEvent
 from statelayer.model.rules import Rules
 from statelayer.model.runs import RunRecord, from_json
@@ -43,7 +42,7 @@ class Intervene(Proposal[RunRecord]):
         run = self._record(change_set, run)
         if self.kind == "cancel":
             return end(change_set, run, "cancelled")
-        return self._resume(change_set, run) if self.kind == "resume" else _retry(change_set, run)
+        return self._resume(change_set, run) if self.kind == "resume" else restart(change_set, run)
 
     def namespaces(self) -> Sequence[str]:
         return [self.event.namespace]
@@ -75,13 +74,3 @@ class Intervene(Proposal[RunRecord]):
 
 def interventions_path(run: RunRecord) -> str:
     return f"{run.namespace}/$runs/{run.id}"
-
-
-def _retry(change_set: ChangeSet, run: RunRecord) -> RunRecord:
-    """Queues an ended run again with its subscription's present timeout and retries, which may have been corrected."""
-    subscription = change_set.rules.subscription(run.subscription_id)
-    settings = retry_settings(subscription.spec) if subscription else {"time_left": run.timeout}
-    again = run.changed(
-        attempt=run.attempt + 1, failures=0, losses=0, reason=None, error=None, ended_at=None, **settings
-    )
-    return enqueue(change_set, again)

@@ -34,9 +34,9 @@ def lane_lookups(rules: Rules, namespace: str, path: str) -> list[FrontOfLane]:
 
 
 def front_of_lane(change_set: ChangeSet, namespace: str, lane: str) -> Iterator[RunRecord]:
-    """Yields unfinished runs of the lane, in no set order. If the lane has any, its first is among them."""
+    """Yields unfinished and lingering runs of the lane, in no set order. If the lane has any, its first is among them."""
     changed = [run for run in change_set.upserted_rows(RunRecord) if run.lane == lane and run.namespace == namespace]
-    yield from (run for run in changed if not run.has_ended)
-    stored = change_set.stored(lane_lookup(namespace, lane, sum(run.has_ended for run in changed))) or ()
+    yield from (run for run in changed if run.is_in_outbox)
+    stored = change_set.stored(lane_lookup(namespace, lane, sum(not run.is_in_outbox for run in changed))) or ()
     changed_ids = {run.id for run in changed}
     yield from (run for run in stored if run.id not in changed_ids)

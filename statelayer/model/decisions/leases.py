@@ -3,16 +3,20 @@
 A lease is the right to commit a run's progress. Its holder proves it with a token, of which the run stores only a hash.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
+from statelayer.model.decisions.admission import Claimant, held_by
 from statelayer.model.decisions.change_set import ChangeSet
 from statelayer.model.decisions.lanes import front_of_lane
 from statelayer.model.decisions.lookups import EventAt, Lookup, RunningRuns, RunOf
 from statelayer.model.decisions.proposals import Proposal
+from statelayer.model.decisions.statuses import change_status
 from statelayer.model.definitions.subscriptions import Subscription
 from statelayer.model.events import StoredEvent
+from statelayer.model.replies import RunStatus
 from statelayer.model.rules import DefinitionVersion, Rules
 from statelayer.model.runs import Lease, Queue, RunRecord, token_hash
 from statelayer.model.times import SECOND
@@ -20,22 +24,24 @@ from statelayer.model.values import dumps
 
 CONCURRENCY_LOCKS = "/$concurrency/"
 """A subscription's id after this prefix names a namespace with no events, whose head its claims lock."""
+NO_LEASE: Mapping[str, Any] = dict.fromkeys(("lease", "leased_at", "lease_until", "holder"))
 
 
 def enqueue(change_set: ChangeSet, run: RunRecord) -> RunRecord:
     """Queues a new or retried run. It is due now, unless another run is ahead of it in its lane."""
     is_behind = run.lane is not None and any(front_of_lane(change_set, run.namespace, run.lane))
-    return change_set.put_run(
-        run, status="pending", queue=str(run.next_queue), due_at=None if is_behind else change_set.now
-    )
+    due_at = None if is_behind else change_set.now
+    return change_status(change_set, run, "pending", queue=str(run.next_queue), due_at=due_at)
 
 
-def release(change_set: ChangeSet, run: RunRecord, **fields: Any) -> RunRecord:
-    """Ends the run's lease and queues it again. It is pending and due now, unless `fields` say otherwise."""
-    used = 0 if run.leased_at is None else change_set.now - run.leased_at
-    fields = {"status": "pending", "due_at": change_set.now, "time_left": max(run.time_left - used, 0), **fields}
-    run = run.changed(lease=None, leased_at=None, lease_until=None, holder=None, **fields)
-    return change_set.put_run(run, queue=str(run.next_queue))
+def release(
+    change_set: ChangeSet, run: RunRecord, status: RunStatus = "pending", time_used: int | None = None, **fields: Any
+) -> RunRecord:
+    """Ends the run's lease and queues it again. It is due now, unless `fields` say otherwise."""
+    if time_used is None:
+        time_used = change_set.now - (run.leased_at or change_set.now) if run.status == "running" else 0
+    run = run.changed(**{**NO_LEASE, "due_at": change_set.now, "time_left": max(run.time_left - time_used, 0), **fields})
+    return change_status(change_set, run, status, queue=str(run.next_queue))
 
 
 def lease_to_a_local_worker(
@@ -45,8 +51,13 @@ def lease_to_a_local_worker(
     event: StoredEvent,
     action: DefinitionVersion[Any],
 ) -> bool:
-    """Leases a new run to a worker of this process if it can start at once, which saves the commit of a claim."""
-    if subscription.status == "paused" or subscription.concurrency or subscription.order_by:
+    """Leases a new run to a worker of this process if it can start at once, which saves the commit of a claim.
+
+    A run under a limit or in a lane always goes through its queue, where it cannot overtake an older one.
+    """
+    if not change_set.free_slots or subscription.concurrency or subscription.order_by:
+        return False
+    if held_by(change_set.rules, run.changed(due_at=change_set.now), change_set.now, Claimant(), lambda: 0):
         return False
     for slots in change_set.free_slots:
         reserved = slots.reserved + len(change_set.appended_rows(Lease))
@@ -70,29 +81,20 @@ class ClaimRun(Proposal[Lease | None]):
     seq: int
     run_id: str
     action: DefinitionVersion[Any]
-    holder: str | None
-    """The id of the worker that claims it, or None for a remote agent."""
+    claimant: Claimant
 
     def decide(self, change_set: ChangeSet) -> Lease | None:
-        subscription = change_set.rules.subscription(self.queue.subscription_id)
-        limit = subscription and subscription.spec.concurrency
-        is_full = limit and _count_running(change_set, self.queue.subscription_id) >= limit
         run, event = change_set.run(self.namespace, self.run_id), change_set.event_at(self.namespace, self.seq)
-        if (
-            run is None
-            or event is None
-            or run.due_at is None
-            or run.due_at > change_set.now
-            or run.next_queue != self.queue
-        ):
+        if run is None or event is None or run.queue != str(self.queue):
             return None
-        if is_full or self.queue.subscription_id in change_set.rules.paused:
+        count_running = partial(_count_running, change_set, run.subscription_id)
+        if held_by(change_set.rules, run, change_set.now, self.claimant, count_running):
             return None
         # A run that has not started takes the newest version of its action, so the claimant must have that one.
         current = change_set.rules.by_kind[self.queue.kind].get(self.queue.id)
         if self.queue.version is None and (current is None or current.version != self.action.version):
             return None
-        return _lease(change_set, run, event, self.action, self.holder)
+        return _lease(change_set, run, event, self.action, self.claimant.holder)
 
     def namespaces(self) -> Sequence[str]:
         return [self.namespace]
@@ -113,7 +115,7 @@ def _count_running(change_set: ChangeSet, subscription_id: str) -> int:
     """Counts under a lock that every claim for this subscription takes, so the count cannot grow before the commit."""
     stored = change_set.stored(_running_runs(subscription_id)) or set()
     changed = {run.id: run for run in change_set.upserted_rows(RunRecord) if run.subscription_id == subscription_id}
-    return len(stored - changed.keys()) + sum(run.status == "running" for run in changed.values())
+    return len(stored - changed.keys()) + sum(run.lease is not None for run in changed.values())
 
 
 def lease_end(change_set: ChangeSet, holder: str | None, deadline: int) -> int:
@@ -130,20 +132,19 @@ def _lease(
     change_set: ChangeSet, run: RunRecord, event: StoredEvent, action: DefinitionVersion[Any], holder: str | None
 ) -> Lease:
     token, call = change_set.random_hex(24), run.agent_call
-    run = change_set.put_run(
+    run = change_status(
+        change_set,
         run,
-        status="running",
+        "running",
         action_version=run.action_version if call else action.version,
         call=dumps(call._replace(version=action.version)) if call else None,
         started_at=run.started_at or max(change_set.now, run.created_at),
         prompt=None,
-        awaits=None,
         lease=token_hash(token),
         recall_at=change_set.now if action.spec.starts_external_work else None,
         due_at=None,
         leased_at=change_set.now,
         lease_until=lease_end(change_set, holder, change_set.now + run.time_left),
         holder=holder,
-        wait_path=None,
     )
     return Lease(run, token, event, action)

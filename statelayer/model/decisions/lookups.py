@@ -51,6 +51,23 @@ class RunOf(NamedTuple):
     kind: str = "run"
 
 
+class WaitOf(NamedTuple):
+    """Names a run's `Wait`. Decisions replace these rows and never read them."""
+
+    namespace: str
+    run_id: str
+    number: int
+    kind: str = "wait"
+
+
+class ReadPagesOf(NamedTuple):
+    """Finds the pages of a run's list of reads, in order."""
+
+    namespace: str
+    run_id: str
+    kind: str = "read pages"
+
+
 class FrontOfLane(NamedTuple):
     """Finds the first `limit` unfinished runs of a lane: the active one, then those behind it in `seq` order."""
 
@@ -61,7 +78,7 @@ class FrontOfLane(NamedTuple):
 
 
 class RunningRuns(NamedTuple):
-    """Finds the ids of a subscription's running runs, in any namespace. `namespace` only names the lock to hold."""
+    """Finds the ids of a subscription's runs that hold a lease, in any namespace. `namespace` only names the lock to hold."""
 
     namespace: str
     subscription_id: str
@@ -92,6 +109,8 @@ Lookup = (
     | ReceiptOf
     | RootRunCountOf
     | RunOf
+    | WaitOf
+    | ReadPagesOf
     | FrontOfLane
     | RunningRuns
     | WrittenSince
@@ -104,8 +123,8 @@ CACHED_LOOKUPS = frozenset({LatestEvent, RootRunCountOf})
 ASSUMABLE_LOOKUPS = frozenset({LatestEvent, RootRunCountOf, ReceiptOf})
 """These usually find nothing, so a decision may assume that without reading. The commit then checks the assumption."""
 
-SCANS = frozenset({WrittenSince, FactsMatching})
-"""These may read any number of rows, in several statements."""
+SCANS = frozenset({WrittenSince, FactsMatching, ReadPagesOf})
+"""These may read any number of rows, in statements of their own."""
 
 LOCKED_LOOKUPS = SCANS | {RunningRuns}
 """One revision does not vouch for the answers to these, so they can be trusted only while a lock is held."""

@@ -3,26 +3,31 @@
 They commit together and only under the current lease, which is why a run's writes happen exactly once.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from statelayer.errors import InvalidState, LeaseLost
+from statelayer.model.calls import CALL_SUBSCRIPTION, called_agent
+from statelayer.model.decisions.admission import OTHER_CODE_WAIT
 from statelayer.model.decisions.appends import append, size_of
 from statelayer.model.decisions.change_set import ChangeSet
 from statelayer.model.decisions.forecasts import request_lookups, request_needs_read
 from statelayer.model.decisions.hash_chain import Author
 from statelayer.model.decisions.lanes import lane_lookups
 from statelayer.model.decisions.leases import lease_end, release
-from statelayer.model.decisions.lookups import LatestEvent, Lookup, RunOf
+from statelayer.model.decisions.lookups import Lookup, RunOf
 from statelayer.model.decisions.proposals import Proposal
-from statelayer.model.decisions.run_endings import Fail, end, fail, handle_lost_worker, timeout_error
+from statelayer.model.decisions.run_endings import Fail, cancel_calls, end, fail
 from statelayer.model.decisions.snapshot import Snapshot
-from statelayer.model.decisions.triggers import author_of
+from statelayer.model.decisions.triggers import author_of, reads_of
+from statelayer.model.decisions.waits import Awaited, store_waits, wait_lookups
 from statelayer.model.events import StoredEvent
-from statelayer.model.paths import namespace_of
+from statelayer.model.ids import run_id
+from statelayer.model.read_lists import ReadList, ReadPage
+from statelayer.model.replies import RunError
 from statelayer.model.rules import Rules
-from statelayer.model.runs import AgentCall, RunRecord, StepRecord, token_hash
+from statelayer.model.runs import NO_TURN_YET, AgentCall, Misfit, RunRecord, StepRecord, token_hash
 from statelayer.model.values import dumps
 from statelayer.model.writes import Change, Request
 
@@ -32,8 +37,14 @@ class Work(NamedTuple):
 
     requests: Sequence[Request] = ()
     steps: Sequence[StepRecord] = ()
-    reads: str | None = None
-    """The JSON of all the facts that it has read, or None if it has read no more since then."""
+    reads: ReadList | None = None
+    """All that it has read. A remote agent gives None, and its writes list what the run has stored."""
+    read_pages: Sequence[ReadPage] = ()
+    """The pages of `reads` that are not stored yet."""
+    closed_calls: Sequence[str] = ()
+    """The paths of the calls that it no longer waits for. Those that have not ended are cancelled."""
+    time_used: int | None = None
+    """How many microseconds of its timeout the attempt has used. None stands for all the time since its lease began."""
 
 
 class KeepRunning(NamedTuple):
@@ -46,18 +57,19 @@ class Finish(NamedTuple):
     result_json: str
 
 
+class Question(NamedTuple):
+    """A prompt for a person. Their answer is to be stored at `position` in the run's record."""
+
+    position: int
+    prompt_json: str
+
+
 class Park(NamedTuple):
-    """The run gives up its worker and waits for a time, for a person's answer or for a fact, whichever comes first."""
+    """The run gives up its worker until a time, an answer, a fact or another run's end, whichever comes first."""
 
     until: int | None
-    prompt: str | None = None
-    """The JSON of the question, if it waits for an answer."""
-    awaits: int | None = None
-    """The position in the run's record at which the answer is to be stored."""
-    path: str | None = None
-    """The path of the fact, if it waits for one."""
-    seen: int = 0
-    """The version of that fact which the run has already seen."""
+    question: Question | None = None
+    awaited: Sequence[Awaited] = ()
     is_polling: bool = False
     """True if it is polling outside work. Each poll then gets the whole timeout, so that many do not add up to it."""
 
@@ -77,7 +89,18 @@ class HandBack(NamedTuple):
     """The run's worker is stopping, and another worker is to continue the same attempt."""
 
 
-Next = KeepRunning | Finish | Park | Delegate | Fail | HandOff | HandBack
+class Mismatch(NamedTuple):
+    """The worker's code does not fit the run's record. The run is left for other code, or else fails with `error`."""
+
+    error: RunError
+    code: str
+    live_code: Set[str]
+    """The versions of the handler that the live workers have."""
+    is_record_longer: bool
+    """True if all that the code did fits, and the record merely goes further."""
+
+
+Next = KeepRunning | Finish | Park | Delegate | Fail | HandOff | HandBack | Mismatch
 
 
 @dataclass(slots=True)
@@ -109,7 +132,11 @@ class Progress(Proposal[RunRecord]):
             if self.is_callback:
                 raise InvalidState("This attempt has completed, so there is nothing more to report.")
         # A worker's heartbeat may have extended the stored lease, so only a remote agent's is judged by the clock here.
-        if run is None or run.lease != lease or (run.is_leased_remotely and (run.lease_until or 0) <= change_set.now):
+        if (
+            run is None
+            or (run.status, run.lease) != ("running", lease)
+            or (run.is_leased_remotely and (run.lease_until or 0) <= change_set.now)
+        ):
             raise LeaseLost("This token no longer holds the run: it was handed out again, stopped, or timed out.")
         return self._move_on(change_set, self._commit_work(change_set, run))
 
@@ -120,8 +147,8 @@ class Progress(Proposal[RunRecord]):
         yield RunOf(self.event.namespace, self.run_id)
         if isinstance(self.next, Finish | Fail):
             yield from lane_lookups(rules, self.event.namespace, self.event.path)
-        if isinstance(self.next, Park) and self.next.path is not None:
-            yield LatestEvent(namespace_of(self.next.path), self.next.path)
+        if isinstance(self.next, Park):
+            yield from wait_lookups(self.event.namespace, self.next.awaited)
         # The actor is not known until the run is read, so the receipts of keyed writes are left to the commit's check.
         for request in self.work.requests:
             yield from request_lookups(rules, Author("", "", self.event), request._replace(key=None))
@@ -138,39 +165,70 @@ class Progress(Proposal[RunRecord]):
         return rows, size + len(result) + sum(len(step.value or "") for step in self.work.steps)
 
     def _commit_work(self, change_set: ChangeSet, run: RunRecord) -> RunRecord:
-        requests, steps, reads = self.work
-        if steps or reads:
-            for step in steps:
-                change_set.append(step)
-            run = run.changed(has_steps=run.has_steps or bool(steps), reads=reads or run.reads)
+        """Stores the entries, reads and writes. The reads of a failed attempt are only for its error fact."""
+        work, requests = self.work, self.work.requests
+        if isinstance(self.next, Fail | HandBack | Mismatch):
+            return run
+        for row in (*work.steps, *work.read_pages):
+            change_set.append(row)
+        stored_reads = work.reads.stored if work.reads else run.reads
+        if work.steps or run.misfit or stored_reads != run.reads:
+            # A question stays open while its run is woken for something else, until its outcome is recorded.
+            awaits = None if any(step.position == run.awaits for step in work.steps) else run.awaits
+            has_steps = run.has_steps or bool(work.steps)
+            run = run.changed(has_steps=has_steps, reads=stored_reads, awaits=awaits, misfit=None)
         if isinstance(self.next, Finish) and run.action_kind == "agents":
             path = f"{run.namespace}/agents/{run.action_id}/results/{run.event_id}"
             requests = [*requests, Request([Change(run.namespace, path, "set", self.next.result_json)])]
+        events: Sequence[StoredEvent] = ()
         if requests:
-            append(change_set, author_of(run, self.event, self.source, self.traceparent), requests)
-        return run
+            author = author_of(run, self.event, work.reads or reads_of(change_set, run), self.source, self.traceparent)
+            events = append(change_set, author, requests)
+        return _update_calls(change_set, run, events, work.closed_calls) if work.steps else run
 
     def _move_on(self, change_set: ChangeSet, run: RunRecord) -> RunRecord:
+        time_used = self.work.time_used
         match self.next:
             case Finish(result_json):
-                return _finish(change_set, run, result_json)
+                return _finish(change_set, run, result_json, time_used)
             case KeepRunning():
                 return change_set.put_run(
                     run, lease_until=max(run.lease_until or 0, lease_end(change_set, run.holder, run.deadline))
                 )
             case Park() as park:
-                return _park(change_set, run, park)
+                return _park(change_set, run, park, time_used)
             case Delegate(call, input_json):
-                return release(change_set, run, call=dumps(call), input=None if input_json == "null" else input_json)
+                input = None if input_json == "null" else input_json
+                return release(change_set, run, time_used=time_used, call=dumps(call), input=input, awaits=None)
             case Fail() as failure:
-                return fail(change_set, run, self.event, failure, self.source)
+                return fail(change_set, run, self.event, failure, self.work.reads, self.source)
             case HandOff():
                 return change_set.put_run(run, holder=None, lease_until=run.deadline)
             case HandBack():
-                return release(change_set, run)
+                return release(change_set, run, time_used=time_used)
+            case Mismatch() as mismatch:
+                return _leave_for_other_code(change_set, run, mismatch) or fail(
+                    change_set, run, self.event, Fail(mismatch.error), self.work.reads
+                )
 
 
-def _finish(change_set: ChangeSet, run: RunRecord, result_json: str) -> RunRecord:
+def _update_calls(
+    change_set: ChangeSet, run: RunRecord, written: Sequence[StoredEvent], closed_paths: Sequence[str]
+) -> RunRecord:
+    """Adds the runs that the written events have called to the run's open calls, and removes the closed ones."""
+    opened = {
+        event.path: run_id(event.id, CALL_SUBSCRIPTION + agent_id)
+        for event in written
+        if (agent_id := called_agent(event.path))
+    }
+    if not opened and not closed_paths:
+        return run
+    calls = {**run.called_runs, **opened}
+    cancel_calls(change_set, run, [calls.pop(path) for path in closed_paths if path in calls])
+    return run.changed(open_calls=dumps(calls) if calls else None)
+
+
+def _finish(change_set: ChangeSet, run: RunRecord, result_json: str, time_used: int | None) -> RunRecord:
     """Completes the run. If it is a called agent that has finished, its result is recorded and the workflow goes on."""
     call, finisher = run.agent_call, f"{run.finisher} {run.lease}" if run.finisher else run.lease
     if call is None:
@@ -182,30 +240,40 @@ def _finish(change_set: ChangeSet, run: RunRecord, result_json: str) -> RunRecor
             change_set, run, node="", position=call.position, kind="result", name=call.node, value_json=result_json
         )
     )
-    return release(change_set, run, call=None, input=None, recall_at=None, finisher=finisher)
-
-
-def _park(change_set: ChangeSet, run: RunRecord, park: Park) -> RunRecord:
-    due_at = park.until
-    if park.path is not None:
-        namespace = namespace_of(park.path)
-        change_set.put_head(namespace, change_set.head(namespace)._replace(awaited=True))
-        # The fact may have been written since the run last looked, and that write could not wake it.
-        latest = change_set.latest(namespace, park.path)
-        if latest is not None and latest.version > park.seen:
-            due_at = change_set.now
-    status = "waiting" if park.prompt is None else "needs_input"
-    timeout = {"time_left": run.timeout} if park.is_polling else {}
     return release(
+        change_set, run, time_used=time_used, call=None, input=None, awaits=None, recall_at=None, finisher=finisher
+    )
+
+
+def _park(change_set: ChangeSet, run: RunRecord, park: Park, time_used: int | None) -> RunRecord:
+    """An attempt that has got as far as parking did not kill its worker, so its earlier losses are forgotten."""
+    question = park.question
+    if park.is_polling:
+        run, time_used = run.changed(time_left=run.timeout), 0
+    run = release(
         change_set,
         run,
-        status=status,
-        due_at=due_at,
-        prompt=park.prompt,
-        awaits=park.awaits,
-        wait_path=park.path,
-        **timeout,
+        "needs_input" if question else "waiting",
+        time_used,
+        due_at=park.until,
+        prompt=question and question.prompt_json,
+        awaits=question and question.position,
+        losses=0,
     )
+    if not park.awaited:
+        return run
+    is_over = store_waits(change_set, run, park.awaited)
+    return change_set.put_run(run, wait_count=len(park.awaited), due_at=change_set.now if is_over else park.until)
+
+
+def _leave_for_other_code(change_set: ChangeSet, run: RunRecord, mismatch: Mismatch) -> RunRecord | None:
+    """Queues the run for a worker with other code, or returns None if there is no hope of one."""
+    since, unfit = run.misfit_so_far or Misfit(change_set.now, [])
+    unfit = sorted({*unfit, mismatch.code})
+    may_wait = (mismatch.is_record_longer or run.misfit is not None) and change_set.now < since + OTHER_CODE_WAIT
+    if not may_wait and mismatch.live_code <= set(unfit):
+        return None
+    return release(change_set, run, time_used=0, misfit=dumps(Misfit(since, unfit)))
 
 
 def outcome_step(
@@ -213,31 +281,6 @@ def outcome_step(
 ) -> StepRecord:
     """Returns the entry of the run's record that holds a person's answer or an agent's result."""
     return StepRecord(
-        run.namespace, run.id, node, position, kind, name, None, "done", run.attempt, value_json, None, change_set.now
-    )
-
-
-@dataclass(slots=True)
-class Reclaim(Proposal[None]):
-    """Proposes to take back a run whose lease was seen to have expired. It does nothing if the run has moved on."""
-
-    waits_if_blocked = False
-
-    event: StoredEvent
-    run_id: str
-    lease: str
-
-    def decide(self, change_set: ChangeSet) -> None:
-        run = change_set.run(self.event.namespace, self.run_id)
-        if run is None or run.lease != self.lease or run.lease_until is None or run.lease_until > change_set.now:
-            return
-        if run.is_leased_remotely and run.lease_until >= run.deadline:
-            fail(change_set, run, self.event, Fail(timeout_error(run)))
-        else:
-            handle_lost_worker(change_set, run, self.event)
-
-    def namespaces(self) -> Sequence[str]:
-        return [self.event.namespace]
-
-    def lookups(self, rules: Rules) -> list[Lookup]:
-        return [RunOf(self.event.namespace, self.run_id)]
+        run.namespace, run.id, node, position, kind, name, None, "done", run.attempt, value_json, None, change_set.now,
+        NO_TURN_YET,
+    )  # fmt: skip

@@ -53,11 +53,24 @@ class RootRunCount(NamedTuple):
         return self.runs > 1 or self.reported
 
 
-class WakeUp(NamedTuple):
-    """Makes every run that waits for `wait_path` due. `namespace` is that of the path, not of the runs."""
+class Wait(NamedTuple):
+    """One thing that a parked run waits for. `namespace` is the run's. A row without a prefix is deleted."""
 
     namespace: str
-    wait_path: str
+    run_id: str
+    number: int
+    prefix: str | None
+    """The awaited path, or the segments of the awaited pattern before its first wildcard."""
+    shape: str | None
+    """An SQL `LIKE` pattern that every awaited path matches."""
+
+
+class WakeUp(NamedTuple):
+    """Makes due every run that waits for `path` under `prefix`. `namespace` is that of the path, not of the runs."""
+
+    namespace: str
+    prefix: str
+    path: str
     due_at: int
 
 

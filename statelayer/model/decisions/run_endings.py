@@ -1,16 +1,23 @@
-"""Ends runs, and decides whether a failed attempt is retried."""
+"""Ends runs and starts them again, and decides whether a failed attempt is retried.
 
+The runs that a run has called and still waits for share its fate: they are cancelled and retried with it.
+"""
+
+from collections.abc import Iterable, Iterator
 from operator import attrgetter
 from typing import Any, NamedTuple
 
 from statelayer.backoff import pause_after
+from statelayer.errors import InvalidState
 from statelayer.model.decisions.change_set import ChangeSet
 from statelayer.model.decisions.lanes import front_of_lane
-from statelayer.model.decisions.leases import release
-from statelayer.model.decisions.triggers import write_error_fact
+from statelayer.model.decisions.leases import NO_LEASE, enqueue, release
+from statelayer.model.decisions.statuses import change_status
+from statelayer.model.decisions.triggers import retry_settings, write_error_fact
 from statelayer.model.events import StoredEvent
+from statelayer.model.read_lists import ReadList
 from statelayer.model.replies import RunError, RunStatus
-from statelayer.model.runs import RunRecord
+from statelayer.model.runs import RunRecord, from_json
 from statelayer.model.times import SECOND
 from statelayer.model.values import dumps
 
@@ -23,53 +30,99 @@ class Fail(NamedTuple):
 
     error: RunError
     status: RunStatus = "failed"
-    reads: str | None = None
-    """The JSON of all that the attempt had read. Its error fact lists that; a retry starts without it."""
+    lingers: bool = False
+    """True if a thread of the attempt is still running. The run then keeps its lease until `give_up_place`."""
 
 
-def end(change_set: ChangeSet, run: RunRecord, status: RunStatus, **fields: Any) -> RunRecord:
-    """Ends the run, and makes the next run of its lane due."""
-    ended = change_set.put_run(
+def end(change_set: ChangeSet, run: RunRecord, status: RunStatus, lingers: bool = False, **fields: Any) -> RunRecord:
+    """Ends the run and its open calls. Unless it lingers, the next run of its lane becomes due."""
+    lingers = lingers or run.is_lingering
+    ended = change_status(
+        change_set,
         run,
-        status=status,
+        status,
         ended_at=max(change_set.now, run.started_at or run.created_at),
         prompt=None,
         awaits=None,
-        lease=None,
         queue=None,
         due_at=None,
-        leased_at=None,
-        lease_until=None,
-        holder=None,
-        wait_path=None,
+        misfit=None,
+        **({} if lingers else NO_LEASE),
         **fields,
     )
-    if run.lane is not None and not run.is_behind_in_lane:
-        behind = min(front_of_lane(change_set, run.namespace, run.lane), key=attrgetter("seq"), default=None)
-        if behind is not None and behind.is_behind_in_lane:
-            change_set.put_run(behind, due_at=change_set.now)
+    if not lingers and not run.is_behind_in_lane:
+        _advance_lane(change_set, run)
+    if run.open_calls:
+        cancel_calls(change_set, run, run.called_runs.values())
     return ended
 
 
+def cancel_calls(change_set: ChangeSet, caller: RunRecord, run_ids: Iterable[str]) -> None:
+    for called in _runs_beside(change_set, caller, run_ids):
+        if not called.has_ended:
+            end(change_set, called, "cancelled", reason="caller_gone")
+
+
 def fail(
-    change_set: ChangeSet, run: RunRecord, event: StoredEvent, failure: Fail, source: str | None = None
+    change_set: ChangeSet,
+    run: RunRecord,
+    event: StoredEvent,
+    failure: Fail,
+    reads: ReadList | None = None,
+    source: str | None = None,
 ) -> RunRecord:
-    """Retries an `execution` error if the subscription asked; otherwise ends the run with its error fact."""
-    if failure.error.type != "execution" or run.failures + 1 >= run.max_attempts:
-        return _give_up(change_set, run, event, failure, source)
-    # Up to a quarter is added, so that runs which fail together are not all retried together.
-    jitter = 1 + (change_set.stamp ^ int(run.id[-4:], 16)) % 256 / 1024
-    backoff = pause_after(run.failures, run.backoff, max(run.backoff, _LONGEST_BACKOFF))
-    due_at, text = change_set.now + int(backoff * jitter), dumps(failure.error.to_dict())
-    return _next_attempt(change_set, run, failures=run.failures + 1, error=text, due_at=due_at)
+    """Retries an `execution` error if the subscription asked; otherwise ends the run with its error fact.
+
+    `reads` is all that the attempt had read, if that is known. The error fact lists it.
+    """
+    error, status, lingers = failure
+    text = dumps(error.to_dict())
+    if error.type != "execution" or run.failures + 1 >= run.max_attempts:
+        run = end(change_set, run, status, lingers, error=text, reason=error.code if status == "exhausted" else None)
+        write_error_fact(change_set, run, event, error, reads, source)
+        return run
+    for called in _runs_beside(change_set, run, run.called_runs.values()):
+        if called.status == "failed" and from_json(called.error)["type"] == "execution" and not called.is_lingering:
+            restart(change_set, called)
+    run = run.changed(attempt=run.attempt + 1, time_left=run.timeout, failures=run.failures + 1, losses=0, error=text)
+    if lingers:
+        return change_status(change_set, run, "pending")
+    return release(change_set, run, due_at=_retry_time(change_set, run))
+
+
+def give_up_place(change_set: ChangeSet, run: RunRecord) -> RunRecord:
+    """Drops the lease of a run that lingered, so that its retry or the next run of its lane can start."""
+    if not run.has_ended:
+        return release(change_set, run, due_at=_retry_time(change_set, run))
+    run = change_set.put_run(run, **NO_LEASE)
+    _advance_lane(change_set, run)
+    return run
 
 
 def handle_lost_worker(change_set: ChangeSet, run: RunRecord, event: StoredEvent) -> RunRecord:
     """Queues a run again after its lease expired. That counts as the run's failure only if it keeps happening."""
     if run.losses + 1 < MAX_LOSSES:
-        return _next_attempt(change_set, run, losses=run.losses + 1)
+        return release(change_set, run, attempt=run.attempt + 1, time_left=run.timeout, losses=run.losses + 1)
     message = f"Its worker was lost {MAX_LOSSES} times. If the run itself kills the worker, mend that and retry it."
-    return _give_up(change_set, run, event, Fail(RunError("execution", "crashed", message)))
+    error = RunError("execution", "crashed", message)
+    run = end(change_set, run, "failed", error=dumps(error.to_dict()))
+    write_error_fact(change_set, run, event, error)
+    return run
+
+
+def restart(change_set: ChangeSet, run: RunRecord) -> RunRecord:
+    """Queues an ended run again with its subscription's present timeout and retries, which may have been corrected."""
+    if run.is_lingering:
+        raise InvalidState(f"The run {run.id} timed out, but its thread is still running. Retry once that has ended.")
+    for called in _runs_beside(change_set, run, run.called_runs.values()):
+        if called.has_ended and called.status != "completed":
+            restart(change_set, called)
+    subscription = change_set.rules.subscription(run.subscription_id)
+    settings = retry_settings(subscription.spec) if subscription else {"time_left": run.timeout}
+    again = run.changed(
+        attempt=run.attempt + 1, failures=0, losses=0, reason=None, error=None, ended_at=None, **settings
+    )
+    return enqueue(change_set, again)
 
 
 def timeout_error(run: RunRecord) -> RunError:
@@ -77,15 +130,19 @@ def timeout_error(run: RunRecord) -> RunError:
     return RunError("execution", "timeout", message)
 
 
-def _next_attempt(change_set: ChangeSet, run: RunRecord, **fields: Any) -> RunRecord:
-    return release(change_set, run, attempt=run.attempt + 1, time_left=run.timeout, **fields)
+def _retry_time(change_set: ChangeSet, run: RunRecord) -> int:
+    # Up to a quarter is added, so that runs which fail together are not all retried together.
+    jitter = 1 + (change_set.stamp ^ int(run.id[-4:], 16)) % 256 / 1024
+    backoff = pause_after(run.failures - 1, run.backoff, max(run.backoff, _LONGEST_BACKOFF))
+    return change_set.now + int(backoff * jitter)
 
 
-def _give_up(
-    change_set: ChangeSet, run: RunRecord, event: StoredEvent, failure: Fail, source: str | None = None
-) -> RunRecord:
-    error, status, reads = failure
-    reason = error.code if status == "exhausted" else None
-    run = end(change_set, run, status, error=dumps(error.to_dict()), reason=reason)
-    write_error_fact(change_set, run.changed(reads=reads or run.reads), event, error, source)
-    return run
+def _advance_lane(change_set: ChangeSet, ended: RunRecord) -> None:
+    if ended.lane is not None:
+        behind = min(front_of_lane(change_set, ended.namespace, ended.lane), key=attrgetter("seq"), default=None)
+        if behind is not None and behind.is_behind_in_lane:
+            change_set.put_run(behind, due_at=change_set.now)
+
+
+def _runs_beside(change_set: ChangeSet, run: RunRecord, ids: Iterable[str]) -> Iterator[RunRecord]:
+    return filter(None, (change_set.run(run.namespace, id) for id in ids))

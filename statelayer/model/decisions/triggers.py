@@ -5,17 +5,20 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
 
+from statelayer.model.calls import CALL_SUBSCRIPTION, called_agent
 from statelayer.model.conditions import event_scope
 from statelayer.model.decisions.change_set import ChangeSet
 from statelayer.model.decisions.hash_chain import AFTER_ERROR, FIRST_ERROR, Author, append_event, time_of
 from statelayer.model.decisions.lanes import lane_of
 from statelayer.model.decisions.leases import enqueue, lease_to_a_local_worker
-from statelayer.model.decisions.lookups import EventAt, Lookup, RootRunCountOf, RunOf
+from statelayer.model.decisions.lookups import EventAt, Lookup, ReadPagesOf, RootRunCountOf, RunOf
 from statelayer.model.decisions.proposals import Proposal
 from statelayer.model.decisions.rows import RootRunCount
+from statelayer.model.decisions.statuses import change_status
 from statelayer.model.definitions.subscriptions import Subscription
 from statelayer.model.events import StoredEvent
 from statelayer.model.ids import run_id
+from statelayer.model.read_lists import ReadList, is_reference, parse_read_list
 from statelayer.model.replies import RunError
 from statelayer.model.rules import DefinitionVersion, Rules
 from statelayer.model.runs import RunRecord
@@ -117,6 +120,7 @@ def _create_run(
         created_at=max(change_set.now, event.at_micros),
         lane=lane_of(subscription, event.path),
         traceparent=trace,
+        input=event.value_json if subscription.id.startswith(CALL_SUBSCRIPTION) and called_agent(event.path) else None,
         **retry_settings(spec),
     )
     root, count = root_lookup(event), _root_run_count(change_set, event)
@@ -160,27 +164,41 @@ def _suppress(
 ) -> None:
     """Stores the run as ended without starting it, and writes an error fact if `report` is true."""
     error = RunError("business", reason, message)
-    run = change_set.put_run(
-        run, status="suppressed", attempt=0, reason=reason, error=dumps(error.to_dict()), ended_at=run.created_at
+    run = change_status(
+        change_set, run, "suppressed", attempt=0, reason=reason, error=dumps(error.to_dict()), ended_at=run.created_at
     )
     if report:
         write_error_fact(change_set, run, event, error)
 
 
-def author_of(run: RunRecord, event: StoredEvent, source: str | None = None, traceparent: str | None = None) -> Author:
+def reads_of(change_set: ChangeSet, run: RunRecord) -> ReadList:
+    """Returns all that the run had read as of its last commit."""
+    pages = change_set.stored(ReadPagesOf(run.namespace, run.id)) if is_reference(run.reads) else None
+    return parse_read_list(run.namespace, run.id, run.reads, pages or ())
+
+
+def author_of(
+    run: RunRecord, event: StoredEvent, reads: ReadList, source: str | None = None, traceparent: str | None = None
+) -> Author:
     """Returns the author of a run's writes: its workflow, or the agent that is working on it."""
     kind, id = run.next_action
     actor, usual = (f"agent:{id}", "agent") if kind == "agents" else (f"workflow:{id}", "workflow_node")
-    return Author(actor, source or usual, event, run.trigger_json, run.reads, traceparent or run.traceparent)
+    trace = traceparent or run.traceparent
+    return Author(actor, source or usual, event, run.trigger_json, reads.json, trace, reads.reference)
 
 
 def write_error_fact(
-    change_set: ChangeSet, run: RunRecord, event: StoredEvent, error: RunError, source: str | None = None
+    change_set: ChangeSet,
+    run: RunRecord,
+    event: StoredEvent,
+    error: RunError,
+    reads: ReadList | None = None,
+    source: str | None = None,
 ) -> None:
     """Writes the fact that reports a run's failure. No policy or limit applies, so that it can always be stored."""
     value = {"error": error.to_dict(), "runId": run.id, "subscriptionId": run.subscription_id, "attempts": run.attempt}
     change = own_change(f"{run.namespace}/{run.action_kind}/{run.action_id}/errors/{event.id}", value)
-    author = author_of(run.changed(call=None), event, None if run.call else source)
+    author = author_of(run.changed(call=None), event, reads or reads_of(change_set, run), None if run.call else source)
     previous = change_set.latest(change.namespace, change.path)
     version, at = previous.version + 1 if previous else 1, time_of(change_set, author, {change.namespace})
     fact = append_event(change_set, author, change, change.value_json, version, at, index=0, is_error=True)

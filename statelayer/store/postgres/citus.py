@@ -4,12 +4,14 @@ Citus cannot join a list of keys with a sharded table, so here a statement goes 
 routed straight to its shard. Every commit takes locks before it decides.
 """
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
 import asyncpg
-from sqlalchemy import ARRAY, BinaryExpression, BindParameter, any_, bindparam
+import sqlalchemy
+from sqlalchemy import ARRAY, BinaryExpression, BindParameter, Table, any_, bindparam
 from sqlalchemy.sql.visitors import replacement_traverse
 
 from statelayer.errors import ConfigurationError
@@ -83,28 +85,46 @@ def _for_any_key(query: Query, name: str) -> Query:
     return Query(statement)
 
 
+_HAS_CITUS = "SELECT to_regclass('pg_dist_partition') IS NOT NULL"
+_IS_DISTRIBUTED = "SELECT true FROM pg_dist_partition WHERE logicalrelid = to_regclass('{}')"
+# The triggers that keep the log append-only look at one row, so they are safe on a shard.
+_ALLOW_TRIGGERS = "SET LOCAL citus.enable_unsafe_triggers = on"
+_SHARDED = [heads, *(table for table in metadata.sorted_tables if "namespace" in table.c and table is not heads)]
+
+
 async def is_distributed(connection: Connection) -> bool:
-    if not await connection.fetchval("SELECT to_regclass('pg_dist_partition') IS NOT NULL"):
-        return False
-    return bool(
-        await connection.fetchval("SELECT true FROM pg_dist_partition WHERE logicalrelid = to_regclass('state_heads')")
-    )
+    return bool(await connection.fetchval(_HAS_CITUS) and await connection.fetchval(_IS_DISTRIBUTED.format(heads.name)))
 
 
 async def distribute(connection: Connection) -> None:
-    """In the caller's transaction, with the rows that are there."""
+    """Shards the tables in the caller's transaction, with the rows that are there."""
     if await is_distributed(connection):
         return
     if not await connection.fetchval("SELECT true FROM pg_extension WHERE extname = 'citus'"):
         raise ConfigurationError("This database has no Citus. Run CREATE EXTENSION citus, and add its worker nodes.")
-    tables = [heads, *(table for table in metadata.sorted_tables if "namespace" in table.c and table is not heads)]
     try:
-        # The trigger that keeps the log append-only looks at one row, so it is safe on a shard.
-        await connection.execute("SET LOCAL citus.enable_unsafe_triggers = on")
-        for table in tables:
-            beside = "none" if table is heads else heads.name
-            await connection.execute(
-                f"SELECT create_distributed_table('{table.name}', 'namespace', colocate_with => '{beside}')"
-            )
+        await connection.execute(_ALLOW_TRIGGERS)
+        for table in _SHARDED:
+            await connection.execute(_distribution_of(table))
     except asyncpg.PostgresError as error:
         raise ConfigurationError(f"Citus cannot distribute the tables: {error}") from None
+
+
+@contextmanager
+def distributing_new_tables(connection: sqlalchemy.Connection) -> Iterator[None]:
+    """Surrounds a migration. If the database is distributed, the tables that the migration adds are sharded too."""
+    run = connection.exec_driver_sql
+    is_sharded = run(_HAS_CITUS).scalar() and run(_IS_DISTRIBUTED.format(heads.name)).scalar()
+    if is_sharded:
+        run(_ALLOW_TRIGGERS)
+        # Citus changes functions and tables in one transaction only if it uses one connection to each node.
+        run("SET LOCAL citus.multi_shard_modify_mode = 'sequential'")
+    yield
+    for table in _SHARDED if is_sharded else ():
+        if not run(_IS_DISTRIBUTED.format(table.name)).scalar():
+            run(_distribution_of(table))
+
+
+def _distribution_of(table: Table) -> str:
+    beside = "none" if table is heads else heads.name
+    return f"SELECT create_distributed_table('{table.name}', 'namespace', colocate_with => '{beside}')"

@@ -26,13 +26,14 @@ from sqlalchemy import Table
 from statelayer.model.decisions.lookups import LatestEvent, ReceiptOf, RootRunCountOf
 from statelayer.model.decisions.plan import Plan
 from statelayer.model.decisions.rows import HeadRow, Rows
-from statelayer.store.changes import TABLE_CHANGES, Delete, TableChange, Update, Upsert, table_changes
+from statelayer.store.changes import TABLE_CHANGES, Delete, TableChange, Upsert, Wake, table_changes
 from statelayer.store.database import BRIEF_LOCK_WAIT
 from statelayer.store.postgres import locks
 from statelayer.store.postgres.dialect import DIALECT
 from statelayer.store.postgres.packing import pack, unpack
 from statelayer.store.query import Row, on_conflict_update, sql_type
 from statelayer.store.schema import events, receipts, roots
+from statelayer.store.waking import waking_statement
 
 TypedColumns = Sequence[tuple[str, str]]
 
@@ -151,11 +152,13 @@ def statement_text(parts: tuple[Part, ...], is_packed: bool, is_one_namespace: b
 
     sources = {change: f"{names[change]} WHERE {accepted}" for change in changes}
     clauses += [f"change_{index} AS ({_changing(change, sources)})" for index, change in enumerate(changes)]
-    updated = [f"EXISTS (SELECT FROM change_{index})" for index, it in enumerate(changes) if isinstance(it, Update)]
+    updated = [f"EXISTS (SELECT FROM change_{index})" for index, it in enumerate(changes) if isinstance(it, Wake)]
     return f"WITH {', '.join(clauses)} SELECT {failed}, {' OR '.join(updated) or 'false'}, clock_timestamp()"
 
 
 def _columns_of(part: Part) -> TypedColumns:
+    if isinstance(part, Wake):
+        return [*((name, "TEXT") for name in part.columns[:-1]), *_typed(part.table, ["due_at"])]
     return part.columns if isinstance(part, Check) else _typed(part.table, part.columns)
 
 
@@ -185,7 +188,7 @@ def _checking(checks: Sequence[Check], names: dict[Part, str]) -> list[str]:
             f" UNION ALL SELECT namespace FROM {names[_MEMBER]} WHERE (unit IN (SELECT unit FROM failed)) IS TRUE"
         )
     return [
-        f"epoch AS MATERIALIZED (SELECT CASE WHEN state_epoch() = $1 THEN {wait_briefly} END AS is_current)",
+        f"epoch AS MATERIALIZED (SELECT CASE WHEN state_locked_epoch() = $1 THEN {wait_briefly} END AS is_current)",
         f"failed AS MATERIALIZED ({' UNION ALL '.join(failures)})",
         f"rejected AS ({rejected})",
     ]
@@ -198,15 +201,12 @@ def _changing(change: TableChange, sources: dict[TableChange, str]) -> str:
     def values(column: str, source: str = source) -> str:
         return f'ARRAY(SELECT "{column}" FROM {source})'
 
-    if isinstance(change, Update):
+    if isinstance(change, Wake):
         # One statement may not change a row twice. The decision has updated the rows that it writes itself, so they are
         # left out here, but only if they are accepted: the row of a rejected namespace still needs this update.
         others = [it for it in sources if it.table is table and it is not change]
         unchanged = "".join(f" AND id <> ALL ({values('id', sources[it])})" for it in others)
-        matches = f"{change.where} = ANY ({values(change.where)}) AND {change.where} IS NOT NULL"
-        return (
-            f"UPDATE {table.name} SET {change.sets} = ({values(change.sets)})[1] WHERE {matches}{unchanged} RETURNING 1"
-        )
+        return waking_statement(source, unchanged)
     if isinstance(change, Delete) and change.unique_column:
         return f"DELETE FROM {table.name} WHERE {change.unique_column} = ANY ({values(change.unique_column)})"
     if isinstance(change, Delete):

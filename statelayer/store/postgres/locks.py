@@ -7,7 +7,7 @@ also locks the head row of each namespace that it writes or reads.
 from statelayer.model.hashing import GENESIS
 
 # This is an advisory lock because those are fair: unlike with a row lock, busy writers cannot starve an exclusive
-# waiter. The function `state_epoch()` takes it in shared mode, so the number is part of the schema.
+# waiter. The function `state_locked_epoch()` takes it in shared mode, so the number is part of the schema.
 _DEFINITIONS = 0x5374_6174_6501
 
 # Optimistic commits that only read a namespace share its row lock, and PostgreSQL lets new sharers pass a waiting
