@@ -26,8 +26,9 @@ from statelayer.model.values import dumps, encode_value, loads
 from statelayer.model.writes import Guards, Request, check_change, check_options, check_request
 from statelayer.runtime import reads, waits
 from statelayer.runtime.calls import call
-from statelayer.runtime.failures import RunFailure, deserialize_exception, serialize_exception
+from statelayer.runtime.failures import RunFailure
 from statelayer.runtime.journal import Journal, ReplayPoint, recorded_value
+from statelayer.runtime.stored_exceptions import deserialize_exception, serialize_exception
 from statelayer.runtime.tasks import Moment, TaskTree
 from statelayer.state import State
 

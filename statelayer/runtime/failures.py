@@ -1,14 +1,10 @@
-"""Classifies the errors that fail a run, and stores a step's exception so that a replay can raise it again.
+"""Classifies the errors that fail a run.
 
 A run's error has one of three types. `validation` means that its input or its code is wrong, `business` that a rule or
 the handler said no, and `execution` that something else went wrong. Only `execution` errors are ever retried.
 """
 
-from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
-
-from pydantic import ValidationError
 
 from statelayer.errors import (
     BudgetExhausted,
@@ -73,47 +69,6 @@ def failure_of(error: BaseException) -> Fail:
     if isinstance(error, InvalidInput | TooLarge | Forbidden):
         return failure_of_refusal(error)
     return Fail(run_error("execution", "exception", f"{type(error).__name__}: {_text_of(error)}"))
-
-
-def serialize_exception(error: Exception) -> dict[str, Any]:
-    """Converts a step's exception to JSON for the record: its class and base classes, its message and its code."""
-    kinds = [[kind.__module__, kind.__qualname__] for kind in type(error).__mro__ if issubclass(kind, Exception)]
-    code = getattr(error, "code", None)
-    message = run_error("execution", "", _text_of(error)).message
-    return {
-        "classes": kinds,
-        "message": message,
-        "code": code if isinstance(code, str) and code.isprintable() else None,
-    }
-
-
-def deserialize_exception(recorded: dict[str, Any]) -> Exception:
-    """Rebuilds a recorded exception, so that on a replay the same `except` clause catches it.
-
-    It uses the most specific of the recorded classes that is already loaded. It imports nothing and runs no `__init__`,
-    so stored data cannot choose code to execute.
-    """
-    known = {(kind.__module__, kind.__qualname__): kind for kind in _subclasses_of(Exception)}
-    for kind in filter(None, (known.get((module, name)) for module, name in recorded["classes"])):
-        if kind is ValidationError:
-            return ValidationError.from_exception_data(recorded["message"], [])
-        with suppress(TypeError):
-            error = kind.__new__(kind)
-            error.args = (recorded["message"],)
-            vars(error).update(detail=recorded["message"], message=recorded["message"], fields={})
-            vars(error).update({"code": recorded["code"]} if recorded["code"] else {})
-            return error
-    return Exception(recorded["message"])
-
-
-def _subclasses_of(kind: type[Exception]) -> Iterator[type[Exception]]:
-    """Yields a class and all of its subclasses, direct or not.
-
-    Two classes can share a name, as when a function defines one each time it runs. The newer is then yielded later.
-    """
-    yield kind
-    for subclass in type.__subclasses__(kind):
-        yield from _subclasses_of(subclass)
 
 
 def _text_of(error: BaseException) -> str:
