@@ -9,8 +9,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from statelayer.model.events import Event
+from statelayer.model.events import Event, EventDocument
 from statelayer.model.fields import MISSING, Field, Scope
+from statelayer.model.times import Instant, instant_of
 from statelayer.model.values import excerpt, json_equal
 
 Test = Callable[[Any, Any], bool]
@@ -25,11 +26,13 @@ def _on_strings(test: Test) -> Test:
 
 
 def _ordered(test: Test) -> Test:
-    """Restricts an ordering to two numbers or two strings. Any other pair compares as false instead of raising."""
-    strings = _on_strings(test)
-    return lambda found, wanted: (
-        test(found, wanted) if _is_number(found) and _is_number(wanted) else strings(found, wanted)
-    )
+    """Restricts an ordering to two numbers, instants or strings. Any other pair is false instead of raising."""
+
+    def ordered(found: Any, wanted: Any) -> bool:
+        are_numbers = _is_number(found) and _is_number(wanted)
+        return (are_numbers or (type(found) is type(wanted) and type(found) in (str, Instant))) and test(found, wanted)
+
+    return ordered
 
 
 def _is_in(found: Any, listed: Any) -> bool:
@@ -56,6 +59,24 @@ _TESTS: dict[str, Test] = {
 OPS = (*_TESTS, "exists", "changed")
 
 
+def _is_time_of_event(field: Field | None, scope: Scope) -> bool:
+    """True for the `at` of a real event, wherever the scope has it, and not for a value's own field of that name."""
+    if field is None or field.steps[-1:] != ("at",):
+        return False
+    return isinstance(field._replace(steps=field.steps[:-1]).find(scope), EventDocument)
+
+
+def _as_instants(op: str, found: Any, wanted: Any) -> tuple[Any, Any]:
+    """Replaces the RFC 3339 times in the operands with instants, unless the operator is to work on their text."""
+    if op in ("in", "nin") and isinstance(wanted, list):
+        return instant_of(found), [instant_of(item) or item for item in wanted]
+    if op == "contains" and isinstance(found, list):
+        return [instant_of(item) or item for item in found], instant_of(wanted)
+    if op in ("eq", "ne", "gt", "gte", "lt", "lte") and all(instants := (instant_of(found), instant_of(wanted))):
+        return instants
+    return found, wanted
+
+
 @dataclass(frozen=True, slots=True)
 class Comparison:
     """Compares a field with the constant `value` or, if `other` is set, with that second field."""
@@ -75,6 +96,8 @@ class Comparison:
             return not json_equal(found, wanted)
         if found is MISSING or wanted is MISSING:
             return self.op in ("ne", "nin")
+        if _is_time_of_event(self.field, scope) or _is_time_of_event(self.other, scope):
+            found, wanted = _as_instants(self.op, found, wanted)
         return _TESTS[self.op](found, wanted)
 
     def report(self, scope: Scope) -> str:
@@ -130,6 +153,11 @@ def uses_previous(condition: Condition) -> bool:
     if isinstance(condition, Comparison):
         return any(field and field.root == "previous" for field in (condition.field, condition.other))
     return any(map(uses_previous, condition.terms if isinstance(condition, Junction) else [condition.term]))
+
+
+def with_times_as_text(scope: Scope) -> Scope:
+    """Returns a scope in which `$event.at` and `$previous.at` compare as text, as they did in release 0.1."""
+    return {root: dict(value) if isinstance(value, EventDocument) else value for root, value in scope.items()}
 
 
 def _shown(value: Any) -> str:

@@ -30,7 +30,8 @@ class EventDocument(dict[str, Any]):
     """An event as a JSON object.
 
     The class is a marker. A path template may insert several segments only from the `path` or `namespace` of a real
-    event, and never from a user's value that happens to have keys of those names.
+    event, and a condition treats only a real event's `at` as a time. Neither applies to a user's value that happens to
+    have keys of those names.
     """
 
     __slots__ = ()

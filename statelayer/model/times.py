@@ -3,6 +3,7 @@
 import re
 from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
+from typing import NamedTuple
 
 from statelayer.errors import InvalidRequest
 from statelayer.model.paths import quoted
@@ -13,6 +14,30 @@ Time = datetime | date | str
 _UNIX_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 _TIME = re.compile(r"(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+ -]\d\d(?::?\d\d)?)?)?", re.ASCII)
+_RFC_3339 = re.compile(
+    r"(\d{4}-\d\d-\d\d[T ](?:[01]\d|2[0-3]):\d\d):([0-5]\d|60)(?:\.(\d+))?(Z|[+-]\d\d:[0-5]\d)",
+    re.ASCII | re.IGNORECASE,
+)
+
+
+class Instant(NamedTuple):
+    """An RFC 3339 time in a form that compares exactly, with a leap second or any number of decimals."""
+
+    minute: int
+    second: int
+    decimals: str
+    """The digits after the point, without zeros at the end. As text they sort as their fractions do."""
+
+
+def instant_of(value: object) -> Instant | None:
+    """Returns the instant that RFC 3339 text names, or None for anything else, such as a time without an offset."""
+    if not isinstance(value, str) or (parts := _RFC_3339.fullmatch(value)) is None:
+        return None
+    try:
+        minute = datetime.fromisoformat(f"{parts[1]}{parts[4]}".upper())
+    except ValueError:
+        return None
+    return Instant(to_micros(minute), int(parts[2]), (parts[3] or "").rstrip("0"))
 
 
 def parse_time(time: Time, what: str = "time") -> int:

@@ -5,10 +5,11 @@ from itertools import islice
 from typing import Any
 
 from statelayer.errors import InvalidRequest, NotFound
-from statelayer.model.conditions import deciding_comparisons, event_scope
+from statelayer.model.conditions import Condition, deciding_comparisons, event_scope, with_times_as_text
 from statelayer.model.decisions.hash_chain import FIRST_ERROR
 from statelayer.model.definitions.subscriptions import Subscription
 from statelayer.model.events import Event, StoredEvent
+from statelayer.model.fields import Scope
 from statelayer.model.ids import parse_id
 from statelayer.model.lineage import lineage_of_event, lineage_of_namespace
 from statelayer.model.paths import is_reserved, parse_namespace, quoted, task_namespace
@@ -117,12 +118,34 @@ def _explain(
         is_erased = event.redacted or (previous is not None and previous.redacted)
         if is_erased and run is None:
             return Explanation(id, False, "condition", "The condition was false. The value has been redacted since.")
-        if not is_erased and not condition.holds(scope):
-            failed = [comparison.report(scope) for comparison in islice(deciding_comparisons(condition, scope), 20)]
-            return Explanation(id, False, "condition", "; ".join(failed) or "An `any` of nothing is false.")
+        has_run = run is not None and run.subscription_version == subscription.version
+        if not is_erased and (reason := _why_false(condition, scope, has_run)):
+            return Explanation(id, False, "condition", reason)
     if event.errors != FIRST_ERROR and event.depth >= spec.max_trigger_depth:
         detail = f"$event.depth lt {spec.max_trigger_depth} is false: $event.depth is {event.depth}"
         return Explanation(id, False, "max_trigger_depth", detail)
     if run is not None and run.reason == "max_runs_per_root":
         return Explanation(id, False, "max_runs_per_root", f"The root event {event.root_id} had led to too many runs.")
     return Explanation(id, True, "fired", f"It made the run {run.id}, now {run.status}." if run else "It made a run.")
+
+
+def _why_false(condition: Condition, scope: Scope, has_run: bool) -> str | None:
+    """Says why the condition was false when the event was written, or returns None if it held.
+
+    Release 0.1 compared an event's time as text, and an event does not say which release wrote it. Where the two ways
+    of comparing disagree, the presence of a run tells which was used.
+    """
+    as_text = with_times_as_text(scope)
+    holds, held_as_text = condition.holds(scope), condition.holds(as_text)
+    if holds == held_as_text:
+        return None if holds else _failed_comparisons(condition, scope)
+    if has_run:
+        return None
+    if holds:
+        return f"{_failed_comparisons(condition, as_text)}. Times were compared as text when this event was written."
+    return _failed_comparisons(condition, scope)
+
+
+def _failed_comparisons(condition: Condition, scope: Scope) -> str:
+    failed = [comparison.report(scope) for comparison in islice(deciding_comparisons(condition, scope), 20)]
+    return "; ".join(failed) or "An `any` of nothing is false."
