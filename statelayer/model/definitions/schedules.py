@@ -1,31 +1,25 @@
-"""The definition of a schedule, and the calculation of its ticks: the times at which its cron expression matches."""
+"""The definition of a schedule, with its ticks and the period that each of them writes."""
 
-from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta, timezone
 from functools import cached_property
 from itertools import takewhile
 from typing import Any, ClassVar, Self
 from zoneinfo import ZoneInfo, available_timezones
 
 import isodate
-from cronsim import CronSim, CronSimError
+from cronsim import CronSimError
 from pydantic import field_validator, model_validator
 
+from statelayer.model.definitions.cron import Cron
 from statelayer.model.definitions.spec import TopSpec, with_value_errors
 from statelayer.model.names import suggestion
 from statelayer.model.paths import is_reserved, is_run_output, parse_path
-from statelayer.model.times import SECOND, to_datetime, to_micros
+from statelayer.model.times import SECOND, to_micros
 
 MAX_CATCH_UP = 100
-_CRON_ALIASES = {
-    "@yearly": "0 0 1 1 *",
-    "@annually": "0 0 1 1 *",
-    "@monthly": "0 0 1 * *",
-    "@weekly": "0 0 * * 0",
-    "@daily": "0 0 * * *",
-    "@midnight": "0 0 * * *",
-    "@hourly": "0 * * * *",
-}
+# A period's format gives the same text for these two only if it shows neither a time of day nor an offset.
+_MORNING = datetime(2026, 1, 1, tzinfo=UTC)
+_EVENING = datetime(2026, 1, 1, 23, 59, 59, tzinfo=timezone(timedelta(hours=1)))
 
 
 class Schedule(TopSpec):
@@ -48,7 +42,7 @@ class Schedule(TopSpec):
     @classmethod
     def _is_cron(cls, cron: str) -> str:
         try:
-            CronSim(_CRON_ALIASES.get(cron, cron), datetime(2026, 1, 1, tzinfo=UTC))
+            Cron(cron, ZoneInfo("UTC"))
         except CronSimError as error:
             raise ValueError(f"{error}. Give five fields, as in '0 9 1 * *', or six with seconds first.") from None
         return cron
@@ -82,7 +76,7 @@ class Schedule(TopSpec):
         return self
 
     def next_tick(self, after: int) -> int | None:
-        return next(self._ticks(after), None)
+        return next(self._cron.ticks(after), None)
 
     def ticks_between(self, after: int, until: int) -> list[int]:
         """Returns the ticks later than `after` and up to `until`, oldest first, but only the latest `MAX_CATCH_UP`.
@@ -92,29 +86,46 @@ class Schedule(TopSpec):
         span = 120 * SECOND
         while True:
             start = max(after, until - span)
-            ticks = list(takewhile(until.__ge__, self._ticks(start)))
+            ticks = list(takewhile(until.__ge__, self._cron.ticks(start)))
             if len(ticks) >= MAX_CATCH_UP or start == after:
                 return ticks[-MAX_CATCH_UP:]
             span *= 2
 
     def period_of(self, tick: int) -> str:
         """Returns the text that replaces `{period}` for this tick."""
-        local = to_datetime(tick).astimezone(self._zone)
-        moved: datetime = local + isodate.parse_duration(self.period_offset) if self.period_offset else local
-        return moved.strftime(self.period)
+        local = self._cron.local_time(tick)
+        return (self._moved(local, self.period_offset) if self.period_offset else local).strftime(self.period)
 
     def fact(self, period: str) -> tuple[str, Any]:
         """Returns the path and the value to write for a period."""
         return _with_period(self.path, period), _with_period(self.value, period)
 
-    def _ticks(self, after: int) -> Iterator[int]:
-        start = to_datetime(after).astimezone(self._zone)
-        # When the clocks go back, an hour repeats, and the next wall-clock match can be an instant that has passed.
-        return filter(after.__lt__, map(to_micros, CronSim(_CRON_ALIASES.get(self.cron, self.cron), start)))
+    def _moved(self, local: datetime, offset: str) -> datetime:
+        """Adds the offset's years, months and days on the calendar, and its hours, minutes and seconds as elapsed time.
+
+        A period that shows no time of day is moved on the calendar alone. Otherwise `-PT24H` from each midnight would
+        pass over the day that has 23 hours.
+        """
+        whole = isodate.parse_duration(offset)
+        if _MORNING.strftime(self.period) == _EVENING.strftime(self.period):
+            day: datetime = local + whole
+            return day
+        elapsed = _time_part(offset)
+        on_the_calendar: datetime = (local + (whole - elapsed)).replace(fold=local.fold)
+        return (on_the_calendar.astimezone(UTC) + elapsed).astimezone(local.tzinfo)
 
     @cached_property
-    def _zone(self) -> ZoneInfo:
-        return ZoneInfo(self.timezone)
+    def _cron(self) -> Cron:
+        return Cron(self.cron, ZoneInfo(self.timezone))
+
+
+def _time_part(duration: str) -> timedelta:
+    """Returns what follows the `T` of an ISO 8601 duration. isodate itself does not tell `PT24H` from `P1D`."""
+    time = duration.partition("T")[2]
+    if not time.endswith(("H", "M", "S")):
+        return timedelta()
+    elapsed: timedelta = isodate.parse_duration(f"PT{time}")
+    return -elapsed if duration.startswith("-") else elapsed
 
 
 def _with_period(value: Any, period: str) -> Any:
