@@ -202,7 +202,7 @@ def printed(value: Any, convert: Callable[[Any], str] = str) -> str:
         return "(its message cannot be printed)"
 
 
-def _newest_class(base: type, module: str, name: str) -> Any:
+def _newest_class(base: type[Any], module: str, name: str) -> Any:
     found = [kind for kind in loaded_subclasses(base) if kind.__qualname__ == name and kind.__module__ == module]
     return found[-1] if found else None
 

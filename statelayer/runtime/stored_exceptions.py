@@ -142,7 +142,7 @@ class _ExceptionDecoder(DataDecoder):
 
     def exception_of(self, record: dict[str, Any]) -> Exception:
         text = self.decode(record.get("text", record["message"]))
-        parts = {
+        parts: dict[str, Any] = {
             **{name: list(map(self.decode, record[name])) for name in ("args", "group") if name in record},
             **{name: self._dict(record[name]) for name in ("slots", "attributes")},
             **{name: self.decode(record.get(name)) for name in ("cause", "title")},
@@ -154,8 +154,9 @@ class _ExceptionDecoder(DataDecoder):
         if shown == text or (record.get("isTextCut") and shown[:50] == text[:50]):
             return error
         # Its `__str__` needs something that was not stored. Only a subclass can make it print as it did.
+        kind: type = type(error)
         with suppress(TypeError):
-            if (lookalike := _rebuilt(_with_recorded_text(type(error)), parts, text)) is not None:
+            if (lookalike := _rebuilt(_with_recorded_text(kind), parts, text)) is not None:
                 vars(lookalike)["_recorded_text"] = text
                 return lookalike
         return error
