@@ -27,6 +27,7 @@ def serve(host: str, port: int, app: str | None, no_worker: bool, log_level: str
 async def _serve(url: str, app: App | None, host: str, port: int, with_worker: bool, stop: asyncio.Event) -> None:
     import statelayer_api
     from statelayer.logs import logger
+    from statelayer.operations.embedded import Embedded
 
     def announce(address: str) -> None:
         logger(__name__).info("serving", url=address, worker=with_worker)
@@ -39,5 +40,6 @@ async def _serve(url: str, app: App | None, host: str, port: int, with_worker: b
 
             await running.enter_async_context(Worker(state, app))
         elif app:
-            await state.apply(app.definitions)
+            assert isinstance(state, Embedded)
+            await state.apply_app_definitions(app.definitions)
         await statelayer_api.serve(state, host=host, port=port, stop=stop, on_ready=announce)

@@ -4,9 +4,9 @@ from typing import Any, Self
 
 from statelayer.engine.engine import Engine
 from statelayer.model.access import OWNER, Caller
+from statelayer.operations.app_definitions import AppDefinitionOperations
 from statelayer.operations.backfills import BackfillOperations
 from statelayer.operations.causation import CausationOperations
-from statelayer.operations.definitions import DefinitionOperations
 from statelayer.operations.events import EventOperations
 from statelayer.operations.exports import ExportOperations
 from statelayer.operations.facts import FactOperations
@@ -26,7 +26,7 @@ class Embedded(
     WriteOperations,
     FactOperations,
     EventOperations,
-    DefinitionOperations,
+    AppDefinitionOperations,
     BackfillOperations,
     PullAgentOperations,
     CausationOperations,

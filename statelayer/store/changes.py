@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import Table
 
-from statelayer.model.decisions.rows import HeadRow, Receipt, RootRunCount, Rows, WakeUp
+from statelayer.model.decisions.rows import HeadRow, Receipt, RootRunCount, Rows, WakeUp, WorkerReceipt
 from statelayer.model.events import StoredEvent
 from statelayer.model.runs import RunRecord, StepRecord
 from statelayer.store.schema import current, events, heads, outbox, receipts, roots, runs, steps
@@ -97,6 +97,7 @@ TABLE_CHANGES: Sequence[TableChange] = (
     Upsert(current, upserted(StoredEvent, lambda event: event.op != "delete"), attributes=_EVENT),
     Delete(current, upserted(StoredEvent, lambda event: event.op == "delete")),
     Insert(receipts, upserted(Receipt)),
+    Upsert(receipts, upserted(WorkerReceipt)),
     Upsert(roots, upserted(RootRunCount, lambda count: count.is_stored)),
     # A run is in `outbox` until it ends and in `runs` afterwards. A retry moves it back.
     Upsert(outbox, upserted(RunRecord, lambda run: not run.has_ended)),

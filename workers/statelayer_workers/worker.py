@@ -47,7 +47,7 @@ class Worker:
     async def __aenter__(self) -> Self:
         engine, recovery = self._engine, Recovery(self._engine, self._slots, self._executors)
         self._executors.load("nodes", "python")
-        await self._state.apply(self._app.definitions)
+        await self._state.apply_app_definitions(self._app.definitions)
         await engine.rulebook.refresh()
 
         self._cleanup.push_async_callback(self._executors.close)

@@ -66,6 +66,11 @@ class Define(Proposal[DefinitionChanges]):
         return [LatestEvent(namespace_of(draft.path), draft.path) for draft in self.drafts]
 
 
+def is_stored_by(draft: Draft, event: StoredEvent) -> bool:
+    """True if applying the draft on top of this version of its definition would change nothing."""
+    return _change(draft, event) is None
+
+
 def _change(draft: Draft, old: StoredEvent | None) -> Change | None:
     """Returns the write that stores the draft, or None if it is stored already."""
     current = old.value_json if old is not None and is_fact(old) else None

@@ -38,6 +38,12 @@ class Receipt(NamedTuple):
     """A JSON list of the sequence numbers of its events."""
 
 
+class WorkerReceipt(Receipt):
+    """Records what a worker last applied as one definition, whose id is its `key`. Unlike others, it is replaced."""
+
+    __slots__ = ()
+
+
 class RootRunCount(NamedTuple):
     """Counts the runs that one root event has led to, so that a loop of subscriptions can be stopped."""
 
