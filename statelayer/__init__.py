@@ -7,6 +7,7 @@ from statelayer.connecting import connect, connect_sync
 from statelayer.errors import (
     BudgetExhausted,
     BusinessError,
+    CallFailed,
     ConfigurationError,
     Conflict,
     DuplicatePath,
@@ -49,6 +50,7 @@ __all__ = [
     "Branch",
     "BudgetExhausted",
     "BusinessError",
+    "CallFailed",
     "Claim",
     "ConfigurationError",
     "Conflict",

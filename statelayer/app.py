@@ -14,9 +14,13 @@ class App:
     """Collects handlers and definitions. A `Worker` stores the definitions when it starts, and runs the handlers.
 
     A method's keyword options are the fields of the definition, in snake_case. They are validated when a worker starts.
+
+    `version` names this release of the handlers' code. A run whose record does not fit one version is left for a worker
+    that has another. By default each handler's version is a digest of its own source.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, *, version: str | int | None = None) -> None:
+        self.version = version
         self.definitions: dict[str, dict[str, Definition]] = {}
         self.handlers: dict[tuple[Kind, str], Any] = {}
         self.functions: dict[str, Callable[..., Any]] = {}

@@ -9,7 +9,8 @@ StateLayerError
 ├── Unauthenticated (401), Forbidden (403), NotFound (404), TooLarge (413), TooMany (429)
 ├── Unavailable, OutcomeUnknown (503)
 ├── ConfigurationError
-└── BusinessError, BudgetExhausted: raised by handlers, to end their run
+└── BusinessError: raised by handlers, to end their run
+    └── BudgetExhausted, CallFailed
 """
 
 from collections.abc import Mapping
@@ -209,6 +210,17 @@ class BusinessError(StateLayerError):
 
 class BudgetExhausted(BusinessError):
     """A handler raises this to end its run as `exhausted`. `code` says which budget ran out."""
+
+
+class CallFailed(BusinessError):
+    """`run.call` raises this if the agent's run, `run_id`, ends without completing. It has that run's error.
+
+    If the handler does not catch it, the caller fails with the same `type`, `code` and message.
+    """
+
+    def __init__(self, code: str, message: str = "", *, type: str = "business", run_id: str | None = None) -> None:
+        super().__init__(code, message)
+        self.type, self.run_id = type, run_id
 
 
 def limit_exceeded(what: str, setting: str, limit: int) -> TooLarge:

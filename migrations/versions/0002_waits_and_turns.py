@@ -133,7 +133,7 @@ def _sqlite_refusals() -> list[str]:
         "ALTER TABLE state_meta ADD COLUMN epoch BIGINT GENERATED ALWAYS AS (definitions_epoch)",
         "CREATE TABLE state_old_writers (id INTEGER PRIMARY KEY AUTOINCREMENT)",
         f"INSERT INTO state_old_writers VALUES ({2**63 - 1})",
-        f"CREATE TRIGGER state_events_no_old_writer BEFORE INSERT ON state_events WHEN NEW.paged_bytes IS NULL {refuse}",
-        f"CREATE TRIGGER state_outbox_no_old_writer BEFORE INSERT ON state_outbox WHEN NEW.wait_count IS NULL {refuse}",
+        f"CREATE TRIGGER state_events_refuse_old BEFORE INSERT ON state_events WHEN NEW.paged_bytes IS NULL {refuse}",
+        f"CREATE TRIGGER state_outbox_refuse_old BEFORE INSERT ON state_outbox WHEN NEW.wait_count IS NULL {refuse}",
         "INSERT INTO state_roots VALUES ('', '', x'00', false)",
     ]

@@ -53,7 +53,7 @@ class Committer:
             settings,
             rulebook,
             Cache(settings.cache_bytes),
-            free_slots=lambda: slots_after(self._reserved_slots()),
+            free_slots=lambda: slots_after(self.reserved_slots()),
             blocked_namespaces=self._blocked_namespaces,
         )
         self._on_commit = on_commit
@@ -230,5 +230,6 @@ class Committer:
         waiting: list[Group | Entry] = [*self._groups, *self._queue.ready[Route.BLOCKED]]
         return {it.blocked_on for it in waiting if it.blocked_on is not None}
 
-    def _reserved_slots(self) -> int:
+    def reserved_slots(self) -> int:
+        """Returns how many runs the groups under way are leasing to this process's workers as they create them."""
         return sum(len(group.plan.rows.appended(Lease)) for group in self._groups if group.plan is not None)

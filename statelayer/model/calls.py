@@ -6,9 +6,9 @@ CALL_SUBSCRIPTION = "$call:"
 """An agent's id after this prefix names the subscription that runs it when it is called."""
 
 
-def call_path(namespace: str, agent_id: str, caller_id: str, node: str, position: int) -> str:
+def call_path(namespace: str, agent_id: str, caller_id: str, effect_key: str, position: int) -> str:
     """Returns the path of the fact that `run.call` writes. Its last segment names the caller and the call."""
-    call = sha256(f"{node}:{position}".encode()).hexdigest()[:12]
+    call = sha256(f"{effect_key}:{position}".encode()).hexdigest()[:12]
     return f"{namespace}/agents/{agent_id}/calls/{caller_id}.{call}"
 
 

@@ -221,7 +221,7 @@ class RunRecord(NamedTuple):
 
     @property
     def may_have_been_restarted(self) -> bool:
-        """True if the run may once have ended: it was retried by hand, or is a called run that can be with its caller."""
+        """True if the run may once have ended: it was retried by hand, or perhaps together with its caller."""
         return self.subscription_id.startswith(CALL_SUBSCRIPTION) or bool(self.interventions and self.retries)
 
     @property

@@ -1,6 +1,14 @@
 """Makes handlers durable.
 
-A handler is the Python function behind a workflow or an agent. It works through a `RunContext` (`context.py`). Beneath
-that, a `Journal` (`journal.py`) records each step, read and wait, so that after a crash or a long wait the handler can
-be called again from the top and get the same results without repeating its effects. That is called replay.
+A handler is the Python function behind a workflow or an agent. It works through a `RunContext`. Each of its steps,
+reads and waits is a *call*, and how each call ended is stored in the run's record. After a crash or a long wait the
+handler starts again from the top, and its calls return what they returned before. That is called replay.
+
+Read the modules in this order:
+
+- `context.py` is what a handler sees, and `steps.py`, `reads.py`, `waits.py` and `agent_calls.py` implement its calls.
+- `turns.py` has the one path that every call takes: execute and record it, or else replay it.
+- `journal.py` commits for one attempt. `record.py` finds calls in the record, and `held_work.py` buffers what is new.
+- `scheduler.py` hands results to a handler's tasks one at a time, and parks the run when all of them are waiting.
+- `tasks.py`, `tracking.py`, `suspensions.py` and `timers.py` know those tasks and what each is waiting for.
 """

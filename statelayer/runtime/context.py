@@ -1,35 +1,32 @@
 """The `RunContext` that a Python handler receives, through which it reads, writes, takes steps and waits.
 
-This module validates the handler's calls and decides how each is identified in the run's record, which is the stored
-list of what the run has done. The `Journal` looks those calls up, buffers what is new, and commits it.
+This module validates the handler's calls and decides how each is identified in the run's record.
 """
 
 import asyncio
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
-from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any, ParamSpec, TypedDict, TypeVar, Unpack, overload
 
-from statelayer import tracing
-from statelayer.errors import InvalidRequest, OutcomeUnknown, Unavailable
+from statelayer.errors import InvalidPattern, InvalidRequest
 from statelayer.model.condition_syntax import parse_condition
+from statelayer.model.definitions.spec import parse_definition_id
 from statelayer.model.events import Event, Op
 from statelayer.model.fields import EVENT_ROOTS, MISSING
 from statelayer.model.ids import parse_name
 from statelayer.model.numbers import parse_count
 from statelayer.model.paths import parse_path, quoted
 from statelayer.model.patterns import Pattern, parse_pattern
-from statelayer.model.runs import StepRecord, from_json
-from statelayer.model.values import dumps, encode_value, loads
+from statelayer.model.runs import from_json
+from statelayer.model.values import encode_value
 from statelayer.model.writes import Guards, Request, check_change, check_options, check_request
-from statelayer.runtime import reads, waits
-from statelayer.runtime.calls import call
+from statelayer.runtime import agent_calls, fact_waits, functions, reads, steps, waits
 from statelayer.runtime.failures import RunFailure
-from statelayer.runtime.journal import Journal, ReplayPoint, recorded_value
-from statelayer.runtime.stored_exceptions import deserialize_exception, serialize_exception
-from statelayer.runtime.tasks import Moment, TaskTree
+from statelayer.runtime.journal import Journal
+from statelayer.runtime.tasks import Moment
+from statelayer.runtime.turns import Call
 from statelayer.state import State
 
 P = ParamSpec("P")
@@ -46,16 +43,6 @@ class HeldWriteOptions(TypedDict, total=False):
     idempotency_key: str | None
 
 
-@dataclass
-class _RunningStep:
-    """A step whose function is executing. Its writes are kept here, so that they commit only if it succeeds."""
-
-    journal: Journal
-    effect_key: str
-    writes: list[Request] = field(default_factory=list)
-
-
-_current_step: ContextVar[_RunningStep | None] = ContextVar("statelayer_step", default=None)
 _called_from_thread = ContextVar("statelayer_called_from_thread", default=False)
 
 
@@ -67,20 +54,16 @@ class RunContext:
     be put in a step.
     """
 
-    _survives_refusals = False
-    """If True, a step whose writes are refused raises that error to its caller, instead of failing the run."""
-
     def __init__(self, journal: Journal, state: State) -> None:
         self._journal, self._settings = journal, journal.engine.settings
-        self._loop, self._tasks = asyncio.get_running_loop(), TaskTree()
-        self._tentative_failures: list[tuple[Moment, StepRecord]] = []
-        """The entries of failed or cancelled steps that are not final yet, each with the moment when the step ended."""
+        self._loop, self._tasks = asyncio.get_running_loop(), journal.scheduler.tasks
+        self._last_calls: dict[tuple[str, str], Moment] = {}
         run = journal.run
         self.id: str = run.id
         self.event: Event = journal.lease.event.copy()
         self.params: dict[str, str] = run.param_values
         self.input: Any = from_json(run.input)
-        """The input that a workflow's node passed, if this handler is an agent that the node called."""
+        """The input that `run.call` or a workflow's node passed, if this handler is the agent that it called."""
         self.attempt: int = run.attempt
         self.state: State = state
         """The worker's own connection. What is done through it is neither recorded nor tied to this run."""
@@ -121,8 +104,8 @@ class RunContext:
 
     def _hold_outside_step(self, request: Request) -> None:
         """Holds a write that was made outside any step, under a key by which a replay recognises and skips it."""
-        now, path = self._confirm_failures(), request.changes[0].path
-        if now.node is self._tasks.main:
+        now, path = self._now(), request.changes[0].path
+        if now.node is self._tasks.main.node:
             self._journal.hold_write(request, replay_key=path, in_order=True)
         else:
             self._require_fixed_order(now, "write", path, "Make each write inside a step, or give each its own path")
@@ -130,6 +113,8 @@ class RunContext:
 
     def branch(self, name: str) -> "Branch":
         """Returns a named part of this run, for a framework such as LangGraph that saves its own progress."""
+        # A framework's own tasks and timers are no part of a replay, and say nothing of whether the run can go on.
+        self._tasks.await_timer, self._journal.scheduler.patience = None, 0
         return Branch(self, parse_name(name, "A branch's name"))
 
     # Reading
@@ -156,8 +141,12 @@ class RunContext:
     async def _read(self, kind: str, name: str, target: str | Pattern) -> Any:
         self._journal.check_not_over()
         # A read inside a step needs no entry of its own, because a replay does not call the step's function.
-        point = None if self._step else self._locate(kind, name)
-        return (await reads.read(self._journal, point, {"found": target}))["found"]
+        if self._step:
+            return await self._read_afresh(target)
+        return (await reads.read(self._locate(kind, name), {"found": target}))["found"]
+
+    async def _read_afresh(self, target: str | Pattern) -> Any:
+        return (await reads.read_afresh(self._journal, {"found": target})).result["found"]
 
     def _from_thread(self, method: Callable[[str], Awaitable[T]], argument: str) -> T:
         """Runs an async read on the handler's event loop, and blocks the calling thread until it returns."""
@@ -182,86 +171,35 @@ class RunContext:
         Once the result is committed, a replay returns it without calling the function. A crash before that commit makes
         the function run again, so pass `effect_key` to any system that it changes.
         """
-        journal = self._journal
         if self._step:
-            return await call(function, *args, **kwargs)
-        point = self._locate("step", parse_name(name, "A step's name"))
+            return await functions.call(function, *args, **kwargs)
+        call = self._locate("step", parse_name(name, "A step's name"))
         repeat = self._count_call("effect", name)
-        if point.entry is not None:
-            return await self._replay(point.outcome or point.entry)
-        step = _RunningStep(journal, f"{self.effect_key}:{name}" + (f"#{repeat + 1}" if repeat else ""))
-        with journal.parking.postponed():
-            result_json = await self._call_step(point, step, lambda: call(function, *args, **kwargs))
-            for request in step.writes:
-                journal.hold_write(request)
-            journal.hold_entry(point, "done", result_json)
-            try:
-                await journal.commit(raise_refusal=self._survives_refusals)
-            except asyncio.CancelledError:
-                self._note_failure(point, "timed_out", None, is_outcome=True)
-                raise
-        return loads(result_json)
+        effect_key = f"{self.effect_key}:{name}" + (f"#{repeat + 1}" if repeat else "")
+        return await steps.step(call, effect_key, lambda: functions.call(function, *args, **kwargs))
 
-    async def _replay(self, entry: StepRecord) -> Any:
-        """Reproduces how a recorded step ended: it returns the result, raises the error, or waits to be cancelled."""
-        with self._journal.parking.postponed():
-            if entry.status == "timed_out":
-                # The step was cancelled, as by the handler's own timeout. Block until that happens again.
-                await self._loop.create_future()
-            if entry.branch is not None:
-                # Let the handler's other tasks run, as they could while the step was really executing.
-                await asyncio.sleep(0)
-        if entry.status == "failed":
-            raise deserialize_exception(recorded_value(entry))
-        return recorded_value(entry)
+    async def patched(self, name: str) -> bool:
+        """Says whether to take the new side of a change to this handler, so that code can change under parked runs.
 
-    async def _call_step(self, point: ReplayPoint, step: _RunningStep, function: Callable[[], Awaitable[Any]]) -> str:
-        """Executes a step's function and returns its result as JSON, or notes that it failed or was cancelled."""
-        token = _current_step.set(step)
-        try:
-            with tracing.span(f"step {point.name}"):
-                return encode_value(await function(), self._settings)
-        except Exception as error:
-            # An outage of the database is not the step's result, and must not be replayed as one.
-            if not isinstance(error, Unavailable | OutcomeUnknown):
-                self._note_failure(point, "failed", dumps(serialize_exception(error)))
-            raise
-        except asyncio.CancelledError:
-            if (task := asyncio.current_task()) and task.cancelling():
-                self._note_failure(point, "timed_out", None)
-            raise
-        finally:
-            _current_step.reset(token)
-
-    def _note_failure(self, point: ReplayPoint, status: str, value_json: str | None, is_outcome: bool = False) -> None:
-        """Prepares the entry for a step that failed or was cancelled, without making it final.
-
-        If the error ends the attempt, the entry is dropped, and a retry calls the step again. If the handler catches
-        the error and carries on, `_confirm_failures` makes the entry final, because what follows may depend on the
-        failure.
+        It is true unless the run's record goes past this call without its marker, as that of a run which passed here
+        under the old code does. Every replay gets the same answer.
         """
-        entry = self._journal.hold_entry(point, status, value_json, is_outcome)
-        self._journal.mark_tentative(entry)
-        self._tentative_failures.append((self._tasks.now(), entry))
-
-    def _confirm_failures(self) -> Moment:
-        """Makes final each step failure that the calling task may have seen, and returns the current moment."""
-        now = self._tasks.now()
-        for failure in [it for it in self._tentative_failures if now.may_have_seen(it[0])]:
-            self._tentative_failures.remove(failure)
-            self._journal.confirm(failure[1])
-        return now
-
-    def _count_call(self, kind: str, name: str) -> int:
-        """Counts a call, and returns how many of the same kind and name came before it."""
-        return self._journal.count_call(kind, name)
+        journal, record = self._journal, self._journal.record
+        self._require_outside_step("patched")
+        journal.check_not_over()
+        count = record.count_call("patch", parse_name(name, "A patch's name"))
+        if record.marker("patch", name, count) is None:
+            if record.has_calls_to_come or journal.scheduler.is_replaying:
+                return False
+            journal.hold_entry(record.new_point("patch", name, count), "done", None)
+        return True
 
     # Waiting. A run that has to wait is parked: it gives up its worker, and is replayed when it wakes.
 
     async def ask(self, prompt: Any, *, timeout: Duration | None = None) -> Any:
         """Waits in `needs_input` for somebody to resume the run. Returns their answer, or None after the timeout."""
         prompt_json = encode_value(prompt, self._settings)
-        answer = await waits.ask(self._journal, self._locate_wait("ask", "ask"), prompt_json, _seconds(timeout))
+        answer = await waits.ask(self._locate_wait("ask", "ask"), prompt_json, _seconds(timeout))
         return None if answer is MISSING else answer
 
     async def wait_for(
@@ -269,51 +207,75 @@ class RunContext:
     ) -> Event | None:
         """Waits until the path has a fact that is newer than `after_version` and meets `condition`, and returns it.
 
-        The condition refers to that fact as `$event`. Returns None after the timeout.
+        The path may be a pattern within one namespace, and the first fact that fits is then returned. The condition
+        refers to the fact as `$event`. Returns None after the timeout.
         """
-        path, after_version = parse_path(path), parse_count(after_version, "after_version")
+        target, after_version = _path_or_pattern(path), parse_count(after_version, "after_version")
         test = None if condition is None else parse_condition(condition, EVENT_ROOTS, self._settings)
-        accepts = waits.condition_test(self._journal, test, {"params": self.params})
-        point = self._locate_wait("wait_for", path)
-        return await waits.wait_for(self._journal, point, path, after_version, accepts, _seconds(timeout))
+        accepts = fact_waits.condition_test(self._journal, test, {"params": self.params})
+        call = self._locate_wait("wait_for", target if isinstance(target, str) else target.text)
+        return await fact_waits.wait_for(call, target, after_version, accepts, _seconds(timeout))
 
     async def sleep(self, seconds: Duration) -> None:
         """Waits for that long without occupying a worker. The wait survives a restart."""
-        await waits.sleep(self._journal, self._locate_wait("sleep", "sleep"), _seconds(seconds))
+        await waits.sleep(self._locate_wait("sleep", "sleep"), _seconds(seconds))
 
-    def _locate_wait(self, kind: str, name: str) -> ReplayPoint:
-        if self._step:
-            raise InvalidRequest(f"run.{kind} cannot be called inside a step. Call it before or after.")
+    async def call(self, agent_id: str, input: Any = None) -> Any:
+        """Has another agent work on the input, in a run of its own, and returns its result or raises `CallFailed`.
+
+        That run is cancelled if this one ends first, or if the calling task is cancelled.
+        """
+        agent_id, input_json = parse_definition_id(agent_id), encode_value(input, self._settings)
+        return await agent_calls.call_agent(self._locate_wait("call", agent_id), agent_id, input_json)
+
+    # Finding calls in the record
+
+    def _locate_wait(self, kind: str, name: str) -> Call:
+        self._require_outside_step(kind)
         return self._locate(kind, name)
 
-    def _locate(self, kind: str, name: str) -> ReplayPoint:
+    def _require_outside_step(self, method: str) -> None:
+        if self._step:
+            raise InvalidRequest(f"run.{method} cannot be called inside a step. Call it before or after.")
+
+    def _locate(self, kind: str, name: str) -> Call:
         """Finds the call that the handler is now making in the record, or gives it a new position.
 
-        Calls from the handler's main task are matched in order. Calls from other tasks are matched by name: a step by
-        its own name, whichever task calls it, and anything else by its name prefixed with its task's label.
+        The main task's calls must come in their recorded order. Other tasks' calls are found by name: a step by its own
+        name, whichever task calls it, and anything else by its name prefixed with its task's label.
         """
+        journal = self._journal
         # Calls from threads arrive in any order, so they are matched by name. They are only ever reads.
         if _called_from_thread.get():
-            return self._journal.locate(kind, name)
-        now = self._confirm_failures()
+            return Call(journal, journal.locate(kind, name))
+        task, now = self._tasks.current(), self._now()
         if kind == "step":
             self._require_fixed_order(now, "step", name, "Give each step its own name, such as by adding its item's id")
         for node in now.before_first_await:
             node.has_awaited = True
         name = name if kind == "step" else now.node.label + name
-        return self._journal.locate(kind, name, in_order=now.node is self._tasks.main)
+        return Call(journal, journal.locate(kind, name, in_order=task is self._tasks.main), task)
+
+    def _now(self) -> Moment:
+        """Returns the present moment in the calling task, and makes final each failure that it may have seen."""
+        now = self._tasks.current().node.now()
+        self._journal.held.confirm_seen_by(now)
+        return now
+
+    def _count_call(self, kind: str, name: str) -> int:
+        """Counts a call, and returns how many of the same kind and name came before it."""
+        return self._journal.record.count_call(kind, name)
 
     def _require_fixed_order(self, call: Moment, kind: str, name: str, remedy: str) -> None:
         """Fails the run if two calls of this name could come in either order, since a replay might swap them."""
-        if not self._tasks.has_fixed_order(call, kind, name):
+        earlier, self._last_calls[kind, name] = self._last_calls.get((kind, name)), call
+        if earlier is not None and not call.always_follows(earlier):
             cause = f"Two tasks race to the {kind} {quoted(name)}, so a replay could not tell whose was whose"
             self._journal.fail_attempt(RunFailure("validation", "racing_tasks", f"{cause}. {remedy}."))
 
     @property
-    def _step(self) -> _RunningStep | None:
-        """The step of this run inside which the caller is executing, if any."""
-        step = _current_step.get()
-        return step if step is not None and step.journal is self._journal else None
+    def _step(self) -> steps.RunningStep | None:
+        return steps.current_step(self._journal)
 
 
 class Branch(RunContext):
@@ -323,6 +285,9 @@ class Branch(RunContext):
     order. Unlike in a `RunContext`, reads are never replayed, a step that failed is called again, and writes are held
     until `commit`. After a crash, the framework must work out where to continue from the facts that it committed.
     """
+
+    _survives_refusals = False
+    """If True, a step whose writes are refused raises that error to its caller, instead of failing the run."""
 
     def __init__(self, run: RunContext, name: str) -> None:
         # Share the run's state instead of calling `super().__init__`, which needs a running event loop. A branch may be
@@ -352,17 +317,24 @@ class Branch(RunContext):
 
     async def _read(self, kind: str, name: str, target: str | Pattern) -> Any:
         self._journal.check_not_over()
-        return (await reads.read(self._journal, None, {"found": target}))["found"]
+        return await self._read_afresh(target)
 
-    def _locate(self, kind: str, name: str) -> ReplayPoint:
-        return self._journal.locate(kind, f"{self._name}:{name}", count=self._count_call(kind, name))
-
-    def _note_failure(self, point: ReplayPoint, status: str, value_json: str | None, is_outcome: bool = False) -> None:
-        """Records nothing, so that a step of a branch that failed is called again."""
+    def _locate(self, kind: str, name: str) -> Call:
+        point = self._journal.locate(kind, f"{self._name}:{name}", count=self._count_call(kind, name))
+        return Call(self._journal, point, raises_refusal=self._survives_refusals and kind == "step")
 
     def _count_call(self, kind: str, name: str) -> int:
         self._calls[kind, name] += 1
         return self._calls[kind, name] - 1
+
+
+def _path_or_pattern(text: str) -> str | Pattern:
+    if not isinstance(text, str) or ("*" not in text and "{" not in text):
+        return parse_path(text)
+    pattern = parse_pattern(text)
+    if pattern.namespace is None:
+        raise InvalidPattern(f"A run waits within one namespace. Spell out the first two segments of {quoted(text)}.")
+    return pattern
 
 
 def _seconds(duration: Any) -> Any:

@@ -9,6 +9,7 @@ from typing import Any
 from statelayer.errors import (
     BudgetExhausted,
     BusinessError,
+    CallFailed,
     Forbidden,
     IdempotencyMismatch,
     InvalidInput,
@@ -30,6 +31,13 @@ class RunFailure(Exception):
         self.type, self.code = type, code
 
 
+class Stopped(BaseException):
+    """Unwinds a handler whose attempt is over, because the run has parked, failed or lost its lease.
+
+    This is not an `Exception`, so a handler's `except Exception` lets it through.
+    """
+
+
 class RecordMismatch(BaseException):
     """The handler's calls no longer match what the run recorded, usually because its code has changed.
 
@@ -37,7 +45,8 @@ class RecordMismatch(BaseException):
     an effect.
     """
 
-    def __init__(self, what_changed: str, recorded: StepRecord) -> None:
+    def __init__(self, what_changed: str, recorded: StepRecord, is_record_longer: bool = False) -> None:
+        self.is_record_longer = is_record_longer
         super().__init__(
             f"{what_changed} the {recorded.kind} {quoted(recorded.name)}. Its code no longer fits this run's record: "
             "deploy the earlier code and retry the run."
@@ -55,10 +64,18 @@ def failure_of_refusal(refusal: StateLayerError) -> Fail:
     return Fail(run_error("business" if is_business else "validation", refusal.code, refusal.detail))
 
 
-def failure_of(error: BaseException) -> Fail:
-    """Converts an exception that escaped from a handler into the run's failure. Of a group, the first one counts."""
+def first_of(error: BaseException) -> BaseException:
+    """Returns the first exception of a group, however it is nested, or else the exception itself."""
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
+    return error
+
+
+def failure_of(error: BaseException) -> Fail:
+    """Converts an exception that escaped from a handler into the run's failure. Of a group, the first one counts."""
+    error = first_of(error)
+    if isinstance(error, CallFailed):
+        return Fail(run_error(error.type, error.code, error.detail))
     if isinstance(error, BusinessError):
         status: Any = "exhausted" if isinstance(error, BudgetExhausted) else "failed"
         return Fail(run_error("business", error.code, error.detail), status)

@@ -4,41 +4,45 @@ The run's record stores only the path and version of what was read, and not the 
 versions from the log, so it sees what the first execution saw even if the facts have changed since.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from statelayer.errors import BusinessError, limit_exceeded
 from statelayer.model.events import StoredEvent, is_fact
 from statelayer.model.paths import quoted
 from statelayer.model.patterns import Pattern
+from statelayer.model.runs import StepRecord
 from statelayer.model.values import dumps
-from statelayer.runtime.journal import Journal, ReplayPoint, recorded_value
-from statelayer.store import log, view
+from statelayer.runtime.journal import Journal
+from statelayer.runtime.recorded_events import references_of, versions_in
+from statelayer.runtime.turns import Call, Ending, perform
+from statelayer.store import view
 
 Found = StoredEvent | list[StoredEvent] | None
+Targets = Mapping[str, str | Pattern]
 
 
-async def read(journal: Journal, point: ReplayPoint | None, targets: Mapping[str, str | Pattern]) -> dict[str, Found]:
-    """Returns, for each name in `targets`, the fact at its path or the list of facts that match its pattern.
+async def read(call: Call, targets: Targets) -> dict[str, Found]:
+    """Returns, for each name in `targets`, the fact at its path or the list of facts that match its pattern."""
+    journal = call.journal
+    return dict(await perform(call, partial(read_afresh, journal, targets), partial(replay, journal)))
 
-    If `point` already has an entry, the recorded versions are returned. If `point` is None, no entry is made.
-    """
-    if point is not None and point.entry is not None:
-        return await replay(journal, recorded_value(point.entry))
+
+async def read_afresh(journal: Journal, targets: Targets) -> Ending:
+    """Reads the facts as they are now. They join the run's reads, but no entry is made."""
     found: dict[str, Found] = {}
-    versions: dict[str, Any] = {}
+    references: dict[str, Any] = {}
     for name, target in targets.items():
         if isinstance(target, str):
             event = await latest(journal, target)
             found[name] = event if is_fact(event) else None
-            versions[name] = reference_to(event) if event else {"path": target, "version": 0}
+            references[name] = reference_to(event) if event else {"path": target, "version": 0}
         else:
-            found[name] = facts = await _matching(journal, target)
-            versions[name] = [reference_to(fact) for fact in facts]
-    journal.note_reads(_keys(versions))
-    if point is not None:
-        journal.hold_entry(point, "done", dumps(versions))
-    return found
+            found[name] = facts = await matching(journal, target)
+            references[name] = [reference_to(fact) for fact in facts]
+    journal.reads.add(versions_in(references))
+    return Ending("done", dumps(references), found, commits=False)
 
 
 def reference_to(event: StoredEvent) -> dict[str, Any]:
@@ -46,9 +50,9 @@ def reference_to(event: StoredEvent) -> dict[str, Any]:
     return {"path": event.path, "version": event.version, **({"redacted": True} if event.redacted else {})}
 
 
-async def replay(journal: Journal, versions: dict[str, Any]) -> dict[str, Found]:
+async def replay(journal: Journal, entry: StepRecord) -> dict[str, Found]:
     """Fetches the recorded versions from the log. The run fails if a value that it saw has since been redacted."""
-    events = await journal.with_retries(lambda: log.versions(journal.engine.database, _keys(versions)))
+    events = await journal.with_retries(lambda: journal.recorded_events.of(entry, journal.record.entries))
 
     def fact(read: dict[str, Any]) -> StoredEvent | None:
         event = events.get((read["path"], read["version"]))
@@ -60,8 +64,14 @@ async def replay(journal: Journal, versions: dict[str, Any]) -> dict[str, Found]
 
     return {
         name: [event for it in read if (event := fact(it))] if isinstance(read, list) else fact(read)
-        for name, read in versions.items()
+        for name, read in references_of(entry).items()
     }
+
+
+async def awaited_event(journal: Journal, outcome: StepRecord) -> StoredEvent | None:
+    """Returns the event with which a recorded wait ended, or None if it timed out."""
+    found = (await replay(journal, outcome)).get("found")
+    return None if isinstance(found, list) else found
 
 
 async def latest(journal: Journal, path: str) -> StoredEvent | None:
@@ -69,15 +79,9 @@ async def latest(journal: Journal, path: str) -> StoredEvent | None:
     return await journal.with_retries(lambda: journal.engine.reads.latest(path))
 
 
-async def _matching(journal: Journal, pattern: Pattern) -> list[StoredEvent]:
+async def matching(journal: Journal, pattern: Pattern) -> list[StoredEvent]:
     limit = journal.engine.settings.max_pattern_reads
     facts = await journal.with_retries(lambda: view.facts_matching(journal.engine.database, pattern, limit + 1))
     if len(facts) > limit:
         raise limit_exceeded(f"The number of facts that match {quoted(pattern.text)}", "max_pattern_reads", limit)
     return facts
-
-
-def _keys(versions: dict[str, Any]) -> Sequence[tuple[str, int]]:
-    """Flattens recorded reads into (path, version) pairs."""
-    reads = [it for read in versions.values() for it in (read if isinstance(read, list) else [read])]
-    return [(it["path"], it["version"]) for it in reads]

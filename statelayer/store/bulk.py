@@ -52,7 +52,9 @@ def _page(table: Table, resumed: bool) -> Query:
     key = list(table.primary_key)
     after = [tuple_(*key) > tuple_(*(bindparam(column.name, type_=column.type) for column in key))]
     # No key is empty. A row with an empty one is only there to stop the export of an older process.
-    return Query(select(table).where(*(after if resumed else [key[0] > literal_column("''")])).order_by(*key).limit(Limit))
+    return Query(
+        select(table).where(*(after if resumed else [key[0] > literal_column("''")])).order_by(*key).limit(Limit)
+    )
 
 
 @cache

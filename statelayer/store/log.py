@@ -172,7 +172,9 @@ async def pages_of_namespace(
     """Yields the namespace's events in order, one bounded page at a time, until it has caught up with the writers."""
     while found := await keys_of_namespace(reader, namespace, after_seq, WINDOW):
         keys = within_page_bytes(found)
-        yield await _events(reader, await reader.fetch(_SEQ_RANGE, namespace=namespace, first=keys[0].seq, last=keys[-1].seq))
+        yield await _events(
+            reader, await reader.fetch(_SEQ_RANGE, namespace=namespace, first=keys[0].seq, last=keys[-1].seq)
+        )
         if len(keys) == len(found) < WINDOW:
             return
         after_seq = keys[-1].seq

@@ -1,12 +1,16 @@
 """Claims the due runs that this worker can execute, as far as it has free slots."""
 
 import asyncio
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 
 from statelayer.engine import claims
+from statelayer.engine.claims import DueQueue
 from statelayer.engine.engine import Engine
+from statelayer.model.decisions.admission import Claimant
+from statelayer.model.decisions.leases import ClaimRun
 from statelayer.model.runs import Lease
-from statelayer.model.times import SECOND
+from statelayer_workers.code_versions import code_key
 from statelayer_workers.executors.registry import Executors
 from statelayer_workers.slots import Slots
 
@@ -15,50 +19,68 @@ class Dispatcher:
     """Divides a worker's free slots among the queues that have due runs, and passes each new lease to `start`."""
 
     def __init__(
-        self, engine: Engine, holder: str, slots: Slots, executors: Executors, start: Callable[[Lease], None]
+        self,
+        engine: Engine,
+        holder: str,
+        code: Mapping[str, str],
+        slots: Slots,
+        executors: Executors,
+        start: Callable[[Lease], None],
     ) -> None:
-        self._engine, self._holder, self._slots, self._executors, self._start = engine, holder, slots, executors, start
-        self.waiting_for_slots: frozenset[str] = frozenset()
+        self._engine, self._holder, self._code = engine, holder, code
+        self._slots, self._executors, self._start = slots, executors, start
+        self.started_at = 0
+        self.is_waiting_for_slots = False
+        """True if the last claim left a due run behind that the end of an attempt may make room for."""
+        self._backlogged: frozenset[str] = frozenset()
         """The subscriptions that used their whole share of slots at the last claim, and so may have more due runs."""
 
     def can_start_in_commit(self, subscription_id: str, reserved: int) -> bool:
         """Returns whether a new run may be leased to this worker by the commit that creates it.
 
         It may not while older runs of its subscription wait for a slot, because it would overtake them. `reserved` is
-        the number of slots that commits in flight will fill. All are counted against this subscription, which can only
-        underestimate its share.
+        the number of slots that commits in flight will fill.
         """
-        room = self._slots.available_to(subscription_id, reserved, reserved)
-        return room > 0 and subscription_id not in self.waiting_for_slots
+        return subscription_id not in self._backlogged and self._slots.available_to(subscription_id, reserved) > 0
 
     async def claim(self) -> float:
         """Claims and starts due runs. Returns the seconds until the next claim, unless a notification comes first."""
-        engine, pause = self._engine, self._engine.settings.poll_seconds
-        allotments: list[tuple[claims.DueQueue, int]] = []
-        planned: dict[str, int] = {}
-        for due in await claims.due_queues(engine):
-            if not self._executors.can_run(due.queue.kind, due.action):
-                continue
-            if (not_due_for := due.due_at - engine.clock.now()) > 0:
-                pause = min(pause, not_due_for / SECOND)
-                continue
-            id = due.queue.subscription_id
-            count = self._slots.available_to(id, sum(planned.values()), planned.get(id, 0))
-            planned[id] = planned.get(id, 0) + count
-            allotments.append((due, count))
-        outcomes = await asyncio.gather(*(self._claim(*claim) for claim in allotments), return_exceptions=True)
-        tried = [outcome if isinstance(outcome, int) else 0 for outcome in outcomes]
-        self.waiting_for_slots = frozenset(
-            due.queue.subscription_id for (due, count), got in zip(allotments, tried, strict=True) if got == count
-        )
-        for outcome in outcomes:
-            if isinstance(outcome, BaseException):
-                raise outcome
-        return 0 if any(tried) else pause
-
-    async def _claim(self, due: claims.DueQueue, count: int) -> int:
-        """Claims up to `count` runs of one queue, starts those that it got, and returns how many it tried to claim."""
-        leases, tried = await claims.claim(self._engine, due, count, self._holder) if count else ([], 0)
+        all_due, pause = await claims.due_queues(self._engine)
+        due = [it for it in all_due if self._executors.can_run(it.queue.kind, it.action)]
+        # Set first, so that an attempt which ends while the candidates are being read is not missed.
+        self.is_waiting_for_slots = bool(due)
+        chosen = self._reserve_slots(await self._candidates(due))
+        self._backlogged = frozenset(id for it in due if not self._available_to(id := it.queue.subscription_id))
+        try:
+            leases = await claims.claim(self._engine, chosen)
+        finally:
+            self._slots.reserve([it.queue for it in chosen], -1)
         for lease in leases:
             self._start(lease)
-        return tried
+        return 0 if chosen else pause
+
+    async def _candidates(self, due: Sequence[DueQueue]) -> list[ClaimRun]:
+        """Reads no more of a subscription's runs than it may start, however many queues it has."""
+        queue_count, read = Counter(it.queue.subscription_id for it in due), Counter[str]()
+        reads = []
+        for it in due:
+            queue, id = it.queue, it.queue.subscription_id
+            available = self._available_to(id)
+            if read[id] < available and self._slots.admits_losses(queue.losses):
+                claimant = Claimant(self._holder, self._code.get(code_key(queue.kind, queue.id)), self.started_at)
+                if it.due_at <= claimant.due_before(queue, self._engine.clock.now()):
+                    read[id] += (count := max(available // queue_count[id], 1))
+                    reads.append(claims.candidates(self._engine, it, count, claimant))
+        return [claim for found in await asyncio.gather(*reads) for claim in found]
+
+    def _reserve_slots(self, candidates: Sequence[ClaimRun]) -> list[ClaimRun]:
+        """Returns the candidates for which there is room. Slots are shared out by the runs that really are due."""
+        chosen = []
+        for claim in candidates:
+            if self._available_to(claim.queue.subscription_id) and self._slots.admits_losses(claim.queue.losses):
+                self._slots.reserve([claim.queue])
+                chosen.append(claim)
+        return chosen
+
+    def _available_to(self, subscription_id: str) -> int:
+        return self._slots.available_to(subscription_id, self._engine.committer.reserved_slots())

@@ -4,7 +4,7 @@ import asyncio
 import os
 import socket
 import threading
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 
 from statelayer.engine.engine import Engine
@@ -22,8 +22,10 @@ _RETRY_SECONDS = 1
 class Heartbeat:
     """Beats from its own thread and connection, so a handler that blocks the worker's loop cannot lose the leases."""
 
-    def __init__(self, engine: Engine, worker_id: str, leases: Callable[[], Collection[str]]) -> None:
-        self._engine, self._id, self._leases = engine, worker_id, leases
+    def __init__(
+        self, engine: Engine, worker_id: str, code: Mapping[str, str], leases: Callable[[], Collection[str]]
+    ) -> None:
+        self._engine, self._id, self._code, self._leases = engine, worker_id, dumps(code), leases
         self._loop = asyncio.new_event_loop()
         self._stop = asyncio.Event()
         self._thread = threading.Thread(target=self._run, name="statelayer-heartbeat", daemon=True)
@@ -49,7 +51,7 @@ class Heartbeat:
                 # Without this limit, one stalled connection would outlast the leases and lose them all.
                 async with asyncio.timeout(lease / 2):
                     until, leases = clock.now() + int(lease * SECOND), dumps(list(self._leases()))
-                    await workers.beat(database, workers.Heartbeat(*who, until, leases))
+                    await workers.beat(database, workers.Heartbeat(*who, until, leases, self._code))
                 pause = lease / 4
             except (StateLayerError, TimeoutError) as error:
                 log.warning("heartbeat failed", worker_id=self._id, fault=type(error).__name__)

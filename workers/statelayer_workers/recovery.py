@@ -63,7 +63,7 @@ class Recovery:
     async def _cancel_external_work_of(self, run: RunRecord) -> bool:
         """Returns False if this worker has no executor for the run. A failed cancellation is retried for a day."""
         engine = self._engine
-        action = await engine.rulebook.version(*run.next_queue[1:])
+        action = await engine.rulebook.version(*run.next_queue[1:4])
         if action is None or (executor := self._executors.of(action)) is None:
             return False
         try:

@@ -1,44 +1,95 @@
-"""Tracks the attempts that a worker is running, and limits how many of them one subscription may have."""
+"""Tracks the attempts that a worker is running, and decides how many more it may start."""
 
 import asyncio
 from collections import Counter
+from collections.abc import Iterable
+from typing import TypeVar
 
+from statelayer.engine.rulebook import Rulebook
+from statelayer.model.decisions.run_endings import MAX_LOSSES
+from statelayer.model.runs import Queue, RunRecord
 from statelayer_workers.attempt import Attempt
+
+K = TypeVar("K")
+_SUSPECTS_AT_ONCE = {2: 16, 3: 4}
+"""How many runs that have lost two workers or more may share a worker, by the most losses that one of them has."""
+_LAST_TRY = MAX_LOSSES - 1
 
 
 class Slots:
-    """One subscription can use at most half of a worker's slots, so a stuck one cannot starve the others.
+    """Shares a worker's slots among subscriptions, and keeps runs that may have killed a worker apart.
 
-    The rule is that a subscription may take a slot only while it uses fewer than are still free. Two slow subscriptions
-    therefore get a third each, and there is always room for another.
+    A subscription with no attempt may take any free slot. It may take a further one only while it uses fewer than are
+    free, not counting those that are kept for the other subscriptions' first attempts. A stuck one gets half at most.
     """
 
-    def __init__(self, count: int) -> None:
-        self._count = count
+    def __init__(self, count: int, rulebook: Rulebook) -> None:
+        self._count, self._rulebook = count, rulebook
         self.attempts: dict[str, Attempt] = {}
-        """The running attempts, keyed by the id of their lease."""
+        """The attempts that have a slot, keyed by the id of their lease."""
+        self._lingering: set[Attempt] = set()
+        self._used = 0
         self._used_by: Counter[str] = Counter()
-        self.empty = asyncio.Event()
-        self.empty.set()
+        self._by_losses: Counter[int] = Counter()
+        self.idle, self.empty = asyncio.Event(), asyncio.Event()
+        """`idle` is set while no attempt is under way, and `empty` once the threads of ended ones are gone too."""
+        self._update_events()
 
-    def available_to(self, subscription_id: str, reserved: int, reserved_for_it: int) -> int:
+    def available_to(self, subscription_id: str, reserved: int) -> int:
         """Returns how many more attempts the subscription may start.
 
-        `reserved` slots count as used, although their attempts have not started. Of those, `reserved_for_it` are this
-        subscription's.
+        `reserved` slots are about to be filled by commits in flight. All are counted against this subscription, which
+        can only underestimate its share.
         """
-        free = self._count - len(self.attempts) - reserved
-        return max(0, (free - self._used_by[subscription_id] - reserved_for_it + 1) // 2)
+        free, used = self._count - self._used - reserved, self._used_by[subscription_id] + reserved
+        # One more is kept for a subscription that has yet to be defined, or that is built into an agent.
+        without_attempt = len(self._rulebook.rules.by_kind["subscriptions"]) - len(self._used_by) + bool(used)
+        kept = min(max(without_attempt, 1), max(self._count // 4, 8))
+        return max((free - kept - used + 1) // 2, int(free > 0 and not used))
+
+    def admits_losses(self, losses: int) -> bool:
+        """Says whether a run that has lost its worker this often may join the present attempts.
+
+        One loss is an ordinary crash, from which all runs recover at once. With each further loss a run has less
+        company, and its last try is apart from every run with a loss. So only the one that kills workers fails.
+        """
+        others = self._by_losses
+        if not losses:
+            return True
+        if others[_LAST_TRY] or losses >= _LAST_TRY:
+            return not others
+        suspects = [it for it in others.elements() if it in _SUSPECTS_AT_ONCE]
+        return losses not in _SUSPECTS_AT_ONCE or len(suspects) < _SUSPECTS_AT_ONCE[max([losses, *suspects])]
+
+    def reserve(self, runs: Iterable[Queue | RunRecord], count: int = 1) -> None:
+        """Counts a slot for each of these as used or, with a `count` of -1, as free again."""
+        for run in runs:
+            self._used += count
+            _add(self._used_by, run.subscription_id, count)
+            if run.losses:
+                _add(self._by_losses, run.losses, count)
 
     def add(self, attempt: Attempt) -> None:
         self.attempts[attempt.lease.run.lease or ""] = attempt
-        self._used_by[attempt.lease.run.subscription_id] += 1
-        self.empty.clear()
+        self.reserve([attempt.lease.run])
+        self._update_events()
 
-    def remove(self, attempt: Attempt) -> None:
-        run = attempt.lease.run
-        del self.attempts[run.lease or ""]
-        self._used_by[run.subscription_id] -= 1
-        if not self.attempts:
-            self._used_by.clear()
-            self.empty.set()
+    def end(self, attempt: Attempt, keeps_slot: bool) -> None:
+        if keeps_slot:
+            self._lingering.add(attempt)
+        else:
+            self._lingering.discard(attempt)
+            del self.attempts[attempt.lease.run.lease or ""]
+            self.reserve([attempt.lease.run], -1)
+        self._update_events()
+
+    def _update_events(self) -> None:
+        (self.idle.set if len(self.attempts) == len(self._lingering) else self.idle.clear)()
+        (self.empty.clear if self.attempts else self.empty.set)()
+
+
+def _add(counter: Counter[K], key: K, count: int) -> None:
+    """Leaves no key whose count is 0, so that the counter's length means something."""
+    counter[key] += count
+    if not counter[key]:
+        del counter[key]

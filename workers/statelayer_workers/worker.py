@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import AsyncExitStack, suppress
 from typing import Self
 
@@ -10,10 +10,10 @@ from statelayer import App, State
 from statelayer.engine.signals import Signal
 from statelayer.errors import ConfigurationError, StateLayerError
 from statelayer.model.decisions.change_set import FreeSlots
-from statelayer.model.decisions.progress import HandBack
 from statelayer.model.runs import Lease, RunRecord
 from statelayer.operations.embedded import Embedded
 from statelayer_workers.attempt import Attempt
+from statelayer_workers.code_versions import code_versions
 from statelayer_workers.dispatcher import Dispatcher
 from statelayer_workers.executors.registry import Executors
 from statelayer_workers.heartbeat import Heartbeat
@@ -36,12 +36,13 @@ class Worker:
             raise ConfigurationError("A worker needs the database itself: connect with sqlite:/// or postgresql://.")
         self.id = os.urandom(8).hex()
         self._state, self._engine, self._app = state, state.engine, app or App()
-        self._slots = Slots(state.settings.worker_slots)
+        self.code: Mapping[str, str] = code_versions(self._app)
+        self.changes = 0
+        self._slots = Slots(state.settings.worker_slots, state.engine.rulebook)
         self._executors = Executors(state, self._app)
-        self._dispatcher = Dispatcher(self._engine, self.id, self._slots, self._executors, self.take)
+        self._dispatcher = Dispatcher(self._engine, self.id, self.code, self._slots, self._executors, self.take)
         self._takes_new_runs = False
         self._periodic_tasks: list[PeriodicTask] = []
-        self._attempts_begun = 0
         self._cleanup = AsyncExitStack()
 
     async def __aenter__(self) -> Self:
@@ -51,13 +52,14 @@ class Worker:
         await engine.rulebook.refresh()
 
         self._cleanup.push_async_callback(self._executors.close)
-        heartbeat = Heartbeat(engine, self.id, self.leases)
+        heartbeat = Heartbeat(engine, self.id, self.code, self.leases)
         heartbeat.start()
         self._cleanup.push_async_callback(heartbeat.stop)
         engine.workers[self.id] = self
         self._cleanup.callback(engine.workers.pop, self.id)
         engine.observers.append(self._stop_cancelled_attempts)
         self._cleanup.callback(engine.observers.remove, self._stop_cancelled_attempts)
+        self._dispatcher.started_at = engine.clock.now()
         self._periodic_tasks = [
             PeriodicTask("claim", self._dispatcher.claim, self._cleanup.enter_context(engine.signals.on_runs())),
             PeriodicTask("schedules", Schedules(engine).write_ticks, Signal()),
@@ -81,9 +83,9 @@ class Worker:
         with suppress(TimeoutError, StateLayerError):
             await asyncio.wait_for(self._engine.committer.flush(), _STOP_TIMEOUT_SECONDS)
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._slots.empty.wait(), self._engine.settings.drain_seconds)
+            await asyncio.wait_for(self._slots.idle.wait(), self._engine.settings.drain_seconds)
         for attempt in list(self._slots.attempts.values()):
-            attempt.stop(HandBack())
+            attempt.hand_back()
         with suppress(TimeoutError):
             await asyncio.wait_for(self._slots.empty.wait(), self._engine.settings.database_timeout_seconds)
 
@@ -104,23 +106,22 @@ class Worker:
         """Starts an attempt at a run that has been leased to this worker."""
         executor = self._executors.of(lease.action)
         assert executor is not None
-        self._attempts_begun += 1
-        self._slots.add(Attempt(self._engine, lease, executor, self._release))
+        self.changes += 1
+        self._slots.add(Attempt(self._engine, lease, executor, self.code, self._on_attempt_ended))
 
     def leases(self) -> Collection[str]:
         """Returns the ids of the leases that this worker holds."""
         return list(self._slots.attempts)
 
     async def work_until_idle(self) -> bool:
-        """Waits for the running attempts, then runs each periodic task once. Returns whether there was any work."""
-        begun, was_busy = self._attempts_begun, bool(self._slots.attempts)
-        await self._slots.empty.wait()
-        pauses = [await task.run_once() for task in self._periodic_tasks]
-        return was_busy or self._attempts_begun != begun or 0 in pauses
+        """Waits for the running attempts, then runs each periodic task once. Returns whether one found work."""
+        await self._slots.idle.wait()
+        return 0 in [await task.run_once() for task in self._periodic_tasks]
 
-    def _release(self, attempt: Attempt) -> None:
-        self._slots.remove(attempt)
-        if self._dispatcher.waiting_for_slots:
+    def _on_attempt_ended(self, attempt: Attempt, keeps_slot: bool) -> None:
+        self.changes += 1
+        self._slots.end(attempt, keeps_slot)
+        if self._dispatcher.is_waiting_for_slots:
             self._periodic_tasks[0].signal.notify()
 
     def _stop_cancelled_attempts(self, _: object, runs: Sequence[RunRecord]) -> None:

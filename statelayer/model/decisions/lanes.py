@@ -34,7 +34,7 @@ def lane_lookups(rules: Rules, namespace: str, path: str) -> list[FrontOfLane]:
 
 
 def front_of_lane(change_set: ChangeSet, namespace: str, lane: str) -> Iterator[RunRecord]:
-    """Yields unfinished and lingering runs of the lane, in no set order. If the lane has any, its first is among them."""
+    """Yields runs of the lane that are in the outbox, in no set order. If it has any, its first is among them."""
     changed = [run for run in change_set.upserted_rows(RunRecord) if run.lane == lane and run.namespace == namespace]
     yield from (run for run in changed if run.is_in_outbox)
     stored = change_set.stored(lane_lookup(namespace, lane, sum(not run.is_in_outbox for run in changed))) or ()

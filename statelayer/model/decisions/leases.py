@@ -40,7 +40,9 @@ def release(
     """Ends the run's lease and queues it again. It is due now, unless `fields` say otherwise."""
     if time_used is None:
         time_used = change_set.now - (run.leased_at or change_set.now) if run.status == "running" else 0
-    run = run.changed(**{**NO_LEASE, "due_at": change_set.now, "time_left": max(run.time_left - time_used, 0), **fields})
+    run = run.changed(
+        **{**NO_LEASE, "due_at": change_set.now, "time_left": max(run.time_left - time_used, 0), **fields}
+    )
     return change_status(change_set, run, status, queue=str(run.next_queue))
 
 

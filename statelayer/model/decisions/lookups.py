@@ -78,7 +78,7 @@ class FrontOfLane(NamedTuple):
 
 
 class RunningRuns(NamedTuple):
-    """Finds the ids of a subscription's runs that hold a lease, in any namespace. `namespace` only names the lock to hold."""
+    """Finds the ids of a subscription's leased runs, in any namespace. `namespace` only names the lock to hold."""
 
     namespace: str
     subscription_id: str

@@ -21,7 +21,9 @@ from statelayer.model.runs import RunRecord, StepRecord, from_json
 from statelayer.model.values import encode_value
 from statelayer.runtime import waits
 from statelayer.runtime.failures import RunFailure
-from statelayer.runtime.journal import Journal, recorded_value
+from statelayer.runtime.journal import Journal
+from statelayer.runtime.record import recorded_value
+from statelayer.runtime.turns import Call
 from statelayer.settings import load_settings
 from statelayer.tracing import current_traceparent
 from statelayer_workers.executors.executor import Executor
@@ -66,7 +68,7 @@ class A2a(Executor):
                     if task.status.state not in _NEEDS_INPUT:
                         return _result_of(task)
                     prompt = value_of(task.status.message.parts)
-                outgoing = await waits.ask(journal, question, encode_value(prompt, journal.engine.settings), None)
+                outgoing = await waits.ask(Call(journal, question), encode_value(prompt, journal.engine.settings), None)
         except _TRANSIENT_ERRORS as error:
             raise RunFailure("execution", "network", f"The A2A agent failed: {type(error).__name__} {error}") from None
         except A2AError as error:

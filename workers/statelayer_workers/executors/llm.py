@@ -11,9 +11,9 @@ from pydantic_ai.models import Model, infer_model
 from statelayer.model.definitions.llm import LlmAgent
 from statelayer.model.rules import DefinitionVersion
 from statelayer.model.runs import RunRecord, StepRecord
-from statelayer.runtime.calls import call
 from statelayer.runtime.context import RunContext
 from statelayer.runtime.failures import RunFailure
+from statelayer.runtime.functions import call
 from statelayer.runtime.journal import Journal
 from statelayer_workers.executors.executor import Executor
 from statelayer_workers.llm.agent_calls import cancel_calls
@@ -37,6 +37,9 @@ class Llm(Executor):
         return bool(action.spec.functions <= self.app.functions.keys())
 
     async def execute(self, journal: Journal) -> Any:
+        return await journal.scheduler.tasks.run(self._run_agent(journal))
+
+    async def _run_agent(self, journal: Journal) -> Any:
         spec: LlmAgent = journal.lease.action.spec
         run, skills = RunContext(journal, self.state), Skills(spec.skills)
         loop = AgentLoop(run, spec.budget, [self.app.functions[name] for name in spec.hooks])

@@ -18,8 +18,10 @@ from statelayer.model.runs import AgentCall
 from statelayer.model.templates import Text, compile_path, compile_value, render_path, render_value
 from statelayer.model.values import encode_value
 from statelayer.model.writes import Write, check_changes, check_request
-from statelayer.runtime import reads, waits
-from statelayer.runtime.journal import Journal, ReplayPoint, recorded_value
+from statelayer.runtime import fact_waits, reads, waits
+from statelayer.runtime.journal import Journal
+from statelayer.runtime.record import ReplayPoint, recorded_value
+from statelayer.runtime.turns import Call
 from statelayer.store import log
 from statelayer_workers.executors.executor import Executor
 
@@ -80,7 +82,7 @@ class _NodeRunner:
     async def _read(self, node: Node, point: ReplayPoint) -> None:
         texts = {} if point.entry else {name: render_path(it, self._scope) for name, it in node.compiled_reads.items()}
         targets = {name: parse_pattern(text) if "*" in text else parse_path(text) for name, text in texts.items()}
-        for name, found in (await reads.read(self._journal, point, targets)).items():
+        for name, found in (await reads.read(Call(self._journal, point), targets)).items():
             if found is None:
                 self._scope["reads"].pop(name, None)
             else:
@@ -97,24 +99,26 @@ class _NodeRunner:
                 journal.hold_entry(point, "waiting", None)
             await journal.suspend(Delegate(AgentCall(node.id, point.position + 1, node.agent.agent_id), input_json))
         if node.ask:
-            return await waits.ask(journal, point, self._json(node.ask.prompt), node.ask.timeout_seconds)
+            return await waits.ask(Call(journal, point), self._json(node.ask.prompt), node.ask.timeout_seconds)
         if node.wait_for:
             return await self._wait(node.wait_for, point)
-        await waits.sleep(journal, point, self._render(node.sleep))
+        await waits.sleep(Call(journal, point), self._render(node.sleep))
         return MISSING
 
     async def _wait(self, wait: WaitFor, point: ReplayPoint) -> Any:
         path = parse_path(render_path(compile_path(wait.path), self._scope))
         after_version = parse_count(self._render(wait.after_version), "afterVersion")
-        accepts = waits.condition_test(self._journal, wait.compiled_condition, self._scope)
-        event = await waits.wait_for(self._journal, point, path, after_version, accepts, wait.timeout_seconds)
+        accepts = fact_waits.condition_test(self._journal, wait.compiled_condition, self._scope)
+        event = await fact_waits.wait_for(
+            Call(self._journal, point), path, after_version, accepts, wait.timeout_seconds
+        )
         return event.to_dict() if event else MISSING
 
     async def _recorded_outcome(self, node: Node, point: ReplayPoint) -> Any:
         if point.outcome is None or point.outcome.status == "timed_out" or node.sleep is not None:
             return MISSING
         if node.wait_for:
-            event = await waits.awaited_event(self._journal, point)
+            event = await reads.awaited_event(self._journal, point.outcome)
             return event.to_dict() if event else MISSING
         return recorded_value(point.outcome)
 

@@ -1,15 +1,17 @@
 """Executes a Python handler that is registered on the worker's `App`."""
 
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from typing import Any
 
 from statelayer import App, State
 from statelayer.errors import InvalidDefinition
 from statelayer.model.rules import DefinitionVersion
-from statelayer.runtime.calls import call
 from statelayer.runtime.context import RunContext
+from statelayer.runtime.functions import call
 from statelayer.runtime.journal import Journal
+from statelayer.runtime.timers import await_timer
 from statelayer_workers.executors.executor import Executor
 
 # An object from one of these packages can be registered as a handler. The module named here has an `as_handler` that
@@ -31,16 +33,27 @@ class Python(Executor):
         return (kind, action.id) in self._handlers
 
     async def execute(self, journal: Journal) -> Any:
-        result = await call(self._handlers[journal.run.next_action], RunContext(journal, self.state))
-        journal.check_all_replayed()
-        return result
+        return await run_handler(self._handlers[journal.run.next_action], journal, self.state)
+
+
+async def run_handler(handler: Callable[[RunContext], Any], journal: Journal, state: State) -> Any:
+    """Replays the handler through its record and on to its end, and returns its result."""
+    tasks = journal.scheduler.tasks
+    tasks.await_timer = partial(await_timer, journal)
+    result = await tasks.run(call(handler, RunContext(journal, state)))
+    journal.check_all_replayed()
+    return result
+
+
+def adapter_of(handler: Any) -> str | None:
+    """Returns the module that wraps this handler, if it is a framework's object and not a function of a run."""
+    packages = (base.__module__.partition(".")[0] for base in type(handler).__mro__)
+    return next(filter(None, map(_ADAPTERS.get, packages)), None)
 
 
 def _as_function(id: str, handler: Any) -> Callable[[RunContext], Any]:
-    for base in type(handler).__mro__:
-        if adapter := _ADAPTERS.get(base.__module__.partition(".")[0]):
-            handler = import_module(adapter).as_handler(handler)
-            break
+    if adapter := adapter_of(handler):
+        handler = import_module(adapter).as_handler(handler)
     if not callable(handler):
         raise InvalidDefinition(f"The handler of {id!r} is a {type(handler).__name__}. Register a function of a run.")
     return handler  # type: ignore[no-any-return]

@@ -29,8 +29,8 @@ from pydantic_core import to_jsonable_python
 from statelayer import Branch, ConfigurationError, InvalidInput, OutcomeUnknown, RunContext, TooLarge, Unavailable
 from statelayer.model.definitions.llm import Budget, Tool
 from statelayer.model.values import dumps, encode_value
-from statelayer.runtime.calls import call
 from statelayer.runtime.failures import RunFailure
+from statelayer.runtime.functions import call
 from statelayer_workers.llm import results
 from statelayer_workers.llm.budget import BudgetTracker
 from statelayer_workers.llm.results import Result

@@ -16,7 +16,7 @@ from statelayer.model.access import Caller
 from statelayer.model.bounds import allowed_patterns
 from statelayer.model.definitions.llm import LlmAgent, Tool
 from statelayer.model.paths import parse_path, quoted
-from statelayer.runtime.calls import call
+from statelayer.runtime.functions import call
 from statelayer.runtime.journal import Journal
 from statelayer_workers.llm import results
 from statelayer_workers.llm.agent_calls import call_agent
@@ -92,7 +92,7 @@ class Tools:
 
     def _record_reads(self, facts: list[Event]) -> list[dict[str, Any]]:
         """Records that the run read these facts, and returns them in the form that the model is given."""
-        self._journal.note_reads((fact.path, fact.version) for fact in facts)
+        self._journal.reads.add((fact.path, fact.version) for fact in facts)
         return [{"path": fact.path, "version": fact.version, "value": fact.value} for fact in facts]
 
 

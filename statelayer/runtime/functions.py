@@ -8,6 +8,9 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any
 
+running_threads: contextvars.ContextVar[set[Future[Any]] | None] = contextvars.ContextVar("threads", default=None)
+"""Collects the futures of the threads that are started in this context, for as long as they run."""
+
 
 async def call(function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
     """Awaits an async function, or runs a plain one in a thread. If that returns an awaitable, it is awaited too."""
@@ -24,6 +27,9 @@ def _in_a_thread(job: Callable[[], Any]) -> asyncio.Future[Any]:
     exiting.
     """
     outcome: Future[Any] = Future()
+    if (threads := running_threads.get()) is not None:
+        threads.add(outcome)
+        outcome.add_done_callback(threads.discard)
 
     def run() -> None:
         if outcome.set_running_or_notify_cancel():

@@ -1,0 +1,139 @@
+"""Finds a handler's calls in its run's record, which is the stored list of what the run has done.
+
+Calls of the main task must come in their recorded order. Those of other tasks are found by name. Besides calls, the
+record has *markers*, which are small entries that only guide a replay.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from statelayer.errors import BusinessError
+from statelayer.model.paths import quoted
+from statelayer.model.runs import StepRecord, from_json
+from statelayer.runtime.failures import RecordMismatch
+
+MARKERS = frozenset({"writes", "patch", "timer", "cancelled", "delivered"})
+"""`writes` carries the keys of held writes, `patch` is for `run.patched`, and `timer` gives a plain timer its turn.
+
+The last two are named after a call's position. They give a turn to its cancellation, and to a person's answer.
+"""
+_ENDS_IN_OWN_ENTRY = ("step", "read", "facts")
+
+
+class ReplayPoint(NamedTuple):
+    """The position of one of the handler's calls in the record, with whatever is already recorded there."""
+
+    position: int
+    kind: str
+    name: str
+    branch: int | None
+    """None if the call is matched by order, and otherwise the number of earlier calls of the same kind and name."""
+    entry: StepRecord | None = None
+    """The call's own entry if it is being replayed, or None if the call is new."""
+    outcome: StepRecord | None = None
+    """The entry that says how the call ended, if that was recorded separately, as it is for a wait."""
+
+    @property
+    def ending(self) -> StepRecord | None:
+        """The entry with the call's result, or None if it has none yet."""
+        return self.outcome or (self.entry if self.kind in _ENDS_IN_OWN_ENTRY else None)
+
+
+class Record:
+    """The entries of one workflow or agent, and how far the present attempt has come through them."""
+
+    def __init__(self, entries: Iterable[StepRecord] = ()) -> None:
+        self.entries = {entry.position: entry for entry in entries}
+        stored = self.entries.values()
+        self.committed_writes = {(path, count) for it in stored if it.writes for path, count in from_json(it.writes)}
+        self.has_new_calls = False
+        self._by_name = {(it.kind, it.name, it.branch): it for it in stored if it.branch is not None}
+        self._in_order = [it for it in reversed(stored) if it.branch is None and it.position % 2 == 0]
+        """The main task's calls that are still to come, the next one last."""
+        self._unreached = {it.position: it for it in self._by_name.values() if it.kind not in MARKERS}
+        self._next_position = max(self.entries, default=-2) // 2 * 2 + 2
+        self._counts: Counter[tuple[str, str]] = Counter()
+
+    def locate(self, kind: str, name: str, in_order: bool = False, count: int | None = None) -> ReplayPoint:
+        """Finds a call, or gives it the next free position if it is new.
+
+        A call that is `in_order` must match the next recorded one, or this raises `RecordMismatch`. Any other is found
+        by its kind, its name and the `count` of such calls before it, which the record keeps unless it is given.
+        """
+        branch = None if in_order else self.count_call(kind, name) if count is None else count
+        if branch is not None:
+            entry = self._by_name.get((kind, name, branch))
+        elif (entry := self._in_order.pop() if self._in_order else None) and (entry.kind, entry.name) != (kind, name):
+            raise RecordMismatch(f"The handler now calls the {kind} {quoted(name)}, where it once called", entry)
+        if entry is None:
+            self.has_new_calls = True
+            return self.new_point(kind, name, branch)
+        self._unreached.pop(entry.position, None)
+        return self._point_of(entry)
+
+    def new_point(self, kind: str, name: str, branch: int | None = 0) -> ReplayPoint:
+        self._next_position += 2
+        return ReplayPoint(self._next_position - 2, kind, name, branch)
+
+    def refreshed(self, point: ReplayPoint) -> ReplayPoint:
+        """Returns the point with the entries that this attempt has added since the call began."""
+        return self._point_of(entry) if (entry := self.entries.get(point.position)) else point
+
+    def count_call(self, kind: str, name: str) -> int:
+        """Counts a call, and returns how many of the same kind and name came before it."""
+        self._counts[kind, name] += 1
+        return self._counts[kind, name] - 1
+
+    def marker(self, kind: str, name: str, count: int = 0) -> StepRecord | None:
+        return self._by_name.get((kind, name, count))
+
+    def cancellation_of(self, point: ReplayPoint) -> StepRecord | None:
+        """Returns the entry which says that the call's task was cancelled before it got a result, if there is one."""
+        own = point.ending if point.kind in _ENDS_IN_OWN_ENTRY else point.entry
+        return own if own and own.status == "timed_out" else self.marker("cancelled", str(point.position))
+
+    def turn_of(self, point: ReplayPoint) -> int | None:
+        """Returns the turn in which the call's task was handed its result, or was cancelled."""
+        entry = self.cancellation_of(point) or self.marker("delivered", str(point.position)) or point.ending
+        return entry.turn if entry else None
+
+    def turns(self) -> Iterator[int]:
+        """Yields the turn of every call and timer that has one."""
+        for entry in self.entries.values():
+            is_call = entry.position % 2 == 0 and entry.kind not in MARKERS
+            if turn := self.turn_of(self._point_of(entry)) if is_call else entry.kind == "timer" and entry.turn:
+                yield turn
+
+    def add(self, entry: StepRecord) -> None:
+        """Makes a new entry findable at once, because a `Branch` may start over within this attempt."""
+        self.entries[entry.position] = entry
+        if entry.branch is not None:
+            self._by_name[entry.kind, entry.name, entry.branch] = entry
+
+    def forget(self, entry: StepRecord) -> None:
+        self._by_name.pop((entry.kind, entry.name, entry.branch or 0), None)
+
+    @property
+    def has_calls_to_come(self) -> bool:
+        return bool(self._in_order or self._unreached)
+
+    def next_unreached(self, side_by_side_too: bool) -> StepRecord | None:
+        """Returns a recorded call that this attempt has not made: of the main task, or a finished one of another."""
+        if self._in_order:
+            return self._in_order[-1]
+        finished = (it for it in self._unreached.values() if self.turn_of(self._point_of(it)) is not None)
+        return next(finished, None) if side_by_side_too else None
+
+    def _point_of(self, entry: StepRecord) -> ReplayPoint:
+        outcome = self.entries.get(entry.position + 1)
+        return ReplayPoint(entry.position, entry.kind, entry.name, entry.branch, entry, outcome)
+
+
+def recorded_value(entry: StepRecord) -> Any:
+    """Returns the value that an entry recorded. If that has been redacted, the run cannot be replayed, and fails."""
+    if entry.status == "erased":
+        raise BusinessError(
+            "redacted", f"What the {entry.kind} {quoted(entry.name)} gave was redacted, so the run cannot go on."
+        )
+    return from_json(entry.value)

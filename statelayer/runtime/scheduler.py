@@ -1,0 +1,226 @@
+"""Decides which of a handler's tasks goes on next, and parks the run when none can.
+
+Results are handed over one at a time, each only after every task has done all that it can with the one before. Each
+result's number in that order, its *turn*, is recorded. What the handler does then depends on nothing but the turns, so
+a replay that hands the results over in the same order makes the same decisions, races included.
+
+To park is to give up the worker and wait as a database row. That stops the whole handler, so it happens only when
+every task is waiting for a durable wait or for another task.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from enum import IntEnum
+from heapq import heappop, heappush
+from itertools import count
+
+from statelayer.engine.signals import Signal
+from statelayer.model.decisions.progress import Park
+from statelayer.runtime.failures import Stopped
+from statelayer.runtime.tracking import TaskTracker
+
+_arrivals = count()
+
+
+class _Stage(IntEnum):
+    """The kinds of ticket, in the order in which they are served."""
+
+    RESULT = 0
+    """A result that has its turn."""
+    NEW_CALL = 1
+    """A call that is not in the record. It starts only once the record is replayed, as it may be cancelled by then."""
+    ENDED_WAIT = 2
+    """A wait that has found its outcome. Of several that ended while the run was parked, the earliest goes first."""
+
+
+@dataclass(order=True, slots=True)
+class Ticket:
+    """A task's place in line."""
+
+    stage: _Stage
+    number: int
+    arrival: int = field(default_factory=lambda: next(_arrivals))
+    is_ready: bool = field(default=False, compare=False)
+    """False while its result is being committed or loaded. Later tickets then wait behind it."""
+    served: asyncio.Event = field(default_factory=asyncio.Event, compare=False)
+
+
+class Scheduler:
+    def __init__(self, park: Callable[[Park], Awaitable[None]], patience: float) -> None:
+        """`park` commits the run's wait. `patience` is the seconds that a task may spend outside the run's calls."""
+        self.tasks, self.patience, self._park = TaskTracker(), patience, park
+        self._unreplayed: list[int] = []
+        """The recorded turns that have not come yet, the next one last."""
+        self._new_turns = count(1)
+        self._line: list[Ticket] = []
+        self._waits: dict[Signal, Park] = {}
+        self._busy = self._looking = 0
+        self._pump: asyncio.Task[None] | None = None
+        self._unwinding: asyncio.Task[None] | None = None
+        self._is_closed = False
+
+    def expect(self, turns: Iterable[int], last_turn: int) -> None:
+        self._unreplayed, self._new_turns = sorted(turns, reverse=True), count(last_turn + 1)
+
+    @property
+    def is_replaying(self) -> bool:
+        return bool(self._unreplayed)
+
+    @property
+    def has_one_task(self) -> bool:
+        """True if nothing runs side by side, so that there is no order to keep."""
+        return len(self.tasks.live) <= 1
+
+    @contextmanager
+    def turn(self, recorded: int | None = None) -> Iterator[Ticket]:
+        """Takes a recorded turn, or else the next new one. Pass the ticket to `wait_for` once the result is ready."""
+        with self._in_line(Ticket(_Stage.RESULT, recorded or next(self._new_turns))) as ticket:
+            yield ticket
+
+    async def wait_for(self, ticket: Ticket) -> None:
+        ticket.is_ready = True
+        if self.has_one_task or self._is_closed:
+            self._serve(ticket)
+        else:
+            self._start_pump()
+        await ticket.served.wait()
+        if self._is_closed:
+            raise Stopped
+
+    async def until_replayed(self) -> None:
+        """Returns once the record has been replayed as far as it can be without a new call."""
+        if self._unreplayed:
+            with self._in_line(Ticket(_Stage.NEW_CALL, 0)) as ticket:
+                await self.wait_for(ticket)
+
+    async def until_earliest(self, ended_at: int) -> None:
+        """Returns once every wait that ended before this time has had its turn."""
+        with self._in_line(Ticket(_Stage.ENDED_WAIT, ended_at)) as ticket:
+            await self.wait_for(ticket)
+
+    @contextmanager
+    def busy(self, is_looking: bool = False) -> Iterator[None]:
+        """Keeps the run from parking, which would interrupt the block and make a replay repeat its effect.
+
+        `is_looking` says that a wait is looking for its outcome, which may turn out to be the earliest.
+        """
+        self._busy, self._looking = self._busy + 1, self._looking + is_looking
+        try:
+            yield
+        finally:
+            self._busy, self._looking = self._busy - 1, self._looking - is_looking
+            self.tasks.changed.notify()
+
+    async def offer_to_park(self, wait: Park, signal: Signal, seconds: float | None) -> None:
+        """Waits for the signal or for that long, and raises `Stopped` if the run parks meanwhile."""
+        self._waits[signal] = wait
+        try:
+            if not self._is_closed:
+                self._start_pump()
+                await signal.wait(seconds)
+        finally:
+            del self._waits[signal]
+        if self._is_closed:
+            raise Stopped
+
+    def close(self) -> None:
+        """Unwinds every task that is in line or waiting, by raising `Stopped` in it."""
+        if not self._is_closed and len(self.tasks.live) > 1 and self.tasks.main.node.ended_at is None:
+            self._unwinding = asyncio.Task(self._cancel_the_rest())
+        self._is_closed = True
+        for ticket in self._line:
+            ticket.served.set()
+        for signal in (*self._waits, self.tasks.changed):
+            signal.notify()
+
+    async def _cancel_the_rest(self) -> None:
+        """Cancels the tasks that `Stopped` does not reach, such as those in a queue, once they stand still."""
+        self.tasks.last_call_at = asyncio.get_running_loop().time()
+        await self.tasks.settle()
+        while seconds := self._patience_left():
+            await self.tasks.changed.wait(seconds)
+            await self.tasks.settle()
+        self.tasks.cancel_callers()
+
+    @contextmanager
+    def _in_line(self, ticket: Ticket) -> Iterator[Ticket]:
+        heappush(self._line, ticket)
+        try:
+            yield ticket
+        finally:
+            ticket.served.set()
+            self._first_in_line()
+            self.tasks.changed.notify()
+
+    def _first_in_line(self) -> Ticket | None:
+        while self._line and self._line[0].served.is_set():
+            heappop(self._line)
+        return self._line[0] if self._line else None
+
+    def _serve(self, ticket: Ticket) -> None:
+        """Recorded turns that come before the ticket, and that no task has asked for, are no longer waited for."""
+        while self._skips_a_turn(ticket) or (
+            ticket.stage is _Stage.RESULT and self._unreplayed[-1:] == [ticket.number]
+        ):
+            self._unreplayed.pop()
+        ticket.served.set()
+
+    def _skips_a_turn(self, ticket: Ticket) -> bool:
+        if not self._unreplayed or ticket.stage is _Stage.ENDED_WAIT:
+            return False
+        return ticket.stage is _Stage.NEW_CALL or self._unreplayed[-1] < ticket.number
+
+    def _start_pump(self) -> None:
+        self.tasks.changed.notify()
+        if self._pump is None or self._pump.done():
+            # It is made without the loop's factory, so that it does not count as one of the handler's tasks.
+            self._pump = asyncio.Task(self._serve_and_park())
+
+    async def _serve_and_park(self) -> None:
+        try:
+            while not self._is_closed and (self._first_in_line() or self._waits):
+                await self.tasks.settle()
+                await self._make_one_move()
+        except BaseException:
+            self.close()
+            raise
+
+    async def _make_one_move(self) -> None:
+        """Serves a ticket, or parks the run, or else waits for something to change."""
+        ticket, changed = self._first_in_line(), self.tasks.changed
+        if self._is_closed or (ticket is None and not self._waits):
+            return
+        if ticket is None:
+            is_blocked = self._busy > 0
+        else:
+            is_blocked = not ticket.is_ready or (ticket.stage is _Stage.ENDED_WAIT and self._looking > 0)
+        if is_blocked:
+            await changed.wait()
+        elif (ticket is None or self._skips_a_turn(ticket)) and (seconds := self._patience_left()):
+            await changed.wait(seconds)
+        elif ticket is not None:
+            self._serve(ticket)
+        else:
+            with suppress(Stopped):
+                await self._park(_merged(list(self._waits.values())))
+
+    def _patience_left(self) -> float:
+        """Returns how long to wait for tasks that may go on by themselves, or 0 if there are none.
+
+        It is limited, because a task that loops in the background would otherwise keep the run from ever parking.
+        """
+        until = self.tasks.last_call_at + self.patience
+        seconds = until - asyncio.get_running_loop().time()
+        return seconds if seconds > 0 and self.tasks.may_wake_by(until) else 0
+
+
+def _merged(waits: Sequence[Park]) -> Park:
+    """Combines the waits of all tasks: the earliest deadline, the oldest question, and all that any of them awaits."""
+    return Park(
+        min((wait.until for wait in waits if wait.until is not None), default=None),
+        min((wait.question for wait in waits if wait.question), default=None),
+        list(dict.fromkeys(awaited for wait in waits for awaited in wait.awaited)),
+        any(wait.is_polling for wait in waits),
+    )

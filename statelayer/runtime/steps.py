@@ -1,0 +1,59 @@
+"""Steps: calls of a user's function whose result or exception is recorded, so that a replay does not call it again."""
+
+from collections.abc import Awaitable, Callable
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any
+
+from statelayer import tracing
+from statelayer.errors import OutcomeUnknown, Unavailable
+from statelayer.model.runs import StepRecord
+from statelayer.model.values import dumps, encode_value, loads
+from statelayer.model.writes import Request
+from statelayer.runtime.journal import Journal
+from statelayer.runtime.record import recorded_value
+from statelayer.runtime.stored_exceptions import deserialize_exception, serialize_exception
+from statelayer.runtime.turns import Call, Ending, perform
+
+
+@dataclass
+class RunningStep:
+    """A step whose function is executing. Its writes are kept here, so that they commit only if it succeeds."""
+
+    journal: Journal
+    effect_key: str
+    writes: list[Request] = field(default_factory=list)
+
+
+_current_step: ContextVar[RunningStep | None] = ContextVar("statelayer_step", default=None)
+
+
+def current_step(journal: Journal) -> RunningStep | None:
+    """Returns the step of this attempt inside which the caller is executing, if any."""
+    step = _current_step.get()
+    return step if step is not None and step.journal is journal else None
+
+
+async def step(call: Call, effect_key: str, function: Callable[[], Awaitable[Any]]) -> Any:
+    journal = call.journal
+
+    async def execute() -> Ending:
+        token = _current_step.set(running := RunningStep(journal, effect_key))
+        try:
+            with journal.scheduler.busy(), tracing.span(f"step {call.point.name}"):
+                result_json = encode_value(await function(), journal.engine.settings)
+        except (Unavailable, OutcomeUnknown):
+            raise  # An outage of the database is not the step's result, and must not be replayed as one.
+        except Exception as error:
+            return Ending("failed", dumps(serialize_exception(error)), error=error)
+        finally:
+            _current_step.reset(token)
+        return Ending("done", result_json, loads(result_json), writes=running.writes)
+
+    return await perform(call, execute, _replay)
+
+
+async def _replay(entry: StepRecord) -> Any:
+    if entry.status == "failed":
+        raise deserialize_exception(recorded_value(entry))
+    return recorded_value(entry)

@@ -1,0 +1,200 @@
+"""The path that every step, read and wait takes: it is executed and recorded, or replayed, and then has its turn."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import nullcontext
+from typing import Any, NamedTuple, NoReturn, TypeVar
+
+from statelayer.model.runs import NO_TURN_YET, StepRecord
+from statelayer.model.writes import Request
+from statelayer.runtime.held_work import HeldEntry
+from statelayer.runtime.journal import Journal
+from statelayer.runtime.record import ReplayPoint
+from statelayer.runtime.tracking import TrackedTask
+
+T = TypeVar("T")
+
+
+class Ending(NamedTuple):
+    """How a call ended: what to record, and what its caller gets."""
+
+    status: str
+    value_json: str | None = None
+    result: Any = None
+    error: Exception | None = None
+    """What to raise, if the status is `failed`."""
+    writes: Sequence[Request] = ()
+    commits: bool = True
+    """False if the entry may wait for the next commit, because making the call again would do no harm."""
+    at: int | None = None
+    """When a wait ended. That may have been while the run was parked."""
+
+
+class Call(NamedTuple):
+    """One call that a handler or a workflow's node has made."""
+
+    journal: Journal
+    point: ReplayPoint
+    task: TrackedTask | None = None
+    """The calling task, or None if the call takes no turn and its failure is not recorded, as in a `Branch`."""
+    raises_refusal: bool = False
+    """If True, a refusal of the call's commit is raised to its caller, instead of failing the run."""
+    called_path: str | None = None
+    """The path of the fact by which it calls an agent."""
+
+
+async def perform(
+    call: Call, execute: Callable[[], Awaitable[Ending]], replay: Callable[[StepRecord], Awaitable[Any]]
+) -> Any:
+    """Returns the call's result: from `replay` if the record has its ending, and otherwise from `execute`."""
+    journal, point, task = call[:3]
+    tasks = journal.scheduler.tasks
+    with tasks.in_call(task or tasks.current()):
+        if task is None:
+            if point.ending is not None:
+                return await replay(point.ending)
+            await journal.before_new_work()
+            return _result_of(await _record(call, await execute(), turn=None))
+        turn = journal.record.turn_of(point)
+        if journal.record.cancellation_of(point):
+            await _replay_cancellation(journal, task, turn)
+        if point.ending is not None and turn != NO_TURN_YET:
+            return await _replay_in_turn(journal, task, turn, lambda: replay(point.ending))  # type: ignore[arg-type]
+        try:
+            _raise_if_cancellation_is_owed(task)
+            if point.ending is not None:
+                await _give_answer_a_turn(journal, point, point.ending)
+                return await replay(point.ending)
+            return _result_of(await _execute_in_turn(call, execute))
+        except asyncio.CancelledError:
+            if task.node.is_being_cancelled and not journal.is_over:
+                await _record_cancellation(call, task)
+            raise
+
+
+def _result_of(ending: Ending) -> Any:
+    if ending.error is not None:
+        raise ending.error
+    return ending.result
+
+
+# Executing
+
+
+async def _execute_in_turn(call: Call, execute: Callable[[], Awaitable[Ending]]) -> Ending:
+    scheduler = call.journal.scheduler
+    await scheduler.until_replayed()
+    await call.journal.before_new_work()
+    ending = await execute()
+    if ending.at is not None:
+        await scheduler.until_earliest(ending.at)
+    with scheduler.turn() as ticket:
+        await _record(call, ending, ticket.number)
+        await scheduler.wait_for(ticket)
+    return ending
+
+
+async def _record(call: Call, ending: Ending, turn: int | None) -> Ending:
+    """Commits the ending before the caller learns of it, so that a crash or a late fact cannot change it afterwards."""
+    journal, point, task = call[:3]
+    if ending.error is not None and task is None:
+        return ending
+    for request in ending.writes:
+        journal.hold_write(request)
+    is_outcome = point.position in journal.record.entries
+    held = HeldEntry(journal.new_entry(point, ending.status, ending.value_json, turn, is_outcome), call.called_path)
+    if ending.error is not None and task is not None:
+        journal.held.tentative.append((task.node.now(), held))
+        return ending
+    journal.held.entries.append(held)
+    if ending.commits:
+        await journal.commit(raise_refusal=call.raises_refusal)
+    if point.entry is not None:
+        journal.note_replayed()
+    return ending
+
+
+async def _give_answer_a_turn(journal: Journal, point: ReplayPoint, answer: StepRecord) -> None:
+    """An answer is stored while the run is parked, so it gets its place among the other results only now."""
+    scheduler = journal.scheduler
+    await scheduler.until_earliest(answer.at)
+    if not scheduler.has_one_task:
+        with scheduler.turn() as ticket:
+            journal.hold_entry(journal.record.new_point("delivered", str(point.position)), "done", None, ticket.number)
+            await scheduler.wait_for(ticket)
+
+
+async def _record_cancellation(call: Call, task: TrackedTask) -> None:
+    """Records that the task was cancelled inside the call, as by a timeout or for losing a race, and takes a turn.
+
+    The entry is tentative, so that a retry can make the call again. But if the call's result is already recorded, the
+    next commit must say that it never arrived, unless the cause may be a failure that is itself tentative.
+    """
+    journal, point, record = call.journal, call.point, call.journal.record
+    recorded = record.refreshed(point)
+    with journal.scheduler.turn() as ticket:
+        at = record.new_point("cancelled", str(point.position)) if recorded.entry else point
+        held = HeldEntry(journal.new_entry(at, "timed_out", None, ticket.number), call.called_path)
+        if recorded.ending and not journal.held.tentative:
+            journal.held.entries.append(held)
+        else:
+            journal.held.tentative.append((task.node.now(), held))
+        await _uninterrupted(journal, task, lambda: journal.scheduler.wait_for(ticket))
+    task.owes_cancellation = False
+
+
+# Replaying
+
+
+async def _replay_in_turn(
+    journal: Journal, task: TrackedTask, turn: int | None, replay: Callable[[], Awaitable[T]]
+) -> T:
+    """Gives the recorded result or error in its turn. A record of release 0.1 has no turns, and replays as it did."""
+    scheduler = journal.scheduler
+    if turn is None:
+        with scheduler.busy():
+            if task is not scheduler.tasks.main:
+                await asyncio.sleep(0)
+            return await replay()
+    with scheduler.turn(turn) as ticket:
+        try:
+            return await _uninterrupted(journal, task, replay)
+        finally:
+            await _uninterrupted(journal, task, lambda: scheduler.wait_for(ticket))
+            journal.note_replayed()
+
+
+async def _replay_cancellation(journal: Journal, task: TrackedTask, turn: int | None) -> NoReturn:
+    """Waits until the task is cancelled again, as by the same timeout, and passes that on in its turn."""
+    scheduler = journal.scheduler
+    with scheduler.busy(), scheduler.turn(turn) if turn else nullcontext() as ticket:
+        try:
+            _raise_if_cancellation_is_owed(task)
+            await asyncio.get_running_loop().create_future()
+        finally:
+            if ticket is not None and not journal.is_over:
+                await _uninterrupted(journal, task, lambda: scheduler.wait_for(ticket))
+                task.owes_cancellation = False
+            journal.note_replayed()
+    raise AssertionError("Nothing gives that future a result.")
+
+
+async def _uninterrupted(journal: Journal, task: TrackedTask, wait: Callable[[], Awaitable[T]]) -> T:
+    """Awaits something to its end, and puts off a cancellation until the task's next call that has no result.
+
+    A replay keeps the order of results but not their times, so a timeout may expire that did not on the first pass.
+    """
+    while True:
+        try:
+            return await wait()
+        except asyncio.CancelledError:
+            if journal.is_over:
+                raise
+            task.owes_cancellation = True
+
+
+def _raise_if_cancellation_is_owed(task: TrackedTask) -> None:
+    """A timeout whose block the task has left meanwhile has taken its cancellation back."""
+    is_owed, task.owes_cancellation = task.owes_cancellation, False
+    if is_owed and task.node.is_being_cancelled:
+        raise asyncio.CancelledError
