@@ -5,7 +5,8 @@ StateLayerError
 │   ├── InvalidRequest, InvalidPath, InvalidPattern, InvalidValue, InvalidDefinition
 │   └── DuplicatePath, IdempotencyMismatch, UnknownCause, SchemaViolation, UnresolvedReference
 ├── Conflict (409)
-│   └── VersionConflict, GuardFailed, PolicyViolation, LeaseLost, InvalidState
+│   ├── VersionConflict, GuardFailed, PolicyViolation, LeaseLost
+│   └── InvalidState, and its StaleQuestion
 ├── Unauthenticated (401), Forbidden (403), NotFound (404), TooLarge (413), TooMany (429)
 ├── Unavailable, OutcomeUnknown (503)
 ├── ConfigurationError
@@ -13,6 +14,7 @@ StateLayerError
 """
 
 from collections.abc import Mapping
+from datetime import datetime
 from typing import Any
 
 
@@ -143,6 +145,25 @@ class InvalidState(Conflict):
     code = "invalid_state"
 
 
+class StaleQuestion(InvalidState):
+    """A resume names a question that is not the run's open one, so its answer was not taken."""
+
+    code = "stale_question"
+
+    @property
+    def outcome(self) -> str:
+        """One of `answered`, `timed_out`, `withdrawn`, and `unknown` if the run's record has no such question."""
+        return str(self.fields["outcome"])
+
+    @property
+    def answered_by(self) -> str | None:
+        return self.fields.get("answeredBy")
+
+    @property
+    def answered_at(self) -> datetime | None:
+        return datetime.fromisoformat(at) if (at := self.fields.get("answeredAt")) else None
+
+
 class Unauthenticated(StateLayerError):
     status = 401
     code = "unauthenticated"
@@ -229,7 +250,7 @@ def from_problem(problem: Mapping[str, Any]) -> StateLayerError:
 _STANDARD_MEMBERS = {"type", "title", "status", "code", "detail"}
 _BY_CODE: dict[str, type[StateLayerError]] = {
     kind.code: kind
-    for parent in (StateLayerError, InvalidInput, Conflict)
+    for parent in (StateLayerError, InvalidInput, Conflict, InvalidState)
     for kind in parent.__subclasses__()
     if "code" in vars(kind)
 }

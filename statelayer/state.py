@@ -22,11 +22,13 @@ from statelayer.model.parameters import (
     DefinitionKind,
     EventId,
     FactPath,
+    InterventionKey,
     KeyId,
     Limit,
     NamespacePath,
     OnProgress,
     PathPattern,
+    QuestionId,
     RequiredValue,
     RunId,
     Timestamp,
@@ -266,20 +268,34 @@ class State(ABC):
     async def run_steps(self, run_id: RunId, *, limit: Limit | None = None, cursor: str | None = None) -> Page[RunStep]:
         """Lists the steps that the run has recorded."""
 
-    # The next three are sent once: a second resume could answer the run's next prompt, and a second retry could start
-    # yet another attempt.
+    # The next three may be sent again only because the client always gives them an idempotency key. Without one, a
+    # second resume could answer the run's next question, and a second retry could start yet another attempt.
 
-    @operation("Runs", "POST /runs/{id}/resume", access.RUN_OPERATOR, name="resume_run")
-    async def resume(self, run_id: RunId, value: RequiredValue = None) -> Run:
-        """Answers the prompt of a run in `needs_input`."""
+    @operation("Runs", "POST /runs/{id}/resume", access.RUN_OPERATOR, name="resume_run", effect="repeatable")
+    async def resume(
+        self,
+        run_id: RunId,
+        value: RequiredValue = None,
+        *,
+        question_id: QuestionId | None = None,
+        idempotency_key: InterventionKey | None = None,
+    ) -> Run:
+        """Answers the prompt of a run in `needs_input`.
 
-    @operation("Runs", "POST /runs/{id}/cancel", access.RUN_OPERATOR, name="cancel_run")
-    async def cancel(self, run_id: RunId) -> Run:
+        Given the id of a question that is no longer open, it raises `StaleQuestion`. Given none, it answers whichever
+        question is open.
+        """
+
+    @operation("Runs", "POST /runs/{id}/cancel", access.RUN_OPERATOR, name="cancel_run", effect="repeatable")
+    async def cancel(self, run_id: RunId, *, idempotency_key: InterventionKey | None = None) -> Run:
         """Stops the run, so that it writes nothing more."""
 
-    @operation("Runs", "POST /runs/{id}/retry", access.admin("retry a run"), name="retry_run")
-    async def retry(self, run_id: RunId) -> Run:
-        """Starts a run that ended without completing again, from its last finished step."""
+    @operation("Runs", "POST /runs/{id}/retry", access.admin("retry a run"), name="retry_run", effect="repeatable")
+    async def retry(self, run_id: RunId, *, idempotency_key: InterventionKey | None = None) -> Run:
+        """Starts a run that ended without completing again, from its last finished step.
+
+        The reply has the warning `out_of_order` if the subscription has `orderBy` and a later run has gone first.
+        """
 
     # Pull agents. A claim may be sent again, because runs whose claim was lost on the way are handed out anew when
     # their leases end, whether or not the client asks again.

@@ -11,7 +11,7 @@ from statelayer.model.replies import Run, RunStatus, RunStep
 from statelayer.state import State
 from statelayer_cli.lists import Columns, ListByDefault, paging_options, show_list
 from statelayer_cli.options import NAMESPACE, async_command, connected, with_state
-from statelayer_cli.output import as_json, print_reply, short_json, wants_json
+from statelayer_cli.output import as_json, print_notice, print_reply, short_json, wants_json
 from statelayer_cli.values import CommandWithValue, read_value
 
 _COLUMNS: Columns[Run] = {
@@ -21,10 +21,12 @@ _COLUMNS: Columns[Run] = {
     "NAMESPACE": lambda run: run.namespace,
     "ATTEMPT": lambda run: run.attempt,
     "CREATED": lambda run: run.to_dict()["createdAt"],
+    "QUESTION": lambda run: run.question_id,
     "NOTE": lambda run: (
         short_json(run.prompt) if run.status == "needs_input" else run.error.code if run.error else run.reason
     ),
 }
+_idempotency_key = click.option("--idempotency-key", metavar="KEY", help="The same command again does nothing more.")
 
 
 @click.group(cls=ListByDefault)
@@ -72,32 +74,40 @@ def _run_lines(run: Run, steps: list[RunStep]) -> Iterator[str]:
 @runs.command(cls=CommandWithValue)
 @click.argument("run_id")
 @click.argument("value", default="null")
+@click.option("--question", "--question-id", "question_id", metavar="ID", help="Answer only this question.")
+@_idempotency_key
 @async_command
-async def resume(run_id: str, value: str) -> None:
+async def resume(run_id: str, value: str, **options: str | None) -> None:
     """Answer a run that needs input.
 
     VALUE is JSON, @file, or - for standard input.
+
+    `runs list` and `runs show` print the question's id. Without --question, this answers whichever question is open.
     """
     answer = read_value(value)
     async with connected("create") as state:
-        _show_status(await state.resume(run_id, answer))
+        _show_status(await state.resume(run_id, answer, **options))
 
 
 @runs.command()
 @click.argument("run_id")
+@_idempotency_key
 @with_state("create")
-async def cancel(state: State, run_id: str) -> None:
+async def cancel(state: State, run_id: str, idempotency_key: str | None) -> None:
     """Stop a run. It writes nothing more."""
-    _show_status(await state.cancel(run_id))
+    _show_status(await state.cancel(run_id, idempotency_key=idempotency_key))
 
 
 @runs.command()
 @click.argument("run_id")
+@_idempotency_key
 @with_state("create")
-async def retry(state: State, run_id: str) -> None:
+async def retry(state: State, run_id: str, idempotency_key: str | None) -> None:
     """Run an ended run again, from its last finished step."""
-    _show_status(await state.retry(run_id))
+    _show_status(await state.retry(run_id, idempotency_key=idempotency_key))
 
 
 def _show_status(run: Run) -> None:
     print_reply(run, f"Run {run.id} of {run.subscription_id} is {run.status}.")
+    for warning in () if wants_json() else run.warnings:
+        print_notice(f"Warning: {warning['message']} ({warning['code']})")

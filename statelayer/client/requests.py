@@ -17,14 +17,17 @@ def build_request(operation: Operation, arguments: Mapping[str, Any]) -> HttpReq
 
     An operation that takes an idempotency key gets a random one if the caller gave none, so that it can be sent again.
     """
-    key = None
+    key, is_made_up = None, False
     if "idempotency_key" in operation.field_names and (key := arguments.get("idempotency_key")) is None:
-        arguments = {**arguments, "idempotency_key": (key := os.urandom(16).hex())}
+        arguments, is_made_up = {**arguments, "idempotency_key": (key := os.urandom(16).hex())}, True
     target, fields = path_of(operation, arguments), _fields_to_send(operation, arguments)
     waits = None if operation.slow else arguments.get(operation.waits or "") or 0
     if operation.http_method == "GET":
         return HttpRequest("GET", target + _query(fields), None, operation.effect, waits)
-    return HttpRequest(operation.http_method, target, _body(fields), operation.effect, waits, key)
+    # A key of the caller's own is never dropped, because the caller may repeat the request and rely on it.
+    needed = [it for it in fields if not it[0].over_http.is_dispensable] if is_made_up else fields
+    body_without_key = _body(needed) if len(needed) < len(fields) else None
+    return HttpRequest(operation.http_method, target, _body(fields), operation.effect, waits, key, body_without_key)
 
 
 def path_of(operation: Operation, arguments: Mapping[str, Any]) -> str:

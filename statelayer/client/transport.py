@@ -1,12 +1,13 @@
 """Sends one request and reads its reply. It retries only where that cannot make the server act twice."""
 
 import asyncio
+import re
 import ssl
 import sys
 import time
 from collections.abc import AsyncIterable, AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import httpx
@@ -15,6 +16,7 @@ from statelayer import backoff
 from statelayer.client.connections import Connections
 from statelayer.errors import (
     ConfigurationError,
+    InvalidRequest,
     NotFound,
     OutcomeUnknown,
     StateLayerError,
@@ -30,6 +32,8 @@ from statelayer.model.values import loads
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError)
 TRANSIENT_ERRORS = (Unavailable, OutcomeUnknown, TooMany)
 """Errors that a later attempt may not get."""
+_UNKNOWN_FIELD = re.compile(r"There is no field \W(idempotencyKey|questionId)\W")
+"""How release 0.1 refuses the fields that `resume`, `cancel` and `retry` did not have then."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,8 @@ class HttpRequest:
     waits: float | None = 0
     """The seconds that are added to the timeout, for a long poll. None means no timeout."""
     idempotency_key: str | None = None
+    body_without_key: bytes | None = None
+    """What to send, once, to a server that is too old to take an idempotency key on this route."""
 
 
 class Retries:
@@ -93,6 +99,8 @@ class Transport:
                 in_doubt = in_doubt or (isinstance(error, OutcomeUnknown) and request.effect != "none")
                 if not self._may_repeat(request, error) or not await retries.pause():
                     raise (_outcome_unknown(request, error) if in_doubt else error) from None
+            except InvalidRequest as error:
+                request = _for_older_server(request, error, in_doubt)
 
     def _may_repeat(self, request: HttpRequest, error: StateLayerError) -> bool:
         if self.connections.closed or isinstance(error, Unauthenticated) or isinstance(request.body, AsyncIterable):
@@ -154,6 +162,20 @@ class Transport:
         if not isinstance(reply := _parsed(body), dict):
             raise ConfigurationError(f"{self.connections.url} did not reply with statelayer's JSON. Check the URL.")
         return reply
+
+
+def _for_older_server(request: HttpRequest, refusal: InvalidRequest, in_doubt: bool) -> HttpRequest:
+    """Returns the request without its made-up idempotency key, if that is what was refused. Otherwise it raises."""
+    if (unknown := _UNKNOWN_FIELD.match(refusal.detail)) is None:
+        raise refusal
+    too_old = InvalidRequest(f"The server is too old to take {unknown[1]} here. Upgrade it, or leave that out.")
+    if in_doubt:
+        # During an upgrade, the attempt whose reply was lost may have reached a newer server, which acted on it.
+        lost = OutcomeUnknown("A reply was lost, and the server is too old to recognise a repeat.")
+        raise _outcome_unknown(replace(request, idempotency_key=None), lost) from None
+    if unknown[1] != "idempotencyKey" or request.body_without_key is None:
+        raise too_old from None
+    return replace(request, body=request.body_without_key, effect="once", idempotency_key=None, body_without_key=None)
 
 
 async def _lacks_route(client: httpx.AsyncClient, not_found: httpx.Response, timeout: float) -> bool:

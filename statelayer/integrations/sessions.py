@@ -4,8 +4,8 @@ Each task is a run of a workflow, so a paused task is simply a run that is waiti
 turn. A resolver, which may be a language model, proposes what the message means. This module validates the proposal and
 commits it as a fact, and the `session-turn` workflow then carries it out and writes the response.
 
-The fact `/sessions/{conversation}` lists the open tasks. Below it are `turns/{id}`, `turns/{id}/response` and
-`tasks/{type}/{id}`.
+The fact `/sessions/{conversation}` lists the open tasks. Below it are `turns/{id}`, `turns/{id}/response`,
+`tasks/{type}/{id}`, and `questions/{task}`, the id of the question that the task's latest response showed.
 """
 
 import asyncio
@@ -13,7 +13,6 @@ import inspect
 import time
 import uuid
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -153,7 +152,13 @@ class Sessions:
         run, is_cancel = tasks.get(task), proposal.action == "cancel"
         if proposal.action == "continue" and run and run.status != "needs_input":
             raise _Refused("The task is still at work. Send this again once it asks.")
-        turn = {"action": proposal.action, "task": task, "message": message, "answers": run and len(run.interventions)}
+        turn = {
+            "action": proposal.action,
+            "task": task,
+            "message": message,
+            "answers": run and len(run.interventions),
+            "questionId": run and run.question_id,
+        }
         conversation = {
             "active": (None if task == active else active) if is_cancel else task,
             "tasks": [it for it in {**tasks, task: run} if not (is_cancel and it == task)],
@@ -200,22 +205,38 @@ async def _execute_turn(run: RunContext) -> None:
     It may be executed more than once, so it resumes a task only if nobody has acted on that task since the turn was
     decided. It always writes a response, because the next turn waits for one. If the task is still busy after
     `_MAX_WAIT_SECONDS`, the response says so in its status.
+
+    A message answers the question that the task's latest response showed. If that question has closed, the message is
+    dropped, and the response shows the task as it now is. If that response showed no question, the message answers the
+    one that the resolver saw.
     """
     turn, state, began = run.event.value, run.state, time.monotonic()
     poll_pauses = pauses(first=0.005, longest=0.25)
     response = Response("failed", None, turn["task"], _type_of(turn["task"]))
+    shown_path = f"{run.event.namespace}/questions/{turn['task']}"
+    shown = fact.value if (fact := await state.read(shown_path)) else None
     while task := await _run_of(state, run.event.namespace, turn["task"]):
-        with suppress(InvalidState):
-            if turn["action"] == "cancel":
-                task = await state.cancel(task.id)
-            elif turn["action"] == "continue" and len(task.interventions) == turn["answers"]:
-                task = await state.resume(task.id, turn["message"])
+        task = await _act_on(state, task, turn, shown or turn.get("questionId"))
         result = task.result.get("response") if isinstance(task.result, dict) else None
         response.status, response.text = task.status, result if task.ended_at else task.prompt
         if task.status not in ("pending", "running") or time.monotonic() > began + _MAX_WAIT_SECONDS:
             break
         await asyncio.sleep(next(poll_pauses))
     run.write(f"{run.event.path}/response", vars(response))
+    if task and task.question_id != shown:
+        run.write(shown_path, task.question_id)
+
+
+async def _act_on(state: State, task: Run, turn: Mapping[str, Any], question_id: str | None) -> Run:
+    """Cancels or answers the task if the turn says so and that is still possible. Returns the task as it then is."""
+    try:
+        if turn["action"] == "cancel":
+            return await state.cancel(task.id)
+        if turn["action"] == "continue" and len(task.interventions) == turn["answers"]:
+            return await state.resume(task.id, turn["message"], question_id=question_id)
+    except InvalidState:
+        return await state.run(task.id) or task
+    return task
 
 
 def _version_of(fact: Event | None) -> int:

@@ -1,4 +1,4 @@
-"""Makes and parses the ids of events and runs, and validates names.
+"""Makes and parses the ids of events, runs and questions, and validates names.
 
 An event's id is a UUIDv7 that encodes its timestamp to the microsecond, and then its index within its request. Ids
 therefore sort by time, a cause sorts before its effects, and one index serves look-ups both by id and by time.
@@ -40,6 +40,11 @@ def run_id(event: str, subscription: str) -> str:
     The same pair always gives the same id, so the primary key prevents a subscription from running twice for one event.
     """
     return event[:24] + sha256(f"{event}{subscription}".encode()).hexdigest()[:12]
+
+
+def question_id(run: str, node: str, position: int) -> str:
+    """Derives a question's id from the place of its answer in the run's record, so a replay gives the same id."""
+    return sha256(f"{run}/{node}/{position}".encode()).hexdigest()[:16]
 
 
 def run_ids_of(event: str) -> tuple[str, str]:

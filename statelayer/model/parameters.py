@@ -9,7 +9,7 @@ from datetime import date
 from typing import Annotated, Any, Literal, get_args
 
 from statelayer.errors import InvalidDefinition, InvalidPath, InvalidRequest, NotFound
-from statelayer.model.ids import parse_id
+from statelayer.model.ids import parse_id, parse_name
 from statelayer.model.numbers import MAX_COUNT, parse_count, parse_seconds
 from statelayer.model.paths import parse_namespace, parse_path, parse_segment, quoted, segment_problem
 from statelayer.model.patterns import parse_pattern
@@ -39,6 +39,8 @@ class OverHttp:
     """True if a request must have the field, although the Python parameter has a default."""
     local: bool = False
     """True if the parameter is never sent, such as a callback."""
+    is_dispensable: bool = False
+    """True for an idempotency key that release 0.1 refuses. If the client made the key up, it then does without."""
 
 
 def _encode_time(time: Any, name: str) -> str:
@@ -105,6 +107,10 @@ Where = Annotated[
     OverHttp(
         "A condition, as text or JSON.", "$event.value.ok eq true", json_type=str | None, decode=_decode_condition
     ),
+]
+QuestionId = Annotated[str, OverHttp("The run's `questionId`. No other question is answered.", encode=parse_name)]
+InterventionKey = Annotated[
+    str, OverHttp("The same request again acts no more, and gets the run.", encode=parse_name, is_dispensable=True)
 ]
 OnProgress = Annotated[Callable[[int], None], OverHttp(local=True)]
 

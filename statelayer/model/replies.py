@@ -1,7 +1,7 @@
 """What operations return, besides events. Each has the fields of its HTTP reply, in snake_case."""
 
 from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import dataclass, fields
+from dataclasses import MISSING, dataclass, field, fields
 from datetime import datetime
 from functools import cache
 from types import UnionType
@@ -57,12 +57,19 @@ class Reply:
 
     @classmethod
     def from_dict(cls, reply: dict[str, Any]) -> Self:
-        return cls(**{name: from_json_value(kind, reply.get(key)) for name, key, kind in cls._fields()})
+        """Builds the reply from its JSON. A field that an older server does not send takes its default, or None."""
+        given = (it for it in cls._fields() if it[1] in reply or it[0] not in cls._fields_with_defaults())
+        return cls(**{name: from_json_value(kind, reply.get(key)) for name, key, kind in given})
 
     @classmethod
     @cache
     def _fields(cls) -> list[tuple[str, str, Any]]:
         return [(field.name, camel(field.name), field.type) for field in fields(cls)]
+
+    @classmethod
+    @cache
+    def _fields_with_defaults(cls) -> set[str]:
+        return {it.name for it in fields(cls) if it.default is not MISSING or it.default_factory is not MISSING}
 
 
 def to_json_value(value: Any) -> Any:
@@ -108,6 +115,8 @@ class Intervention(Reply):
     actor: str
     at: datetime
     value: Any
+    question_id: str | None = None
+    """The question that a resume answered."""
 
 
 @dataclass
@@ -129,6 +138,12 @@ class Run(Reply):
     created_at: datetime
     started_at: datetime | None
     ended_at: datetime | None
+    question_id: str | None = None
+    """In `needs_input`, the id of the question in `prompt`. A resume that names it can answer no other."""
+    deadline: datetime | None = None
+    """In `needs_input`, when the question times out, if it has a timeout."""
+    warnings: list[dict[str, str]] = field(default_factory=list)
+    """In the reply to a retry, a `{code, message}` for each thing that is allowed but probably a mistake."""
 
 
 @dataclass

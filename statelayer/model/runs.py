@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from statelayer.model.definitions.subscriptions import ActionKind
 from statelayer.model.events import StoredEvent
+from statelayer.model.ids import question_id
 from statelayer.model.replies import Claim, Intervention, Run, RunError, RunStatus, RunStep
 from statelayer.model.rules import DefinitionVersion
 from statelayer.model.times import to_datetime
@@ -160,6 +161,16 @@ class RunRecord(NamedTuple):
         return AgentCall(*loads(self.call)) if self.call else None
 
     @property
+    def node(self) -> str:
+        """The node under which the run now adds to its record: that of its agent call, or else the empty one."""
+        return call.node if (call := self.agent_call) else ""
+
+    @property
+    def question_id(self) -> str | None:
+        """The id of the run's open question, also while the run is awake for another of its waits."""
+        return None if self.awaits is None or self.has_ended else question_id(self.id, self.node, self.awaits)
+
+    @property
     def next_action(self) -> tuple[ActionKind, str]:
         """The kind and id of what must run next: the agent that a node has called, or else the run's own action."""
         return ("agents", call.agent_id) if (call := self.agent_call) else (self.action_kind, self.action_id)
@@ -196,8 +207,8 @@ class RunRecord(NamedTuple):
     def to_reply(self, whole: bool = True) -> Run:
         """Converts the row to the public `Run`.
 
-        With `whole=False`, it leaves out the error, prompt, result and interventions, which only callers who may resume
-        the run are allowed to see.
+        With `whole=False`, it leaves out the error, question, result and interventions, which only callers who may
+        resume the run are allowed to see. The question's deadline is in the run's record, so the caller adds it.
         """
         is_agent = self.action_kind == "agents"
         return Run(
@@ -222,6 +233,7 @@ class RunRecord(NamedTuple):
             created_at=to_datetime(self.created_at),
             started_at=to_datetime(self.started_at) if self.started_at else None,
             ended_at=to_datetime(self.ended_at) if self.ended_at else None,
+            question_id=self.question_id if whole and self.status == "needs_input" else None,
         )
 
 

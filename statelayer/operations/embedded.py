@@ -10,6 +10,7 @@ from statelayer.operations.definitions import DefinitionOperations
 from statelayer.operations.events import EventOperations
 from statelayer.operations.exports import ExportOperations
 from statelayer.operations.facts import FactOperations
+from statelayer.operations.interventions import InterventionOperations
 from statelayer.operations.keys import KeyOperations
 from statelayer.operations.monitoring import MonitoringOperations
 from statelayer.operations.pull_agents import PullAgentOperations
@@ -28,6 +29,7 @@ class Embedded(
     EventOperations,
     DefinitionOperations,
     BackfillOperations,
+    InterventionOperations,
     PullAgentOperations,
     CausationOperations,
     VerificationOperations,

@@ -1,20 +1,19 @@
-"""Lists and reads runs, and lets an operator resume, cancel or retry one."""
+"""Lists and reads runs, and decides who may see the whole of one."""
 
 from collections.abc import Sequence
 from typing import Any, Literal, get_args
 
 from statelayer.errors import Forbidden, InvalidRequest, NotFound
-from statelayer.model.decisions.interventions import Act, Intervene
 from statelayer.model.events import StoredEvent
 from statelayer.model.ids import first_id_at, next_id, parse_id, parse_name, run_ids_of
 from statelayer.model.names import suggestion
 from statelayer.model.paths import parse_namespace, quoted
 from statelayer.model.replies import Page, Run, RunStatus, RunStep
 from statelayer.model.runs import RunRecord
-from statelayer.model.values import encode_value
+from statelayer.model.times import to_datetime
 from statelayer.operations.base import OperationGroup
 from statelayer.operations.pages import take_page
-from statelayer.store import log, runs
+from statelayer.store import log, questions, runs
 
 _STEPS_PER_PAGE = 100
 
@@ -64,20 +63,6 @@ class RunOperations(OperationGroup):
 
         return await self._list("steps", page, limit, cursor)
 
-    async def resume(self, run_id: str, value: Any = None) -> Run:
-        return await self._intervene(run_id, "resume", value)
-
-    async def cancel(self, run_id: str) -> Run:
-        return await self._intervene(run_id, "cancel")
-
-    async def retry(self, run_id: str) -> Run:
-        return await self._intervene(run_id, "retry")
-
-    async def _intervene(self, run_id: str, kind: Act, value: Any = None) -> Run:
-        run = await self._run_for_operator(run_id, f"{kind} it")
-        act = Intervene(await self._event_of(run), run.id, kind, self.caller.actor, encode_value(value, self.settings))
-        return (await self.engine.committer.commit(act)).to_reply()
-
     async def _find_run(self, run_id: str) -> RunRecord | None:
         id = parse_id(run_id)
         return await runs.by_id(self._database, id) if id else None
@@ -98,7 +83,15 @@ class RunOperations(OperationGroup):
         return event
 
     async def _run_replies(self, records: Sequence[RunRecord]) -> list[Run]:
-        return [run.to_reply(whole) for run, whole in zip(records, await self._is_operator_of(records), strict=True)]
+        return await self._replies_showing(records, await self._is_operator_of(records))
+
+    async def _replies_showing(self, records: Sequence[RunRecord], wholes: Sequence[bool]) -> list[Run]:
+        """Converts runs to replies, each whole or not, and reads the deadlines of the questions that they show."""
+        replies = {run.id: run.to_reply(whole) for run, whole in zip(records, wholes, strict=True)}
+        asking = [run for run in records if replies[run.id].question_id]
+        for id, until in (await questions.deadlines(self._database, asking)).items():
+            replies[id].deadline = to_datetime(until)
+        return [replies[run.id] for run in records]
 
     async def _is_operator_of(self, records: Sequence[RunRecord]) -> list[bool]:
         """Says for each run whether the caller is one of its operators.

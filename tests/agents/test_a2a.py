@@ -140,3 +140,32 @@ async def test_a_node_that_gives_no_input_sends_the_events_value(state, seller, 
     async with working(state, app):
         await state.write("/tasks/T/go", "a stamp")
     assert (await seller.event((await only_run(seller)).event_id)).value == "a stamp"
+
+
+async def test_an_answer_that_is_sent_again_does_not_answer_the_next_question(seller):
+    async with official(seller.url, seller.key) as client:
+        id = (await say(client, "tea"))[0].task.id
+        await say(client, "Porto", task_id=id)
+        [again] = await say(client, "Porto", task_id=id)
+    assert again.task.status.state == TaskState.TASK_STATE_INPUT_REQUIRED
+    assert [act.value for act in (await only_run(seller)).interventions] == ["Porto"]
+
+
+async def test_an_answer_is_for_the_question_that_it_names_or_else_that_its_caller_was_shown(seller):
+    async with official(seller.url, seller.key) as client:
+        asked = (await say(client, "tea"))[-1].status_update
+        run = await only_run(seller)
+        assert dict(asked.status.message.metadata.items()) == {"questionId": run.question_id}
+        await seller.resume(run.id, "given by a clerk")
+        await once(seller, "needs_input")
+        with pytest.raises(errors.UnsupportedOperationError, match=r"stale_question.*answered by 'anonymous'"):
+            await say(client, "Porto", task_id=run.id)
+
+        await client.get_task(types.GetTaskRequest(id=run.id))
+        with pytest.raises(errors.UnsupportedOperationError, match="stale_question"):
+            await say(client, "Porto", task_id=run.id, metadata={"questionId": run.question_id})
+        with pytest.raises(errors.InvalidParamsError, match="questionId must be text"):
+            await say(client, "Porto", task_id=run.id, metadata={"questionId": 7})
+        await say(client, "rail", task_id=run.id)
+    assert (await only_run(seller)).result == {"for": "tea", "to": "given by a clerk", "by": "rail"}
+    assert (await seller.verify(run.namespace)).ok

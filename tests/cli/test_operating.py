@@ -43,6 +43,29 @@ def test_runs_are_listed_cancelled_retried_and_resumed(remote_cli):
     cli("runs", "show", "nothing", status=4)
 
 
+def test_an_answer_names_its_question_and_a_retry_out_of_order_warns(remote_cli):
+    cli = remote_cli
+    cli("apply", "-", stdin=ASKING + "    orderBy: path\n")
+
+    def asking(value):
+        cli("write", "/tasks/T/doc", value)
+        return eventually(lambda: cli.json("runs", "--status", "needs_input")["items"])[0]
+
+    older = asking("1")
+    assert older["questionId"] in cli("runs").stdout and older["questionId"] in cli("runs", "show", older["id"]).stdout
+    for _ in range(2):
+        cli("runs", "cancel", older["id"], "--idempotency-key", "c")
+    newer = asking("2")
+    answer = ("runs", "resume", newer["id"], "true", "--question", newer["questionId"])
+    for _ in range(2):
+        cli(*answer, "--idempotency-key", "a")
+    assert "answered by 'anonymous'" in cli(*answer, status=3).stderr
+
+    retry = ("runs", "retry", older["id"], "--idempotency-key", "r")
+    assert "(out_of_order)" in cli(*retry).stderr
+    assert [warning["code"] for warning in cli.json(*retry)["warnings"]] == ["out_of_order"]
+
+
 def test_a_key_opens_what_it_names_until_it_is_revoked(cli, remote_cli):
     admin = cli("keys", "create", "ops", "--admin").stdout.strip()
     remote_cli.env["STATELAYER_API_KEY"] = admin

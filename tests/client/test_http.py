@@ -71,9 +71,6 @@ async def test_a_write_that_is_never_answered_names_the_key_that_finds_out(proxy
 async def test_what_would_act_twice_is_sent_once(client, proxy):
     run = "01900000-0000-7000-8000-000000000000"
     calls = [
-        client.resume(run, "yes"),
-        client.retry(run),
-        client.cancel(run),
         client.fail(run, "token", "code"),
         client.reconcile_interrupted("T"),
         client.redact("/tasks/T/a", reason="asked"),

@@ -6,6 +6,7 @@ import pytest
 
 import statelayer
 from statelayer.integrations.sessions import Response, Sessions
+from tests.api.calling import until
 from tests.rig.working import working
 
 
@@ -109,3 +110,17 @@ async def test_a_conversation_goes_on_after_a_redaction(desk, state):
     assert (await desk("continue")).text == "city?"
     await state.redact("/sessions/C", reason="asked")
     assert (await desk("create", task_type="move")).text == "name?"
+
+
+async def test_a_message_answers_only_the_question_that_its_conversation_showed(desk, state):
+    await desk("create", task_type="signup")
+    await desk("switch", task_type="move")
+    await desk("resume", task_id="signup-1")
+    await desk("cancel", task_id="move-2")
+    [task] = await state.runs(status="needs_input")
+    await state.resume(task.id, "given by a clerk")
+    await until(lambda: state.runs(status="needs_input"))
+
+    assert await desk("continue") == Response("needs_input", "city?", "signup-1", "signup")
+    assert (await desk("continue")).status == "completed"
+    assert (await state.run(task.id)).result["inner"] == ["given by a clerk", {"action": "continue"}]

@@ -27,6 +27,7 @@ async def a_working_day(url):
     writes = [{"path": "{$event.path}/done", "value": 1}]
     write = {"id": "write", "stateReads": {"all": "/tasks/{task}/go/*"}, "stateWrites": writes}
     nodes(app, "w", "/tasks/{task}/go", wait, write, order_by="namespace", concurrency=5)
+    nodes(app, "q", "/tasks/*/ask", {"id": "ask", "ask": {"prompt": "Accept?"}}, order_by="path")
     batch = [statelayer.Write(f"/tasks/{task}/n", 1) for task in "UV"]
     async with statelayer.connect(url) as state, working(state, app) as scratch:
         event = await state.write("/tasks/T/go", 1, idempotency_key="k")
@@ -45,6 +46,13 @@ async def a_working_day(url):
         await state.verify("/tasks/T")
         for filters in ({}, {"namespace": "/tasks/T"}, {"subscription_id": "w"}, {"status": "failed"}):
             await state.runs(**filters, limit=10)
+        await state.write("/tasks/T/ask", 1)
+        await scratch.run_until_idle()
+        [asking] = await state.runs(status="needs_input")
+        await state.cancel(asking.id, idempotency_key="c")
+        with pytest.raises(statelayer.StaleQuestion):
+            await state.resume(asking.id, 1, question_id=asking.question_id)
+        await state.retry(asking.id)
 
 
 def scans(plan):

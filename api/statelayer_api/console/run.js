@@ -7,11 +7,16 @@ import { eventLink, href, redraw, taskLink } from "./links.js";
 import { action, badge, card, details, empty, heading, json, listing, notice, table, time } from "./parts.js";
 import { actionOf, lasted, question } from "./runs.js";
 
+// Only the reply to a retry has its warnings, so it is kept for when the page is drawn again.
+let lastReply = null;
+
 export async function runPage({ id = "" }, signal) {
   const route = `runs/${encodeURIComponent(id)}`, run = await get(route), outlet = h("div"), record = h("div");
+  // A button that is pressed again after a lost reply sends the same key, and so acts once.
+  const idempotencyKey = crypto.getRandomValues(new Uint32Array(4)).join("-");
   const act = (verb) => async () => {
     if (verb === "cancel" && !confirm("Cancel this run? It will write nothing more.")) return;
-    await send("POST", `${route}/${verb}`);
+    lastReply = await send("POST", `${route}/${verb}`, { idempotencyKey });
     redraw();
   };
   // What only operators may see comes as null to others, who would be refused the record.
@@ -25,6 +30,7 @@ export async function runPage({ id = "" }, signal) {
       !run.endedAt && action("Cancel", outlet, act("cancel")),
       run.endedAt && run.status !== "completed" && viewer.isAdmin && action("Retry", outlet, act("retry"), "primary")),
     outlet,
+    viewer.isAdmin && lastReply?.id === run.id && lastReply.warnings.map((warning) => notice("warn", warning.message)),
     run.error && notice(run.endedAt ? "bad" : "warn", h("strong", `${run.error.code} (${run.error.type})`), h("p.said", run.error.message)),
     run.status === "needs_input" && card("It asks", question(run, redraw)),
     card("", summary(run)),
@@ -39,7 +45,7 @@ function follow(route, shown, signal, showMore) {
   const timer = setInterval(async () => {
     const run = await get(route).catch(() => shown);
     if (signal.aborted) return;
-    run.status === shown.status && run.attempt === shown.attempt ? showMore() : redraw();
+    ["status", "attempt", "questionId"].every((name) => run[name] === shown[name]) ? showMore() : redraw();
   }, 1000);
   signal.addEventListener("abort", () => clearInterval(timer));
   if (signal.aborted) clearInterval(timer);

@@ -42,14 +42,17 @@ export async function inboxPage() {
   return [heading("", "Inbox"), await listing("runs", { status: "needs_input" }, (runs) => runs.map(cardOf), none, 25)];
 }
 
-/** A prompt that is text, or has a `question`, reads as one. Its `options`, if it has any, become buttons. */
+/**
+ * A prompt that is text, or has a `question`, reads as one. Its `options`, if it has any, become buttons.
+ * The answer names this question, so a form that has been left open cannot answer the run's next one.
+ */
 export function question(run, answered = () => {}) {
   const { prompt } = run, place = h("div.stack"), outlet = h("div");
   if (prompt === null) return h("p.muted", "Only an admin or one of its subscription's operators may see the question and answer it.");
   const { question: text, options, ...rest } = prompt.constructor === Object ? prompt : { question: prompt };
   const box = h("textarea", { rows: 2 }), form = select("form", [["text", "text"], ["json", "JSON"]]);
   async function answer(value) {
-    await send("POST", `runs/${run.id}/resume`, { value });
+    await send("POST", `runs/${run.id}/resume`, { value, questionId: run.questionId });
     fill(place, notice("good", "Answered: ", h("code", JSON.stringify(value))));
     answered();
   }
@@ -67,6 +70,7 @@ export function question(run, answered = () => {}) {
   return fill(place,
     typeof text === "string" ? h("p.question", text) : text !== undefined && json(text),
     Object.keys(rest).length > 0 && json(rest),
+    run.deadline && h("p.muted", "Answer by ", time(run.deadline)),
     Array.isArray(options) ? h("div.actions", options.map(button)) : options !== undefined && json(options),
     field(Array.isArray(options) ? "Another answer" : "Answer", box),
     h("div.filters", field("Send it as", form), action("Send answer", outlet, sendTyped, "primary")), outlet);

@@ -18,7 +18,17 @@ from fastapi import Request
 from fastapi.responses import JSONResponse
 from starlette.types import ASGIApp
 
-from statelayer import Conflict, Event, InvalidInput, InvalidState, Run, StateLayerError, TooLarge, backoff
+from statelayer import (
+    Conflict,
+    Event,
+    InvalidInput,
+    InvalidState,
+    Run,
+    StaleQuestion,
+    StateLayerError,
+    TooLarge,
+    backoff,
+)
 from statelayer.integrations.a2a_parts import value_of
 from statelayer.integrations.names import escape
 from statelayer.model.access import Caller
@@ -26,6 +36,7 @@ from statelayer.model.ids import run_id
 from statelayer.model.rules import DefinitionVersion
 from statelayer.operations.embedded import Embedded
 from statelayer_api.idempotency import unquoted
+from statelayer_api.protocols import a2a_questions
 from statelayer_api.protocols.a2a_tasks import context_of, direct_reply, task_of
 
 _MAX_LISTED = 1000
@@ -83,7 +94,7 @@ class _AgentHandler(RequestHandler):
         if not params.configuration.return_immediately:
             async for run in self._changes(run, until_input_needed=True):  # noqa: B007, B020 - keeps the last
                 pass
-        return direct_reply(run) or apply_history_length(task_of(run, event), params.configuration)
+        return direct_reply(run) or apply_history_length(await self._show(run, event), params.configuration)
 
     @validate_request_params
     async def on_message_send_stream(self, params: types.SendMessageRequest, context: Context) -> AsyncGenerator[Any]:
@@ -101,7 +112,7 @@ class _AgentHandler(RequestHandler):
     @validate_request_params
     async def on_get_task(self, params: types.GetTaskRequest, context: Context) -> types.Task:
         validate_history_length(params)
-        return apply_history_length(task_of(*await self._find(params.id)), params)
+        return apply_history_length(await self._show(*await self._find(params.id)), params)
 
     @validate_request_params
     async def on_cancel_task(self, params: types.CancelTaskRequest, context: Context) -> types.Task:
@@ -132,6 +143,11 @@ class _AgentHandler(RequestHandler):
         ]
         tasks.sort(key=lambda it: it.status.timestamp.ToMicroseconds(), reverse=True)
         page, end = [apply_history_length(it, params) for it in tasks[int(token) :][:size]], int(token) + size
+        listed = {task.id for task in page}
+        with _as_a2a_errors():
+            for run in runs:
+                if run.id in listed:
+                    await a2a_questions.note_shown(self._as_admin, run)
         for task in page if not params.include_artifacts else ():
             task.ClearField("artifacts")
         return types.ListTasksResponse(
@@ -171,9 +187,18 @@ class _AgentHandler(RequestHandler):
             raise errors.InvalidParamsError("The task is in another context.")
         self._state.caller.require_write(event.path)
         try:
-            return await self._as_admin.resume(run.id, value_of(message.parts)), event
-        except InvalidState:
-            raise errors.UnsupportedOperationError("The task is not waiting for input.") from None
+            return await a2a_questions.answer(self._as_admin, run, message), event
+        except StaleQuestion as stale:
+            detail = f"{stale.code}: The task is not waiting for input to that question. {stale.detail}"
+            raise errors.UnsupportedOperationError(detail) from None
+        except InvalidState as refusal:
+            raise errors.UnsupportedOperationError(f"The task is not waiting for input. {refusal.detail}") from None
+
+    async def _show(self, run: Run, event: Event) -> types.Task:
+        """Returns the task to send to the caller, having noted which question it shows them."""
+        with _as_a2a_errors():
+            await a2a_questions.note_shown(self._as_admin, run)
+        return task_of(run, event)
 
     async def _find(self, task_id: str) -> tuple[Run, Event]:
         run = await self._as_admin.run(task_id)
@@ -193,9 +218,9 @@ class _AgentHandler(RequestHandler):
                 yield (run := await self._as_admin.run(run.id) or run)
 
     async def _updates(self, run: Run, event: Event, until_input_needed: bool) -> AsyncGenerator[Any]:
-        yield (shown := task_of(run, event))
+        yield (shown := await self._show(run, event))
         async for changed in self._changes(run, until_input_needed):
-            task = task_of(changed, event)
+            task = await self._show(changed, event)
             ids: dict[str, Any] = {"task_id": task.id, "context_id": task.context_id}
             for artifact in task.artifacts:
                 yield types.TaskArtifactUpdateEvent(**ids, artifact=artifact, last_chunk=True)

@@ -9,6 +9,7 @@ from google.protobuf.json_format import ParseDict, ParseError
 from statelayer import Event, Run
 from statelayer.integrations.a2a_parts import parts_of
 from statelayer.integrations.names import unescape
+from statelayer.model.replies import to_json_value
 
 Holder = TypeVar("Holder", Artifact, Message)
 _STATES = {
@@ -44,6 +45,8 @@ def task_of(run: Run, event: Event) -> Task:
     )
     if run.status == "needs_input":
         task.status.message.CopyFrom(message(f"{run.id}-question-{len(answers)}", Role.ROLE_AGENT, run.prompt))
+        asked = {"questionId": run.question_id, "deadline": run.deadline and to_json_value(run.deadline)}
+        task.status.message.metadata.update({name: value for name, value in asked.items() if value})
     elif run.error and run.ended_at:
         # The text of an exception is for the operator, not for a stranger.
         said = run.error.code if run.error.code == "exception" else f"{run.error.code}: {run.error.message}"

@@ -26,10 +26,14 @@ def earlier_events(change_set: ChangeSet, author: Author, request: Request) -> l
                 return events
             is_used = True
     if is_used:
-        raise IdempotencyMismatch(
-            f"The idempotency key {quoted(str(request.key))} was used for a different request. Use a new key."
-        )
+        raise key_reused(request)
     return None
+
+
+def key_reused(request: Request) -> IdempotencyMismatch:
+    return IdempotencyMismatch(
+        f"The idempotency key {quoted(str(request.key))} was used for a different request. Use a new key."
+    )
 
 
 def _events_of_same_request(

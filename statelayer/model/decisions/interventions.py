@@ -8,6 +8,7 @@ from statelayer.errors import InvalidState
 from statelayer.model.decisions.appends import append
 from statelayer.model.decisions.change_set import ChangeSet
 from statelayer.model.decisions.hash_chain import Author
+from statelayer.model.decisions.idempotency import earlier_events, key_reused, receipt_lookups, store_receipts
 from statelayer.model.decisions.leases import enqueue, release
 from statelayer.model.decisions.lookups import Lookup, RunOf
 from statelayer.model.decisions.progress import outcome_step
@@ -15,6 +16,7 @@ from statelayer.model.decisions.proposals import Proposal
 from statelayer.model.decisions.run_endings import end
 from statelayer.model.decisions.triggers import retry_settings
 from statelayer.model.events import StoredEvent
+from statelayer.model.questions import QuestionNotAnswerable
 from statelayer.model.rules import Rules
 from statelayer.model.runs import RunRecord, from_json
 from statelayer.model.times import format_time
@@ -33,9 +35,18 @@ class Intervene(Proposal[RunRecord]):
     kind: Act
     actor: str
     value_json: str = "null"
+    question_id: str | None = None
+    """If set, a resume answers only this question."""
+    key: str | None = None
+    """The idempotency key. A repeat changes nothing, and its result is the run as it now is."""
+    key_alias: str | None = None
 
     def decide(self, change_set: ChangeSet) -> RunRecord:
         run = change_set.run(self.event.namespace, self.run_id)
+        if run is not None and self._is_repeat(change_set, run):
+            return run
+        if run is not None and self.question_id is not None and not _is_parked_on(run, self.question_id):
+            raise QuestionNotAnswerable(run)
         if run is None or not self._is_allowed(run):
             needs = {"resume": "is in needs_input", "cancel": "has not ended", "retry": "has ended uncompleted"}
             status = run.status if run else "missing"
@@ -49,7 +60,8 @@ class Intervene(Proposal[RunRecord]):
         return [self.event.namespace]
 
     def lookups(self, rules: Rules) -> list[Lookup]:
-        return [RunOf(self.event.namespace, self.run_id)]
+        receipts = receipt_lookups(self._author, self._as_requested()) if self.key else []
+        return [RunOf(self.event.namespace, self.run_id), *receipts]
 
     def size(self) -> tuple[int, int]:
         return 1, len(self.value_json)
@@ -59,11 +71,41 @@ class Intervene(Proposal[RunRecord]):
             return run.status == "needs_input"
         return not run.has_ended if self.kind == "cancel" else run.has_ended and run.status != "completed"
 
+    @property
+    def _author(self) -> Author:
+        return Author(self.actor, "api", self.event)
+
+    def _as_requested(self) -> Request:
+        """Returns what the receipt stands for: the caller's own arguments, and nothing that depends on the run.
+
+        The event names the question that was open. A repeat that named none finds another open, and must still match.
+        """
+        arguments = [self.kind, loads(self.value_json), self.question_id]
+        change = own_change(_path_of(self.event.namespace, self.run_id), arguments)
+        return Request([change], key=self.key, key_alias=self.key_alias)
+
+    def _is_repeat(self, change_set: ChangeSet, run: RunRecord) -> bool:
+        """True if this request was carried out before. Raises `IdempotencyMismatch` if its key was another's."""
+        if self.key is None:
+            return False
+        request = self._as_requested()
+        if (events := earlier_events(change_set, self._author, request)) is None:
+            return False
+        # A redaction erases the receipt's fingerprint, but the run keeps each intervention's kind and question. Without
+        # this check, a cancel that reused the key of a resume would report success and cancel nothing.
+        act = from_json(run.interventions)[events[0].version - 1]
+        if act["kind"] != self.kind or self.question_id not in (None, act.get("questionId")):
+            raise key_reused(request)
+        return True
+
     def _record(self, change_set: ChangeSet, run: RunRecord) -> RunRecord:
-        value = loads(self.value_json)
-        change = own_change(interventions_path(run), {"kind": self.kind, "value": value})
-        [event] = append(change_set, Author(self.actor, "api", self.event), [Request([change])])
-        act = {"kind": self.kind, "actor": self.actor, "at": format_time(event.at_micros), "value": value}
+        done = {"kind": self.kind, "value": loads(self.value_json)}
+        if self.kind == "resume":
+            done["questionId"] = run.question_id
+        [event] = append(change_set, self._author, [Request([own_change(interventions_path(run), done)])])
+        if self.key is not None:
+            store_receipts(change_set, self._author, self._as_requested(), [event])
+        act = {**done, "actor": self.actor, "at": format_time(event.at_micros)}
         return run.changed(interventions=dumps([*(from_json(run.interventions) or ()), act]))
 
     def _resume(self, change_set: ChangeSet, run: RunRecord) -> RunRecord:
@@ -74,7 +116,16 @@ class Intervene(Proposal[RunRecord]):
 
 
 def interventions_path(run: RunRecord) -> str:
-    return f"{run.namespace}/$runs/{run.id}"
+    """Returns the path whose versions are the run's interventions, in order."""
+    return _path_of(run.namespace, run.id)
+
+
+def _path_of(namespace: str, run_id: str) -> str:
+    return f"{namespace}/$runs/{run_id}"
+
+
+def _is_parked_on(run: RunRecord, question_id: str) -> bool:
+    return run.status == "needs_input" and run.question_id == question_id
 
 
 def _retry(change_set: ChangeSet, run: RunRecord) -> RunRecord:
