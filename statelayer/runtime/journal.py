@@ -57,7 +57,7 @@ class Journal:
         if run.reads:
             self.reads = RunReads(await self.with_retries(lambda: read_pages.list_of(database, run)))
         if run.has_steps:
-            entries, node = await self.with_retries(lambda: runs.whole_record(database, run)), self._node
+            entries, node = await self.with_retries(lambda: runs.whole_record(database, run)), run.node
             self.record = Record(entry for entry in entries if entry.node == node)
             self.scheduler.expect(self.record.turns(), max((entry.turn or 0 for entry in entries), default=0))
             self.note_replayed()
@@ -111,7 +111,7 @@ class Journal:
         """Returns a call's entry or, with `is_outcome`, the entry that says how the call ended. It is not held yet."""
         run, branch = self.run, None if is_outcome else point.branch
         entry = StepRecord(
-            run.namespace, run.id, self._node, point.position + is_outcome, point.kind, point.name, branch, status,
+            run.namespace, run.id, run.node, point.position + is_outcome, point.kind, point.name, branch, status,
             run.attempt, value_json, None, self.engine.clock.now(), turn,
         )  # fmt: skip
         self.record.add(entry)
@@ -190,10 +190,6 @@ class Journal:
                         raise Stopped from None
                 await asyncio.sleep(pause_after(failures, first=0.05, longest=1))
                 failures += 1
-
-    @property
-    def _node(self) -> str:
-        return call.node if (call := self.lease.run.agent_call) else ""
 
     async def _park(self, wait: Park) -> None:
         """A handler that has caught the error of `fail_attempt` and then waits still fails."""

@@ -37,11 +37,14 @@ async def sleep(call: Call, seconds: float) -> None:
     await perform(call, lambda: until_over(call.journal, look), replay)
 
 
-async def ask(call: Call, prompt_json: str, timeout: float | None) -> Any:
-    """Parks the run until somebody answers the prompt. Returns the answer, or `MISSING` after the timeout."""
+async def ask(call: Call, prompt_json: str, timeout: float | None, **notes: Any) -> Any:
+    """Parks the run until somebody answers the prompt. Returns the answer, or `MISSING` after the timeout.
+
+    `notes` are recorded with the question.
+    """
 
     async def look() -> Ending | Park:
-        until = terms_of(call, timeout)["until"]
+        until = terms_of(call, timeout, **notes)["until"]
         if has_passed(call.journal, until):
             return Ending("timed_out", result=MISSING, at=until)
         return Park(until, Question(call.point.position + 1, prompt_json))

@@ -51,11 +51,12 @@ class A2a(Executor):
         run, event = journal.run, journal.lease.event
         outgoing = event.value if run.input is None else from_json(run.input)
         sent: dict[str, Any] = {}
+        answers: str | None = None
         try:
             for number in itertools.count():
                 name = f"{run.retries}.{number}"
                 if (message := journal.locate("step", f"a2a message {name}")).entry is None:
-                    sent = await _send(journal, f"{run.effect_key}:{name}", outgoing, sent)
+                    sent = await _send(journal, f"{run.effect_key}:{name}", outgoing, sent, answers)
                     since = journal.hold_entry(message, "done", encode_value(sent, journal.engine.settings)).at
                     await journal.commit()
                 else:
@@ -67,8 +68,11 @@ class A2a(Executor):
                     task = await _poll_task(journal, sent, since)
                     if task.status.state not in _NEEDS_INPUT:
                         return _result_of(task)
-                    prompt = value_of(task.status.message.parts)
-                outgoing = await waits.ask(Call(journal, question), encode_value(prompt, journal.engine.settings), None)
+                    prompt, answers = value_of(task.status.message.parts), _question_id(task)
+                elif question.entry is not None:
+                    answers = recorded_value(question.entry).get("remoteQuestionId")
+                prompt_json = encode_value(prompt, journal.engine.settings)
+                outgoing = await waits.ask(Call(journal, question), prompt_json, None, remoteQuestionId=answers)
         except _TRANSIENT_ERRORS as error:
             raise RunFailure("execution", "network", f"The A2A agent failed: {type(error).__name__} {error}") from None
         except A2AError as error:
@@ -106,12 +110,14 @@ async def _connected(agent: A2aAgent, **headers: str) -> AsyncIterator[Client]:
         yield ClientFactory(config).create(await resolver.get_agent_card())
 
 
-async def _send(journal: Journal, key: str, value: Any, previous: dict[str, Any]) -> dict[str, Any]:
+async def _send(
+    journal: Journal, key: str, value: Any, previous: dict[str, Any], answers: str | None
+) -> dict[str, Any]:
     """Sends a message, and returns what to record: the result, or the ids of the task to poll.
 
     The message's id is the same on every attempt, so the agent can recognise a repeat. `answered` is the hash of the
     status that this message answers. The agent may go on showing that status for a while, and its question must not be
-    asked again.
+    asked again. `answers` is the id that the agent gave its question, if any. An answer is not sent to another one.
     """
     id, event = sha256(key.encode()).hexdigest()[:32], journal.lease.event
     message = types.Message(message_id=id, role=types.Role.ROLE_USER, parts=parts_of(value, with_text=True))
@@ -125,6 +131,10 @@ async def _send(journal: Journal, key: str, value: Any, previous: dict[str, Any]
             task = await client.get_task(types.GetTaskRequest(id=message.task_id))
             if task.status.state not in _NEEDS_INPUT or any(it.message_id == id for it in task.history):
                 return previous
+            if answers is not None:
+                if _question_id(task) != answers:
+                    return previous
+                message.metadata.update({"questionId": answers})
             answered = _status_hash(task)
         [reply] = [it async for it in client.send_message(types.SendMessageRequest(message=message))]
     if reply.HasField("message"):
@@ -149,6 +159,12 @@ async def _poll_task(journal: Journal, sent: dict[str, Any], since: int) -> type
         ):
             return task
     return await park_until_next_poll(journal, since, agent.poll_seconds)
+
+
+def _question_id(task: types.Task) -> str | None:
+    """Returns the id that a statelayer agent gives its open question. Other agents give none."""
+    id: Any = dict(task.status.message.metadata.items()).get("questionId")
+    return id if isinstance(id, str) else None
 
 
 def _status_hash(task: types.Task) -> str:
