@@ -187,6 +187,7 @@ class TaskTracker:
             tracked.sleeps_until = resumed_at + timer.seconds if timer and timer.is_sleep else 0
             try:
                 if timer and self.await_timer:
+                    timer.future._asyncio_future_blocking = False  # A task does this to each future that it is yielded.
                     yield from self.await_timer(tracked, timer, resumed_at).__await__()
                 else:
                     yield tracked.awaited
