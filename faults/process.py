@@ -8,7 +8,7 @@ import time
 from typing import Any
 
 from statelayer.engine.engine import Engine
-from statelayer.model.decisions import appends, progress, triggers
+from statelayer.model.decisions import appends, progress, statuses, triggers
 from statelayer.model.events import StoredEvent
 from statelayer_cli import main
 
@@ -32,6 +32,8 @@ def without_the_lease_check() -> None:
         return run and self._move_on(change_set, self._commit_work(change_set, run))
 
     progress.Progress.decide = decide
+    # The table of statuses would still keep a run from completing twice.
+    statuses.NEXT_STATUSES = dict.fromkeys(statuses.NEXT_STATUSES, frozenset(statuses.NEXT_STATUSES))
 
 
 def without_the_version_check() -> None:

@@ -12,6 +12,7 @@ from statelayer.state import State
 from statelayer_cli.lists import Columns, ListByDefault, paging_options, show_list
 from statelayer_cli.options import NAMESPACE, async_command, connected, with_state
 from statelayer_cli.output import as_json, print_notice, print_reply, short_json, wants_json
+from statelayer_cli.runs_check import check
 from statelayer_cli.values import CommandWithValue, read_value
 
 _COLUMNS: Columns[Run] = {
@@ -31,7 +32,10 @@ _idempotency_key = click.option("--idempotency-key", metavar="KEY", help="The sa
 
 @click.group(cls=ListByDefault)
 def runs() -> None:
-    """List runs, or show, resume, cancel or retry one."""
+    """List or check runs, or show, resume, cancel or retry one."""
+
+
+runs.add_command(check)
 
 
 @runs.command("list")

@@ -10,5 +10,5 @@ Read the modules in this order:
 - `turns.py` has the one path that every call takes: execute and record it, or else replay it.
 - `journal.py` commits for one attempt. `record.py` finds calls in the record, and `held_work.py` buffers what is new.
 - `scheduler.py` hands results to a handler's tasks one at a time, and parks the run when all of them are waiting.
-- `tasks.py`, `tracking.py`, `suspensions.py` and `timers.py` know those tasks and what each is waiting for.
+- `tracking.py` follows those tasks, with `tasks.py`, `loop_hooks.py` and `suspensions.py`. `timers.py` orders timers.
 """

@@ -17,7 +17,7 @@ from statelayer.runtime.failures import RunFailure
 from statelayer.runtime.journal import Journal
 from statelayer.runtime.record import recorded_value
 from statelayer.runtime.turns import Call, Ending, perform
-from statelayer.runtime.waits import recorded_terms, until_over
+from statelayer.runtime.waits import hold_start, recorded_terms, until_over
 from statelayer.store import runs
 
 
@@ -43,7 +43,7 @@ async def _start(call: Call, agent_id: str, request: Change) -> None:
         if agent_id not in rules.by_kind["agents"]:
             journal.fail_attempt(_unknown_agent(agent_id))
     journal.hold_write(Request([request]))
-    journal.hold_entry(call.point, "waiting", None)
+    hold_start(call, None)
     await journal.commit()
 
 

@@ -114,7 +114,7 @@ class RunContext:
     def branch(self, name: str) -> "Branch":
         """Returns a named part of this run, for a framework such as LangGraph that saves its own progress."""
         # A framework's own tasks and timers are no part of a replay, and say nothing of whether the run can go on.
-        self._tasks.await_timer, self._journal.scheduler.patience = None, 0
+        self._tasks.make_timer, self._journal.scheduler.patience = None, 0
         return Branch(self, parse_name(name, "A branch's name"))
 
     # Reading

@@ -8,7 +8,7 @@ lost.
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
-from typing import NoReturn, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 from statelayer.backoff import pause_after
 from statelayer.engine.engine import Engine
@@ -26,6 +26,7 @@ from statelayer.runtime.record import Record, ReplayPoint
 from statelayer.runtime.recorded_events import RecordedEvents
 from statelayer.runtime.run_reads import ReadsToCommit, RunReads
 from statelayer.runtime.scheduler import Scheduler
+from statelayer.runtime.tracking import keep_out_of_the_log
 from statelayer.store import meta, read_pages, runs
 from statelayer.tracing import current_traceparent
 
@@ -143,11 +144,15 @@ class Journal:
         With `raise_refusal`, what was held is dropped instead, the run keeps going, and the error is raised to the
         caller.
         """
-        commit = self._commit(next, raise_refusal)
-        # Shield the commit from the handler's own timeouts. If it were cancelled halfway, the attempt would carry on
-        # without knowing whether its held writes were committed.
+        commit: Any = self._commit(next, raise_refusal)
+        if not isinstance(next, Finish):
+            # Shield the commit from the handler's own timeouts. If it were cancelled halfway, the attempt would carry
+            # on without knowing whether its held writes were committed.
+            task = asyncio.Task(commit)
+            task.add_done_callback(keep_out_of_the_log)
+            commit = asyncio.shield(task)
         with self.scheduler.busy():
-            await (commit if isinstance(next, Finish) else asyncio.shield(asyncio.Task(commit)))
+            await commit
 
     async def suspend(self, next: Next) -> NoReturn:
         """Gives up the worker, and unwinds the handler by raising `Stopped`. A `Park` waits for the other tasks."""

@@ -122,7 +122,8 @@ class Record:
         """Returns a recorded call that this attempt has not made: of the main task, or a finished one of another."""
         if self._in_order:
             return self._in_order[-1]
-        finished = (it for it in self._unreached.values() if self.turn_of(self._point_of(it)) is not None)
+        ordered = (it for it in self._unreached.values() if it.turn is not None)
+        finished = (it for it in ordered if self.turn_of(self._point_of(it)) is not None)
         return next(finished, None) if side_by_side_too else None
 
     def _point_of(self, entry: StepRecord) -> ReplayPoint:

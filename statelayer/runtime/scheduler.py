@@ -31,7 +31,9 @@ class _Stage(IntEnum):
     """A result that has its turn."""
     NEW_CALL = 1
     """A call that is not in the record. It starts only once the record is replayed, as it may be cancelled by then."""
-    ENDED_WAIT = 2
+    NEW_TIMER = 2
+    """A timer that is not in the record, and whose time is up during the replay."""
+    ENDED_WAIT = 3
     """A wait that has found its outcome. Of several that ended while the run was parked, the earliest goes first."""
 
 
@@ -45,12 +47,15 @@ class Ticket:
     is_ready: bool = field(default=False, compare=False)
     """False while its result is being committed or loaded. Later tickets then wait behind it."""
     served: asyncio.Event = field(default_factory=asyncio.Event, compare=False)
+    callback: Callable[[], None] | None = field(default=None, compare=False)
 
 
 class Scheduler:
     def __init__(self, park: Callable[[Park], Awaitable[None]], patience: float) -> None:
         """`park` commits the run's wait. `patience` is the seconds that a task may spend outside the run's calls."""
         self.tasks, self.patience, self._park = TaskTracker(), patience, park
+        self.timers: set[object] = set()
+        """The handler's timers that have neither expired nor been cancelled."""
         self._unreplayed: list[int] = []
         """The recorded turns that have not come yet, the next one last."""
         self._new_turns = count(1)
@@ -81,7 +86,7 @@ class Scheduler:
 
     async def wait_for(self, ticket: Ticket) -> None:
         ticket.is_ready = True
-        if self.has_one_task or self._is_closed:
+        if self._is_closed or (self.has_one_task and self._first_in_line() is ticket):
             self._serve(ticket)
         else:
             self._start_pump()
@@ -99,6 +104,21 @@ class Scheduler:
         """Returns once every wait that ended before this time has had its turn."""
         with self._in_line(Ticket(_Stage.ENDED_WAIT, ended_at)) as ticket:
             await self.wait_for(ticket)
+
+    def call_in_turn(self, callback: Callable[[], None], recorded: int | None = None) -> Ticket:
+        """Calls back in a recorded turn, or else in the next new one."""
+        return self._call_back(Ticket(_Stage.RESULT, recorded or next(self._new_turns), callback=callback))
+
+    def call_after_results(self, callback: Callable[[], None]) -> Ticket:
+        return self._call_back(Ticket(_Stage.NEW_TIMER, 0, callback=callback))
+
+    def withdraw(self, ticket: Ticket) -> None:
+        """Takes the ticket out of the line, unless it has been served. Its turn is no longer waited for."""
+        if not ticket.served.is_set() and ticket.stage is _Stage.RESULT and ticket.number in self._unreplayed:
+            self._unreplayed.remove(ticket.number)
+        ticket.served.set()
+        self._first_in_line()
+        self.tasks.changed.notify()
 
     @contextmanager
     def busy(self, is_looking: bool = False) -> Iterator[None]:
@@ -130,8 +150,8 @@ class Scheduler:
         if not self._is_closed and len(self.tasks.live) > 1 and self.tasks.main.node.ended_at is None:
             self._unwinding = asyncio.Task(self._cancel_the_rest())
         self._is_closed = True
-        for ticket in self._line:
-            ticket.served.set()
+        for ticket in [it for it in self._line if not it.served.is_set()]:
+            self._serve(ticket)
         for signal in (*self._waits, self.tasks.changed):
             signal.notify()
 
@@ -150,9 +170,13 @@ class Scheduler:
         try:
             yield ticket
         finally:
-            ticket.served.set()
-            self._first_in_line()
-            self.tasks.changed.notify()
+            self.withdraw(ticket)
+
+    def _call_back(self, ticket: Ticket) -> Ticket:
+        ticket.is_ready = True
+        heappush(self._line, ticket)
+        self._start_pump()
+        return ticket
 
     def _first_in_line(self) -> Ticket | None:
         while self._line and self._line[0].served.is_set():
@@ -160,17 +184,17 @@ class Scheduler:
         return self._line[0] if self._line else None
 
     def _serve(self, ticket: Ticket) -> None:
-        """Recorded turns that come before the ticket, and that no task has asked for, are no longer waited for."""
-        while self._skips_a_turn(ticket) or (
-            ticket.stage is _Stage.RESULT and self._unreplayed[-1:] == [ticket.number]
-        ):
+        """Recorded turns that the ticket overtakes, and that no task has asked for, are no longer waited for."""
+        if ticket.stage is _Stage.NEW_CALL:
+            self._unreplayed.clear()
+        while ticket.stage is _Stage.RESULT and self._unreplayed and self._unreplayed[-1] <= ticket.number:
             self._unreplayed.pop()
         ticket.served.set()
+        if ticket.callback is not None:
+            ticket.callback()
 
-    def _skips_a_turn(self, ticket: Ticket) -> bool:
-        if not self._unreplayed or ticket.stage is _Stage.ENDED_WAIT:
-            return False
-        return ticket.stage is _Stage.NEW_CALL or self._unreplayed[-1] < ticket.number
+    def _would_overtake(self, ticket: Ticket) -> bool:
+        return bool(self._unreplayed) and (ticket.stage is not _Stage.RESULT or self._unreplayed[-1] < ticket.number)
 
     def _start_pump(self) -> None:
         self.tasks.changed.notify()
@@ -198,7 +222,7 @@ class Scheduler:
             is_blocked = not ticket.is_ready or (ticket.stage is _Stage.ENDED_WAIT and self._looking > 0)
         if is_blocked:
             await changed.wait()
-        elif (ticket is None or self._skips_a_turn(ticket)) and (seconds := self._patience_left()):
+        elif (ticket is None or self._would_overtake(ticket)) and (seconds := self._patience_left()):
             await changed.wait(seconds)
         elif ticket is not None:
             self._serve(ticket)

@@ -1,39 +1,26 @@
-"""Tells what a suspended asyncio task is waiting for.
+"""Tells what a suspended asyncio task is waiting for, and whose code has started a task or a timer.
 
-asyncio has no interface for that, so this reads the task's innermost frame and the callbacks of futures. It is the only
+asyncio has no interface for that, so this reads frames and the callbacks of futures. It is the only
 module that does. What it does not recognise counts as outside work, which delays parking and harms nothing else.
 """
 
 import asyncio
-from collections.abc import Container, Iterator
+import sys
+from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from types import FrameType
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 _COORDINATING_MODULES = ("asyncio.locks", "asyncio.queues", "asyncio.taskgroups", "asyncio.tasks")
 
 
-class Timer(NamedTuple):
-    """A task's `asyncio.sleep`, or its `asyncio.wait` with a timeout. When the time is up, `future` gets `result`."""
-
-    future: asyncio.Future[Any]
-    seconds: float
-    result: Any
-    is_sleep: bool
-
-
-def timer_of(coroutine: Any, awaited: Any) -> Timer | None:
-    """Returns the timer in which the coroutine has just yielded the future `awaited`, if it is in one."""
-    frame = _innermost_frame(coroutine)
-    if awaited is None or frame is None or frame.f_globals.get("__name__") != "asyncio.tasks":
-        return None
-    match frame.f_code.co_name, frame.f_locals:
-        case "sleep", {"delay": seconds, "result": result}:
-            return Timer(awaited, seconds, result, is_sleep=True)
-        case "_wait", {"timeout": seconds} if seconds is not None:
-            return Timer(awaited, seconds, None, is_sleep=False)
-    return None
+def calling_package() -> str:
+    """Returns the package whose code has called into asyncio, which in turn has called the caller of this function."""
+    frame: FrameType | None = sys._getframe(2)
+    while frame is not None and (package := str(frame.f_globals.get("__name__")).partition(".")[0]) == "asyncio":
+        frame = frame.f_back
+    return package
 
 
 def waits_for_tasks(coroutine: Any, awaited: Any, tasks: Container[Any]) -> bool:
@@ -44,22 +31,26 @@ def waits_for_tasks(coroutine: Any, awaited: Any, tasks: Container[Any]) -> bool
     return _is_made_of(awaited, tasks)
 
 
-def linked_futures(future: Any, kind: type[T]) -> Iterator[T]:
-    """Yields the futures that the future's callbacks refer to.
+def callbacks_of(future: Any) -> list[Any]:
+    return [callback for callback, _ in getattr(future, "_callbacks", None) or ()]
+
+
+def futures_in(callbacks: Iterable[Any], kind: type[T]) -> Iterator[T]:
+    """Yields the futures that the callbacks refer to.
 
     That is how `gather`, `wait` and `shield` are tied to what they wait for, and an asyncio future to a thread's.
     """
-    for callback, _ in getattr(future, "_callbacks", None) or ():
+    for callback in callbacks:
         for cell in getattr(callback, "__closure__", None) or ():
             with suppress(ValueError):  # The variable has no value.
-                if isinstance(cell.cell_contents, kind) and cell.cell_contents is not future:
+                if isinstance(cell.cell_contents, kind):
                     yield cell.cell_contents
 
 
 def _is_made_of(future: Any, tasks: Container[Any]) -> bool:
     if gathered := getattr(future, "_children", None):
         return all(child.done() or _is_made_of(child, tasks) for child in gathered)
-    return future in tasks or any(shielded in tasks for shielded in linked_futures(future, asyncio.Task))
+    return future in tasks or any(shielded in tasks for shielded in futures_in(callbacks_of(future), asyncio.Task))
 
 
 def _innermost_frame(coroutine: Any) -> FrameType | None:

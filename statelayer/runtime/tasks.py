@@ -22,21 +22,17 @@ class TaskNode:
 
     ancestors: Sequence["TaskNode"] = ()
     """The path through the tree from the handler's main task, without this one."""
-    index: int = 0
-    """Its place among its siblings, by creation."""
     task: asyncio.Task[Any] | None = None
     created_at: int = field(default_factory=lambda: next(_clock))
     ended_at: int | None = None
     number: int = 0
     """Its place among those siblings that have called the run, so that the tasks of libraries cannot shift it."""
-    children: int = 0
     numbered_children: int = 0
     has_awaited: bool = False
     """True once this task or a descendant has begun a step, a read or a wait."""
 
     def add_child(self) -> "TaskNode":
-        self.children += 1
-        return TaskNode(self.ancestry, self.children)
+        return TaskNode(self.ancestry)
 
     def mark_ended(self) -> None:
         self.ended_at = self.ended_at or next(_clock)
@@ -56,10 +52,13 @@ class TaskNode:
 
     def now(self) -> "Moment":
         """Returns the present moment in this task, which is calling the run. It and its ancestors get their numbers."""
-        ancestry = self.ancestry
-        for parent, child in pairwise(ancestry):
+        for parent, child in pairwise(self.ancestry):
             if not child.number:
                 child.number = parent.numbered_children = parent.numbered_children + 1
+        return self.moment()
+
+    def moment(self) -> "Moment":
+        ancestry = self.ancestry
         return Moment(ancestry, next(_clock), [it for it in ancestry if not it.has_awaited])
 
     def was_over_at(self, time: int) -> bool:

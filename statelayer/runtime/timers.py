@@ -1,36 +1,67 @@
-"""Gives a turn to each `asyncio.sleep`, and each timeout of `asyncio.wait`, that expires beside other tasks.
+"""Gives a turn to the timers behind a handler's `asyncio.timeout`, `wait_for`, `wait` and `sleep`.
 
-A replay is faster than the first pass, so a result that once came after such a timer would otherwise come before it.
-On a replay the timer expires in its turn, without being waited for.
+A replay keeps the order of results but not their times. Left to the clock, a timeout could expire that did not on the
+first pass, or the other way round. So a timer that expires is recorded like any result, and on a replay it expires in
+its turn without being waited for. One that is not in the record cannot expire until the record has been replayed.
 """
 
-import asyncio
-from contextlib import suppress
+from math import inf
 
-from statelayer.runtime.failures import Stopped
+from statelayer.runtime.held_work import HeldEntry
 from statelayer.runtime.journal import Journal
-from statelayer.runtime.suspensions import Timer
-from statelayer.runtime.tracking import TrackedTask
-
-# An event loop may run a timer this many seconds early.
-_RESOLUTION = 0.002
+from statelayer.runtime.loop_hooks import TimerRequest
+from statelayer.runtime.scheduler import Ticket
 
 
-async def await_timer(journal: Journal, task: TrackedTask, timer: Timer, set_at: float) -> None:
-    """Returns once the timer's future is done and the task may go on. After the attempt it is an ordinary timer."""
-    scheduler, count = journal.scheduler, task.timers_started
-    name, task.timers_started = ".".join(str(it.index) for it in task.node.ancestry), count + 1
-    if recorded := journal.record.marker("timer", name, count):
-        with suppress(Stopped), scheduler.turn(recorded.turn) as ticket:
-            await scheduler.wait_for(ticket)
-            if not timer.future.done():
-                timer.future.set_result(timer.result)
-    await timer.future
-    has_expired = asyncio.get_running_loop().time() >= set_at + timer.seconds - _RESOLUTION
-    if recorded or not has_expired or scheduler.has_one_task or journal.is_over:
-        return
-    with suppress(Stopped):
-        await scheduler.until_replayed()
-        with scheduler.turn() as ticket:
-            journal.hold_entry(journal.record.new_point("timer", name, count), "done", None, ticket.number)
-            await scheduler.wait_for(ticket)
+class RecordedTimer:
+    """Stands in for the handle that the event loop would have returned."""
+
+    def __init__(self, journal: Journal, request: TimerRequest) -> None:
+        self._journal, self._request = journal, request
+        self._handle = request.start(self._on_time_up)
+        self._marker = journal.record.marker("timer", request.name, request.number)
+        self._is_time_up = False
+        self._ticket: Ticket | None = None
+        journal.scheduler.timers.add(self)
+        if self._marker is not None:
+            self._ticket = journal.scheduler.call_in_turn(self._expire, self._marker.turn)
+
+    def cancel(self) -> None:
+        self._end()
+        if self._ticket is not None:
+            self._journal.scheduler.withdraw(self._ticket)
+
+    def _on_time_up(self) -> None:
+        self._is_time_up, scheduler = True, self._journal.scheduler
+        if self._request.is_sleep:
+            self._request.task.sleeps_until = inf  # From here on it waits for its turn, and not for the clock.
+        if self._journal.is_over:
+            self._expire()
+        elif self._marker is None and scheduler.is_replaying:
+            self._ticket = scheduler.call_after_results(self._record)
+        elif self._marker is None:
+            self._record()
+
+    def _record(self) -> None:
+        """A timeout is tentative, as the cancellations that it causes are, so that a retry gets its time afresh."""
+        journal, request = self._journal, self._request
+        is_all_there_is = journal.scheduler.has_one_task and journal.scheduler.timers == {self}
+        if journal.is_over or (request.is_sleep and is_all_there_is):
+            return self._expire()
+        self._ticket = journal.scheduler.call_in_turn(self._expire)
+        point = journal.record.new_point("timer", request.name, request.number)
+        held = HeldEntry(journal.new_entry(point, "done", None, self._ticket.number))
+        if request.is_sleep:
+            return journal.held.entries.append(held)
+        return journal.held.tentative.append((request.task.node.moment(), held))
+
+    def _expire(self) -> None:
+        """Once the attempt is over it is an ordinary timer again, which waits for the clock."""
+        if self in self._journal.scheduler.timers and (self._is_time_up or not self._journal.is_over):
+            self._end()
+            self._request.expire()
+            self._journal.scheduler.tasks.note_change()
+
+    def _end(self) -> None:
+        self._handle.cancel()
+        self._journal.scheduler.timers.discard(self)

@@ -2,15 +2,17 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import nullcontext
-from typing import Any, NamedTuple, NoReturn, TypeVar
+from contextlib import suppress
+from typing import Any, NamedTuple, TypeVar
 
 from statelayer.model.runs import NO_TURN_YET, StepRecord
 from statelayer.model.writes import Request
+from statelayer.runtime.failures import Stopped
 from statelayer.runtime.held_work import HeldEntry
 from statelayer.runtime.journal import Journal
+from statelayer.runtime.loop_hooks import TrackedTask
 from statelayer.runtime.record import ReplayPoint
-from statelayer.runtime.tracking import TrackedTask
+from statelayer.runtime.scheduler import Ticket
 
 T = TypeVar("T")
 
@@ -57,15 +59,14 @@ async def perform(
             return _result_of(await _record(call, await execute(), turn=None))
         turn = journal.record.turn_of(point)
         if journal.record.cancellation_of(point):
-            await _replay_cancellation(journal, task, turn)
-        if point.ending is not None and turn != NO_TURN_YET:
-            return await _replay_in_turn(journal, task, turn, lambda: replay(point.ending))  # type: ignore[arg-type]
+            await _replay_cancellation(journal, turn)
         try:
-            _raise_if_cancellation_is_owed(task)
-            if point.ending is not None:
-                await _give_answer_a_turn(journal, point, point.ending)
-                return await replay(point.ending)
-            return _result_of(await _execute_in_turn(call, execute))
+            if (ending := point.ending) is None:
+                return _result_of(await _execute_in_turn(call, execute))
+            if turn == NO_TURN_YET:
+                await _give_answer_a_turn(journal, point, ending)
+                return await replay(ending)
+            return await _replay_in_turn(journal, task, turn, lambda: replay(ending))
         except asyncio.CancelledError:
             if task.node.is_being_cancelled and not journal.is_over:
                 await _record_cancellation(call, task)
@@ -118,7 +119,7 @@ async def _give_answer_a_turn(journal: Journal, point: ReplayPoint, answer: Step
     """An answer is stored while the run is parked, so it gets its place among the other results only now."""
     scheduler = journal.scheduler
     await scheduler.until_earliest(answer.at)
-    if not scheduler.has_one_task:
+    if not scheduler.has_one_task or scheduler.timers:
         with scheduler.turn() as ticket:
             journal.hold_entry(journal.record.new_point("delivered", str(point.position)), "done", None, ticket.number)
             await scheduler.wait_for(ticket)
@@ -139,8 +140,7 @@ async def _record_cancellation(call: Call, task: TrackedTask) -> None:
             journal.held.entries.append(held)
         else:
             journal.held.tentative.append((task.node.now(), held))
-        await _uninterrupted(journal, task, lambda: journal.scheduler.wait_for(ticket))
-    task.owes_cancellation = False
+        await _wait_despite_cancellation(journal, ticket)
 
 
 # Replaying
@@ -158,43 +158,29 @@ async def _replay_in_turn(
             return await replay()
     with scheduler.turn(turn) as ticket:
         try:
-            return await _uninterrupted(journal, task, replay)
-        finally:
-            await _uninterrupted(journal, task, lambda: scheduler.wait_for(ticket))
-            journal.note_replayed()
+            result = await replay()
+        except Exception:
+            await scheduler.wait_for(ticket)
+            raise
+        await scheduler.wait_for(ticket)
+        return result
 
 
-async def _replay_cancellation(journal: Journal, task: TrackedTask, turn: int | None) -> NoReturn:
-    """Waits until the task is cancelled again, as by the same timeout, and passes that on in its turn."""
-    scheduler = journal.scheduler
-    with scheduler.busy(), scheduler.turn(turn) if turn else nullcontext() as ticket:
-        try:
-            _raise_if_cancellation_is_owed(task)
+async def _replay_cancellation(journal: Journal, turn: int | None) -> None:
+    """Waits until the task is cancelled again, as by the same timeout, and raises that in its turn."""
+    try:
+        with journal.scheduler.busy():
             await asyncio.get_running_loop().create_future()
-        finally:
-            if ticket is not None and not journal.is_over:
-                await _uninterrupted(journal, task, lambda: scheduler.wait_for(ticket))
-                task.owes_cancellation = False
-            journal.note_replayed()
-    raise AssertionError("Nothing gives that future a result.")
+    except asyncio.CancelledError:
+        if turn is not None and not journal.is_over:
+            with journal.scheduler.turn(turn) as ticket:
+                await _wait_despite_cancellation(journal, ticket)
+        journal.note_replayed()
+        raise
 
 
-async def _uninterrupted(journal: Journal, task: TrackedTask, wait: Callable[[], Awaitable[T]]) -> T:
-    """Awaits something to its end, and puts off a cancellation until the task's next call that has no result.
-
-    A replay keeps the order of results but not their times, so a timeout may expire that did not on the first pass.
-    """
-    while True:
-        try:
-            return await wait()
-        except asyncio.CancelledError:
-            if journal.is_over:
-                raise
-            task.owes_cancellation = True
-
-
-def _raise_if_cancellation_is_owed(task: TrackedTask) -> None:
-    """A timeout whose block the task has left meanwhile has taken its cancellation back."""
-    is_owed, task.owes_cancellation = task.owes_cancellation, False
-    if is_owed and task.node.is_being_cancelled:
-        raise asyncio.CancelledError
+async def _wait_despite_cancellation(journal: Journal, ticket: Ticket) -> None:
+    """The caller is about to raise a cancellation, so anything else that would stop it adds nothing."""
+    while not ticket.served.is_set():
+        with suppress(asyncio.CancelledError, Stopped):
+            await journal.scheduler.wait_for(ticket)

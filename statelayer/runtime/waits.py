@@ -13,7 +13,7 @@ from statelayer.engine.signals import Signal
 from statelayer.model.decisions.progress import Park, Question
 from statelayer.model.fields import MISSING
 from statelayer.model.numbers import parse_seconds
-from statelayer.model.runs import StepRecord
+from statelayer.model.runs import NO_TURN_YET, StepRecord
 from statelayer.model.times import SECOND
 from statelayer.model.values import dumps
 from statelayer.runtime.journal import Journal
@@ -80,8 +80,12 @@ def terms_of(call: Call, seconds: float | None, **more: Any) -> dict[str, Any]:
         return dict(recorded_value(entry))
     now = call.journal.engine.clock.now()
     terms = {"until": None if seconds is None else now + int(parse_seconds(seconds, "A timeout") * SECOND), **more}
-    call.journal.hold_entry(call.point, "waiting", dumps(terms))
+    hold_start(call, dumps(terms))
     return terms
+
+
+def hold_start(call: Call, terms_json: str | None) -> None:
+    call.journal.hold_entry(call.point, "waiting", terms_json, None if call.task is None else NO_TURN_YET)
 
 
 def recorded_terms(call: Call) -> StepRecord | None:

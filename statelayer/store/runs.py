@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Table, bindparam, cast, null, select, text, tuple_, union_all
 
-from statelayer.model.ids import run_ids_of
+from statelayer.model.ids import first_id_at, next_id, run_ids_of
 from statelayer.model.runs import UNFINISHED, RunRecord, StepRecord
 from statelayer.store.database import Reader
 from statelayer.store.query import ByteCount, Limit, Query, Row, same
@@ -38,6 +38,12 @@ _CAUSE = Query(
         )
     )
 )
+_UNFINISHED_FROM = Query(
+    select(outbox)
+    .where(outbox.c.id >= bindparam("low"), outbox.c.ended_at.is_(None))
+    .order_by(outbox.c.id)
+    .limit(Limit)
+)
 s = steps.c
 _STEPS = Query(
     select(steps)
@@ -66,6 +72,11 @@ async def by_ids(reader: Reader, ids: Iterable[str]) -> list[RunRecord]:
 async def by_keys(reader: Reader, keys: Collection[tuple[str, str]]) -> dict[str, RunRecord]:
     """Returns the runs with these namespaces and ids, by id."""
     return {run.id: run for run in records(await reader.fetch_each(BY_KEY, ["namespace", "id"], keys))}
+
+
+async def unfinished_after(reader: Reader, id: str | None, limit: int) -> list[RunRecord]:
+    """Returns the next unfinished runs by id, or the first if `id` is None."""
+    return records(await reader.fetch(_UNFINISHED_FROM, low=next_id(id) if id else first_id_at(0), limit=limit))
 
 
 async def causes(reader: Reader, keys: Collection[tuple[str, str]]) -> list[tuple[str, tuple[str, int]]]:

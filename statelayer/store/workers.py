@@ -17,7 +17,7 @@ class Heartbeat(NamedTuple):
     alive_until: int
     leases: str
     """A JSON list of the hashes of its lease tokens."""
-    code: str | None
+    code: str | None = None
     """A JSON object of the version of each of its handlers, under keys such as `workflows/accept`."""
 
 

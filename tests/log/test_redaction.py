@@ -27,7 +27,7 @@ async def test_a_redacted_value_is_in_no_table_and_the_chain_still_checks(state,
         written = await state.write("/people/P/passport", {"number": SECRET}, idempotency_key="k")
         await scratch.run_until_idle()
         await state.resume((await only_run(state)).id, SECRET)
-    [(fingerprint,)] = sql("SELECT fingerprint FROM state_receipts")
+    [(fingerprint,)] = sql("SELECT fingerprint FROM state_receipts WHERE actor <> '$worker'")
     assert tables_holding(sql, SECRET) == ["state_events", "state_current", "state_outbox", "state_steps"]
     [(salt,)] = sql(f"SELECT salt FROM state_events WHERE id = '{written.id}'")
 

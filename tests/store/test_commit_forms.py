@@ -1,5 +1,7 @@
 """The statement that commits a group has a form for single rows and one for many. Each part must work in both."""
 
+import asyncio
+
 import pytest
 
 import statelayer
@@ -25,6 +27,7 @@ async def test_every_part_of_the_statement_does_its_job(postgres_url, monkeypatc
 
     @app.workflow("w")
     async def settle(run):
+        await asyncio.gather(*(run.read(f"/prices/all/{n}") for n in range(40)))
         reply = await run.wait_for("/tasks/T/reply")
         if run.attempt == 1:
             raise statelayer.BusinessError("not_yet", "Try again.")

@@ -42,9 +42,9 @@ class Slots:
         can only underestimate its share.
         """
         free, used = self._count - self._used - reserved, self._used_by[subscription_id] + reserved
-        # One more is kept for a subscription that has yet to be defined, or that is built into an agent.
-        without_attempt = len(self._rulebook.rules.by_kind["subscriptions"]) - len(self._used_by) + bool(used)
-        kept = min(max(without_attempt, 1), max(self._count // 4, 8))
+        # At least one is kept, for a subscription that has yet to be defined, or that is built into an agent.
+        busy = len(self._used_by) + (subscription_id not in self._used_by)
+        kept = min(max(len(self._rulebook.rules.by_kind["subscriptions"]) - busy, 1), max(self._count // 4, 8))
         return max((free - kept - used + 1) // 2, int(free > 0 and not used))
 
     def admits_losses(self, losses: int) -> bool:

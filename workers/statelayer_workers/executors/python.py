@@ -11,9 +11,10 @@ from statelayer.model.rules import DefinitionVersion
 from statelayer.runtime.context import RunContext
 from statelayer.runtime.functions import call
 from statelayer.runtime.journal import Journal
-from statelayer.runtime.timers import await_timer
+from statelayer.runtime.timers import RecordedTimer
 from statelayer_workers.executors.executor import Executor
 
+Handler = Callable[[RunContext], Any]
 # An object from one of these packages can be registered as a handler. The module named here has an `as_handler` that
 # wraps it in a function.
 _ADAPTERS = {
@@ -25,7 +26,7 @@ _ADAPTERS = {
 class Python(Executor):
     def __init__(self, state: State, app: App) -> None:
         super().__init__(state, app)
-        self._handlers: dict[tuple[str, str], Callable[[RunContext], Any]] = {
+        self._handlers: dict[tuple[str, str], Handler] = {
             key: _as_function(key[1], handler) for key, handler in app.handlers.items()
         }
 
@@ -36,10 +37,10 @@ class Python(Executor):
         return await run_handler(self._handlers[journal.run.next_action], journal, self.state)
 
 
-async def run_handler(handler: Callable[[RunContext], Any], journal: Journal, state: State) -> Any:
+async def run_handler(handler: Handler, journal: Journal, state: State) -> Any:
     """Replays the handler through its record and on to its end, and returns its result."""
     tasks = journal.scheduler.tasks
-    tasks.await_timer = partial(await_timer, journal)
+    tasks.make_timer = partial(RecordedTimer, journal)
     result = await tasks.run(call(handler, RunContext(journal, state)))
     journal.check_all_replayed()
     return result
@@ -51,7 +52,7 @@ def adapter_of(handler: Any) -> str | None:
     return next(filter(None, map(_ADAPTERS.get, packages)), None)
 
 
-def _as_function(id: str, handler: Any) -> Callable[[RunContext], Any]:
+def _as_function(id: str, handler: Any) -> Handler:
     if adapter := adapter_of(handler):
         handler = import_module(adapter).as_handler(handler)
     if not callable(handler):
