@@ -216,7 +216,7 @@ async def test_a_question_a_sleep_and_two_facts_are_awaited_together(state, app,
         await scratch.advance(11)
         assert (await done(), (await only_run(state)).prompt) == ({"nap"}, "?")
         await state.write("/bank/y", 1)
-        await scratch.advance(60)
+        await scratch.run_until_idle()
         assert await done() == {"nap", "y"}
         await state.write("/bank/x", 1)
         await scratch.run_until_idle()
