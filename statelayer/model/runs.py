@@ -40,12 +40,15 @@ class Queue(NamedTuple):
     """The versions of the handler that have failed to fit the records of its runs."""
 
     def __str__(self) -> str:
-        usual = f"{self.subscription_id}/{self.kind}/{self.id}/{self.version or ''}"
-        return "/".join([usual, str(self.losses), *self.unfit_code]) if self.losses or self.unfit_code else usual
+        """The text keeps to four parts, because a process of release 0.1 fails on any queue that has more."""
+        more = [str(self.losses), *self.unfit_code] if self.losses or self.unfit_code else []
+        kind = "+".join([self.kind, *more])
+        return f"{self.subscription_id}/{kind}/{self.id}/{self.version or ''}"
 
     @staticmethod
     def parse(text: str) -> "Queue":
-        subscription_id, kind, id, version, *more = text.split("/")
+        subscription_id, kind_and_more, id, version = text.split("/")
+        kind, *more = kind_and_more.split("+")
         action_kind: ActionKind = "agents" if kind == "agents" else "workflows"
         losses, *unfit_code = more or ["0"]
         return Queue(subscription_id, action_kind, id, int(version or 0) or None, int(losses), tuple(unfit_code))
