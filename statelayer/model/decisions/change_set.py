@@ -18,6 +18,9 @@ R = TypeVar("R")
 # so many bytes of large stored values, so that the small writes in it are not held up.
 _LARGE_VALUE_BYTES, _LARGE_BYTES_PER_GROUP = 4096, 1024 * 1024
 
+LOWEST_REVISION = 2**62
+"""The revisions of release 0.1 are all lower, which is how an upgraded SQLite database knows its commits."""
+
 
 class CommitSeed(NamedTuple):
     """The timestamp and random bytes of one commit attempt. Deciding again with the same seed gives the same ids."""
@@ -31,8 +34,8 @@ class CommitSeed(NamedTuple):
     @staticmethod
     def random(now: int) -> "CommitSeed":
         random = os.urandom(8 + 32)
-        # The stamp is never 0, and leaves room to count up within a signed 64-bit column.
-        return CommitSeed(now, int.from_bytes(random[:8]) >> 2 | 1, random[8:])
+        # The stamp leaves room to count up within a signed 64-bit column.
+        return CommitSeed(now, LOWEST_REVISION | int.from_bytes(random[:8]) >> 3, random[8:])
 
 
 @dataclass(frozen=True, slots=True)
