@@ -7,6 +7,9 @@ its commits and exports are made to fail. `docs/operations.md` says what else it
 import sqlalchemy as sa
 from alembic import context, op
 from sqlalchemy.dialects import postgresql
+from sqlalchemy.exc import DBAPIError
+
+from statelayer.errors import Unavailable
 
 revision = "0002"
 down_revision = "0001"
@@ -15,14 +18,15 @@ NAME = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 UUID = sa.Text().with_variant(postgresql.UUID(as_uuid=False), "postgresql")
 DEFINITIONS_LOCK = 0x5374_6174_6501
 PAGES_REFUSAL = "state_read_pages is append-only: events refer to it"
+LOCK_ATTEMPTS = 5
+LOCK_TIMEOUT_OR_DEADLOCK = ("55P03", "40P01")
 
 
 def upgrade() -> None:
     is_postgres = op.get_bind().dialect.name == "postgresql"
     had_schema = bool(context.config.attributes["had_schema"])
-    if is_postgres:
-        # Every commit holds this in shared mode, so none of the old code's is under way from here on.
-        op.execute(f"SELECT pg_advisory_xact_lock({DEFINITIONS_LOCK})")
+    if is_postgres and had_schema:
+        _lock_tables()
     _add_columns()
     _create_tables()
     _move_waits()
@@ -31,8 +35,59 @@ def upgrade() -> None:
     statements = _postgres_rules() if is_postgres else _sqlite_rules()
     if had_schema:
         statements += _postgres_refusals() if is_postgres else _sqlite_refusals()
+    elif is_postgres:
+        statements.append("DROP FUNCTION state_epoch()")
     for statement in statements:
         op.execute(statement)
+    if is_postgres and had_schema:
+        _copy_access("TABLE", "state_outbox", "state_waits")
+        _copy_access("TABLE", "state_events", "state_read_pages")
+        _copy_access("FUNCTION", "state_epoch()", "state_locked_epoch()")
+        _copy_access("FUNCTION", "state_epoch()", "epoch(state_meta)")
+        _copy_access("FUNCTION", "state_events_refuse()", "state_read_pages_refuse()")
+
+
+def _lock_tables() -> None:
+    """Takes the locks before anything is changed, so that losing a deadlock or a wait only means another attempt.
+
+    Some commits lock the definitions before the tables and others after them, so no order rules out a deadlock.
+    PostgreSQL aborts whichever side has waited longer, and the pause makes that the commit, which would be refused
+    anyway. The timeout keeps everybody else from queueing for long behind an export.
+    """
+    connection = op.get_bind()
+    run = connection.exec_driver_sql
+    timeout = run("SELECT setting::int + 1000 FROM pg_settings WHERE name = 'deadlock_timeout'").scalar()
+    for attempt in range(LOCK_ATTEMPTS):
+        run(f"SELECT pg_sleep({min(attempt, 1)})")
+        try:
+            with connection.begin_nested():
+                run(f"SET LOCAL lock_timeout = {timeout}")
+                run(f"SELECT pg_advisory_xact_lock({DEFINITIONS_LOCK}), pg_sleep(0.1)")
+                run("LOCK state_heads, state_meta, state_events, state_outbox, state_runs, state_steps, state_workers")
+                run("SET LOCAL lock_timeout TO DEFAULT")
+            return
+        except DBAPIError as error:
+            if getattr(error.orig, "sqlstate", None) not in LOCK_TIMEOUT_OR_DEADLOCK:
+                raise
+    raise Unavailable("An export, a dump or an open transaction is using the tables. Migrate once it has ended.")
+
+
+def _copy_access(kind: str, old: str, new: str) -> None:
+    """Gives a new table or function the owner and the grants of an old one, so that no role is locked out by it."""
+    source = {
+        "TABLE": "SELECT relowner, relacl FROM pg_class WHERE oid = to_regclass(:old)",
+        "FUNCTION": "SELECT proowner, proacl FROM pg_proc WHERE oid = to_regprocedure(:old)",
+    }[kind]
+    statements = f"""WITH old (owner, acl) AS ({source})
+        SELECT format('ALTER {kind} {new} OWNER TO %s', owner::regrole), 0 AS place FROM old
+        WHERE pg_get_userbyid(owner) <> current_user
+        UNION ALL
+        SELECT format('GRANT %s ON {kind} {new} TO %s', privilege_type,
+            CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END), 1
+        FROM old, aclexplode(acl) WHERE grantee <> owner ORDER BY place"""
+    connection = op.get_bind()
+    for statement in connection.scalars(sa.text(statements), {"old": old}).all():
+        connection.exec_driver_sql(statement)
 
 
 def _add_columns() -> None:
@@ -83,7 +138,6 @@ def _move_waits() -> None:
 
 def _postgres_rules() -> list[str]:
     return [
-        "DROP FUNCTION state_epoch()",
         # Volatile, so that it reads the epoch as it is once the lock is held, not as the calling statement began.
         f"""CREATE FUNCTION state_locked_epoch() RETURNS bigint LANGUAGE plpgsql VOLATILE AS $$
             BEGIN
@@ -119,21 +173,23 @@ def _postgres_refusals() -> list[str]:
     refuse = """RETURNS bigint LANGUAGE plpgsql VOLATILE AS $$ BEGIN
         RAISE EXCEPTION 'its schema is newer than this process, which must be replaced' USING ERRCODE = '55000';
         END $$"""
-    return [f"CREATE FUNCTION state_epoch() {refuse}", f"CREATE FUNCTION epoch(state_meta) {refuse}"]
+    return [f"CREATE OR REPLACE FUNCTION state_epoch() {refuse}", f"CREATE FUNCTION epoch(state_meta) {refuse}"]
 
 
 def _sqlite_refusals() -> list[str]:
     """The old code gives 503 for SQLITE_FULL, but 500 for whatever a trigger can RAISE.
 
-    So the triggers insert into a table that has used up its row ids. They know the old code's rows by a column that it
-    leaves null. Its export is cut short by a row that only a scan of `state_roots` meets, and that is not JSON.
+    So the trigger inserts into a table that has used up its row ids. It is on `state_heads`, which every commit writes
+    first, because the old code's inserts into the widened tables no longer compile. It knows the old code by its
+    revisions, which are below 2**62. The old export is cut short by a row that only a scan of `state_roots` meets, and
+    that is not JSON.
     """
     refuse = "BEGIN INSERT INTO state_old_writers VALUES (NULL); END"
     return [
         "ALTER TABLE state_meta ADD COLUMN epoch BIGINT GENERATED ALWAYS AS (definitions_epoch)",
         "CREATE TABLE state_old_writers (id INTEGER PRIMARY KEY AUTOINCREMENT)",
         f"INSERT INTO state_old_writers VALUES ({2**63 - 1})",
-        f"CREATE TRIGGER state_events_refuse_old BEFORE INSERT ON state_events WHEN NEW.paged_bytes IS NULL {refuse}",
-        f"CREATE TRIGGER state_outbox_refuse_old BEFORE INSERT ON state_outbox WHEN NEW.wait_count IS NULL {refuse}",
+        f"""CREATE TRIGGER state_heads_refuse_old BEFORE INSERT ON state_heads
+            WHEN NEW.revision BETWEEN 1 AND {2**62 - 1} {refuse}""",
         "INSERT INTO state_roots VALUES ('', '', x'00', false)",
     ]

@@ -6,10 +6,13 @@ from typing import Any
 
 from sqlalchemy import Boolean, Table, bindparam, literal_column, select, tuple_
 
+from statelayer.errors import InvalidState
+from statelayer.model.decisions.change_set import LOWEST_REVISION
 from statelayer.model.decisions.rows import Rows
 from statelayer.model.decisions.waits import like_pattern
 from statelayer.model.events import StoredEvent
 from statelayer.model.names import camel
+from statelayer.store import meta
 from statelayer.store.database import Reader, Transaction
 from statelayer.store.query import Limit, Query, insert_into
 from statelayer.store.saving import save_table_by_table
@@ -65,9 +68,16 @@ def _fields(table: Table) -> list[tuple[str, bool]]:
 async def add_rows(transaction: Transaction, type: str, rows: Sequence[dict[str, Any]]) -> None:
     """Adds rows or replaces them, because a database with no events may still have keys and empty heads.
 
-    A column that an export of an earlier format lacks is null.
+    A column that an export of an earlier format lacks is null. Its revisions are raised, or an upgraded SQLite database
+    would take them for an old process's.
     """
     table, _ = _TABLES[type]
+    if table is read_pages and await meta.may_have_old_readers(transaction):
+        raise InvalidState(
+            "A process of release 0.1 would misread this export. Stop any, and run `statelayer migrate --finish` first."
+        )
+    if table is heads:
+        rows = [{**row, "revision": row["revision"] and row["revision"] | LOWEST_REVISION} for row in rows]
     if table is outbox:
         rows = [{"waitCount": int(bool(row.get("waitPath"))), **row} for row in rows]
         await add_rows(transaction, "wait", [_wait_of_format_1(row) for row in rows if row.get("waitPath")])

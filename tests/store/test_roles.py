@@ -8,6 +8,8 @@ import pytest
 import statelayer
 from statelayer.store.postgres.privileges import FUNCTIONS, PUBLIC_ROLES
 from tests.rig.postgres import run_sql
+from tests.rig.schemas import create_first_schema
+from tests.rig.working import nodes, only_run, working
 
 
 async def migrate(url):
@@ -63,13 +65,13 @@ async def test_default_grants_reach_an_applications_role_and_not_the_public_ones
     run_sql(empty_url, "CREATE TABLE state_machines ()")
     await (await statelayer.connect(empty_url)).close()
 
-    assert granted_to(empty_url, application) >= {"state_events", *FUNCTIONS}
+    assert granted_to(empty_url, application) >= {"state_events", "state_waits", *FUNCTIONS} - {"state_epoch"}
     async with statelayer.connect(url) as state:
         assert (await state.write("/tasks/T/n", 1)).version == 1
     for role, as_role in public.items():
         assert granted_to(empty_url, role) == {"state_machines"}
         with pytest.raises(asyncpg.InsufficientPrivilegeError):
-            run_sql(as_role, "SELECT state_epoch()")
+            run_sql(as_role, "SELECT state_locked_epoch()")
 
 
 async def test_migrating_shuts_the_public_roles_out_of_an_existing_database(empty_url, new_role, caplog):
@@ -83,6 +85,45 @@ async def test_migrating_shuts_the_public_roles_out_of_an_existing_database(empt
     await migrate(empty_url)
     assert (granted_to(empty_url, anon), caplog.text) == (set(), "")
     assert "state_events" in granted_to(empty_url, application)
+
+
+async def parks_and_wakes_a_run(url):
+    app = nodes(statelayer.App(), "waiting", "/tasks/*/go", {"id": "paid", "waitFor": {"path": "/tasks/T/paid"}})
+    async with statelayer.connect(url) as state, working(state, app) as scratch:
+        for name in ("go", "paid"):
+            await state.write(f"/tasks/T/{name}", 1)
+            await scratch.run_until_idle()
+        assert (await only_run(state)).status == "completed"
+
+
+async def test_an_upgrade_gives_each_role_on_the_new_tables_what_it_had_on_the_old(empty_url, new_role):
+    (application, url), (auditor, as_auditor), (anon, _) = new_role(), new_role(), new_role("anon")
+    run_sql(empty_url, "ALTER DEFAULT PRIVILEGES REVOKE EXECUTE ON FUNCTIONS FROM PUBLIC")
+    await create_first_schema(empty_url)
+    run_sql(empty_url, f"GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA public TO {application}, {anon}")
+    run_sql(empty_url, f"GRANT EXECUTE ON FUNCTION state_epoch() TO {application}, {anon}")
+    run_sql(empty_url, f"GRANT SELECT ON state_events TO {auditor}")
+    await migrate(empty_url)
+
+    await parks_and_wakes_a_run(url)
+    assert (granted_to(empty_url, auditor), granted_to(empty_url, anon)) == (
+        {"state_events", "state_read_pages"},
+        set(),
+    )
+    with pytest.raises(asyncpg.InsufficientPrivilegeError):
+        run_sql(as_auditor, "DELETE FROM state_read_pages")
+    for old_statement in ("SELECT state_epoch()", "SELECT state_meta.epoch FROM state_meta"):
+        with pytest.raises(asyncpg.ObjectNotInPrerequisiteStateError):
+            run_sql(url, old_statement)
+
+
+async def test_an_upgrade_by_a_superuser_leaves_everything_with_the_owner(empty_url, new_role):
+    owner, url = new_role()
+    run_sql(empty_url, f"GRANT CREATE ON SCHEMA public TO {owner}")
+    await create_first_schema(url)
+    await migrate(empty_url)
+    await parks_and_wakes_a_run(url)
+    assert run_sql(empty_url, "SELECT DISTINCT tableowner FROM pg_tables WHERE schemaname = 'public'") == [(owner,)]
 
 
 async def test_a_table_in_the_way_is_named(empty_url):

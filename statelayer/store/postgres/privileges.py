@@ -20,7 +20,8 @@ _OURS = """WITH home AS (SELECT relnamespace AS schema FROM pg_class WHERE oid =
         FROM pg_class, home WHERE relnamespace = schema AND relname = ANY (:tables)
         UNION ALL
         SELECT 'FUNCTION', oid, oid::regprocedure::text, proowner, proacl
-        FROM pg_proc, home WHERE pronamespace = schema AND proname = ANY (:functions)),
+        FROM pg_proc, home WHERE pronamespace = schema
+            AND (proname = ANY (:functions) OR oid = to_regprocedure('epoch(state_meta)'))),
     public_roles AS (SELECT oid, rolname FROM pg_roles WHERE rolname = ANY (:roles) AND rolname <> current_user)"""
 # Only what is granted, and can be revoked, is listed. So any role may migrate a database that needs nothing.
 _REVOCATIONS = f"""{_OURS}
