@@ -35,7 +35,8 @@ class MonitoringOperations(OperationGroup):
                 counts[id].oldest_pending_seconds = max(now - due_at, 0) / SECOND
         for status in ("failed", "exhausted", "suppressed"):
             for id, count in (await statistics.ended_as(self._database, status, now - _DAY)).items():
-                setattr(counts.setdefault(id, RunCounts(id)), status, count)
+                # A run that has failed is counted above for as long as it lingers in the outbox.
+                setattr(of_id := counts.setdefault(id, RunCounts(id)), status, getattr(of_id, status) + count)
         return [counts[id] for id in sorted(counts)]
 
     async def _writes(self, now: int) -> tuple[int, list[int]]:

@@ -10,7 +10,7 @@ from statelayer.store.schema import events, outbox, runs
 o, r, e = outbox.c, runs.c, events.c
 _UNFINISHED = Query(
     select(o.subscription_id, o.status, func.count(), func.min(o.due_at))
-    .where(o.ended_at.is_(None))
+    .where(text("status <> 'cancelled'"))
     .group_by(o.subscription_id, o.status)
 )
 _UNCOMPLETED = Query(
@@ -22,7 +22,7 @@ _LATEST_IDS = Query(select(e.id).where(e.id >= bindparam("low")).order_by(e.id.d
 
 
 async def unfinished(reader: Reader) -> list[tuple[str, str, int, int | None]]:
-    """Returns, for each subscription and status, the number of unfinished runs and when the first is due."""
+    """Returns, for each subscription and status, the number of runs in the outbox and when the first is due."""
     return [(id, status, count, due_at) for id, status, count, due_at in await reader.fetch(_UNFINISHED)]
 
 

@@ -74,6 +74,7 @@ async def test_an_attempt_that_timed_out_keeps_its_place_until_its_thread_ends(
         timed_out, behind = await state.runs()
         assert (timed_out.error.code, behind.status) == ("timeout", "pending")
         assert await state.runs(status="failed") == [timed_out]
+        assert [(it.failed, it.pending) for it in (await state.status()).subscriptions] == [(1, 1)]
         with pytest.raises(statelayer.InvalidState, match="thread is still running"):
             await state.retry(timed_out.id)
         thread_may_end.set()

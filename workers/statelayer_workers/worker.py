@@ -9,9 +9,11 @@ from typing import Self
 from statelayer import App, State
 from statelayer.engine.signals import Signal
 from statelayer.errors import ConfigurationError, StateLayerError
+from statelayer.logs import logger
 from statelayer.model.decisions.change_set import FreeSlots
 from statelayer.model.runs import Lease, RunRecord
 from statelayer.operations.embedded import Embedded
+from statelayer.store import meta
 from statelayer_workers.attempt import Attempt
 from statelayer_workers.code_versions import code_versions
 from statelayer_workers.dispatcher import Dispatcher
@@ -22,6 +24,7 @@ from statelayer_workers.recovery import Recovery
 from statelayer_workers.schedules import Schedules
 from statelayer_workers.slots import Slots
 
+log = logger(__name__)
 _STOP_TIMEOUT_SECONDS = 2
 
 
@@ -50,6 +53,8 @@ class Worker:
         self._executors.load("nodes", "python")
         await self._state.apply_app_definitions(self._app.definitions)
         await engine.rulebook.refresh()
+        if await meta.may_have_old_readers(engine.database):
+            log.warning("once no process of the last release is left, run `statelayer migrate --finish`")
 
         self._cleanup.push_async_callback(self._executors.close)
         heartbeat = Heartbeat(engine, self.id, self.code, self.leases)
