@@ -9,25 +9,35 @@ from pathlib import Path
 
 import click
 
+from faults.checker.crashes import healthy_runs_that_crashed
 from faults.process import REMOVALS
 from faults.trial import Plan, Result, run
 
-FULL = {"postgres": (220, 150_000), "sqlite": (50, 30_000)}
+FULL = {"postgres": (220, 150_000, 3), "sqlite": (50, 30_000, 2)}
+"""The faults, operations and poison runs of the full run."""
 
 
 @click.command()
 @click.option("--database", help="sqlite, postgres, or the URL of an empty database of your own, on loopback.")
 @click.option("--faults", type=int)
 @click.option("--operations", type=int)
+@click.option("--poison-runs", type=click.IntRange(0), help="How many runs kill their workers.")
 @click.option("--seed", default=1, show_default=True)
 @click.option("--only", multiple=True, metavar="FAULT", help="Such as kill_api. It may be repeated.")
 @click.option("--without", type=click.Choice(list(REMOVALS)), help="Take a safeguard out, to see the checker fail.")
 def main(
-    database: str | None, faults: int | None, operations: int | None, seed: int, only: list[str], without: str | None
+    database: str | None,
+    faults: int | None,
+    operations: int | None,
+    poison_runs: int | None,
+    seed: int,
+    only: list[str],
+    without: str | None,
 ) -> None:
     for name in [database] if database else FULL:
-        most_faults, most_operations = FULL.get(name, (27, 5000))
-        plan = Plan(name, faults or most_faults, operations or most_operations, seed, only, without)
+        most_faults, most_operations, most_poison = FULL.get(name, (27, 5000, 1))
+        poison = most_poison if poison_runs is None else poison_runs
+        plan = Plan(name, faults or most_faults, operations or most_operations, seed, only, without, poison)
         folder, began = Path(tempfile.mkdtemp(prefix="statelayer-faults-")), time.monotonic()
         result = asyncio.run(run(plan, folder))
         click.echo(f"{name if name in FULL else 'Your database'}, seed {seed}, {time.monotonic() - began:.0f} s")
@@ -38,10 +48,11 @@ def main(
 
 
 def _report(result: Result) -> None:
-    runs = result.stored.runs
+    runs, history = result.stored.runs, result.history
     for noun, counts in [
         ("faults", result.faults),
         ("operations", result.outcomes),
+        ("answers sent", Counter(code for answer in history.answers for code in answer.codes)),
         ("runs", Counter(it.status for it in runs)),
         ("violations", Counter(violation.partition(":")[0] for violation in result.violations)),
     ]:
@@ -49,6 +60,11 @@ def _report(result: Result) -> None:
     again = sum(it.attempt > 1 for it in runs)
     click.echo(
         f"  {len(result.stored.events):,} events; {again:,} runs lost a lease; drained in {result.drained_in:.1f} s"
+    )
+    poison, crashed = sum(it.subscription_id == "poison" for it in runs), healthy_runs_that_crashed(result.stored)
+    click.echo(
+        f"  {len(history.questions):,} questions; {poison} poison runs killed {history.poisoned_workers} workers; "
+        f"{len(crashed)} healthy runs crashed"
     )
     for violation in result.violations[:20]:
         click.echo(f"  {violation}")

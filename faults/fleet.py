@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from faults.http import Connection
+from faults.rules import POISON_STATUS
 from tests.rig.postgres import free_port
 
 LEASE_SECONDS, TIMEOUT_SECONDS = 2, 2
@@ -14,13 +15,18 @@ _SETTINGS = {"LEASE_SECONDS": LEASE_SECONDS, "DATABASE_TIMEOUT_SECONDS": TIMEOUT
 
 
 class Member:
-    """Started again whenever it ends, as a supervisor would. Ending by itself is noted, once it has been ready."""
+    """A process that is started again whenever it ends, as a supervisor would do.
+
+    `poisonings` counts the times that a poison run killed it. `deaths` has the status of each other time that it ended
+    by itself, once it had been ready.
+    """
 
     def __init__(self, arguments: list[str], env: dict[str, str], log: Path, port: int) -> None:
         self._command = [sys.executable, "-m", "faults.process", *arguments, "--app", "faults.rules:app"]
         self._env, self._log, self.port = env, log, port
         self.is_ready = self.is_stopped = False
         self.deaths: list[int] = []
+        self.poisonings = 0
         self.start()
 
     def start(self) -> None:
@@ -36,7 +42,10 @@ class Member:
         while True:
             await asyncio.sleep(0.1)
             if (status := self.process.poll()) is not None:
-                self.deaths += [status] * self.is_ready
+                if status == POISON_STATUS:
+                    self.poisonings += 1
+                elif self.is_ready:
+                    self.deaths.append(status)
                 self.start()
             elif not self.is_ready:
                 process, connection = self.process, Connection(self.port)

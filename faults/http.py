@@ -3,15 +3,22 @@
 import asyncio
 import json
 from collections.abc import AsyncIterator, Awaitable
+from contextlib import closing
 from typing import Any, NamedTuple
 
 NOT_SENT, NO_REPLY = -1, 0
 BROKEN = (OSError, EOFError, TimeoutError)
+TRANSIENT = ("not_sent", "no_reply", "outcome_unknown", "unavailable")
+"""The codes after which a client sends its request again."""
 
 
 class Reply(NamedTuple):
     status: int
     body: Any = None
+
+    @property
+    def code(self) -> str:
+        return {200: "ok", NOT_SENT: "not_sent", NO_REPLY: "no_reply"}.get(self.status) or self.body["code"]
 
 
 class Connection:
@@ -58,6 +65,11 @@ class Connection:
         if self._writer is not None:
             self._writer.transport.abort()
         self._writer = None
+
+
+async def call_once(port: int, method: str, target: str, body: object = None) -> Reply:
+    with closing(Connection(port)) as connection:
+        return await connection.call(method, target, body)
 
 
 async def _soon(reading: Awaitable[Any]) -> Any:

@@ -4,15 +4,17 @@ import asyncio
 import itertools
 import random
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import Any
 
 from faults.checker.history import History, Operation
-from faults.http import BROKEN, NO_REPLY, NOT_SENT, Connection, Reply
+from faults.http import BROKEN, NOT_SENT, TRANSIENT, Connection
 from faults.rules import AUDIT
 
 SPACES, REGISTERS, TASKS, WATCHED = 12, 8, 40, 3
-_MIX = {"read": 300, "blind": 250, "conditional": 200, "many": 100, "guarded": 100, "chain": 40, "define": 2}
+_MIX = {
+    "read": 300, "blind": 250, "conditional": 200, "many": 100, "guarded": 100, "chain": 40, "escrow": 10, "define": 2,
+}  # fmt: skip
 
 
 class Load:
@@ -23,10 +25,20 @@ class Load:
         self.versions: dict[str, int] = {}
 
     async def client(self, number: int) -> None:
-        client = _Client(self, random.Random(f"{self._seed}/{number}"), [Connection(port) for port in self._ports])
+        client = self._new_client(str(number))
         while not self.is_stopping:
             await getattr(client, client.random.choices(list(_MIX), list(_MIX.values()))[0])()
         await client.pay(everything=True)
+
+    async def write_poison(self) -> str:
+        """Starts one poison run, and returns its namespace."""
+        namespace = f"/poison/P{self.new_id()}"
+        with closing(self._new_client(namespace)) as client:
+            await client.write_surely(f"{namespace}/request")
+        return namespace
+
+    def _new_client(self, name: str) -> "_Client":
+        return _Client(self, random.Random(f"{self._seed}/{name}"), [Connection(port) for port in self._ports])
 
     async def watcher(self, number: int) -> None:
         namespace = f"/registers/N{number}"
@@ -48,6 +60,10 @@ class _Client:
     def __init__(self, load: Load, chance: random.Random, connections: list[Connection]) -> None:
         self._load, self.random, self._connections = load, chance, connections
         self._unpaid: list[str] = []
+
+    def close(self) -> None:
+        for connection in self._connections:
+            connection.close()
 
     def _register(self) -> str:
         return f"/registers/N{self.random.randrange(SPACES)}/r{self.random.randrange(REGISTERS)}"
@@ -86,6 +102,16 @@ class _Client:
             if (await self._write([self._unpaid[0]])).outcome == "done":
                 self._unpaid.pop(0)
 
+    async def escrow(self) -> None:
+        """Starts a run that asks two questions, which `People` answer."""
+        await self._write([f"/escrows/E{self.random.randrange(TASKS)}/requests/R{self._load.new_id()}"])
+
+    async def write_surely(self, path: str) -> None:
+        """Writes once, even if the write kills the API that takes it."""
+        operation = Operation(self._load.new_id(), "write", [path])
+        body = {"writes": [{"path": path, "value": operation.id}], "idempotencyKey": str(operation.id)}
+        await self._do(operation, "POST", "/v1/writes", body, tries=100)
+
     async def define(self) -> None:
         operation = Operation(self._load.new_id(), "define", ["/$system/subscriptions/audit"])
         body = {**AUDIT, "status": self.random.choice(["draft", "published"]), "description": str(operation.id)}
@@ -108,9 +134,9 @@ class _Client:
         for _ in range(tries):
             reply = await self.random.choice(self._connections).call(method, target, body)
             was_sent = was_sent or reply.status != NOT_SENT
-            operation.code = _code_of(reply)
+            operation.code = reply.code
             in_doubt = in_doubt or operation.code in ("no_reply", "outcome_unknown")
-            if operation.code not in ("not_sent", "no_reply", "outcome_unknown", "unavailable"):
+            if operation.code not in TRANSIENT:
                 break
             await asyncio.sleep(0.1)
         operation.end, operation.reply = time.monotonic(), reply.body
@@ -121,7 +147,3 @@ class _Client:
         if operation.code == "ok" and operation.kind != "define":
             for event in reply.body.get("events", [reply.body]):
                 self._load.versions[event["path"]] = event["version"]
-
-
-def _code_of(reply: Reply) -> str:
-    return {200: "ok", NOT_SENT: "not_sent", NO_REPLY: "no_reply"}.get(reply.status) or reply.body["code"]

@@ -8,9 +8,11 @@ import time
 from typing import Any
 
 from statelayer.engine.engine import Engine
-from statelayer.model.decisions import appends, progress, triggers
+from statelayer.model.decisions import appends, interventions, progress, triggers
 from statelayer.model.events import StoredEvent
+from statelayer.runtime.record import Record
 from statelayer_cli import main
+from statelayer_workers.slots import Slots
 
 SKEWS = (3600, -7200, 0)
 
@@ -61,7 +63,32 @@ def without_an_atomic_outbox() -> None:
     Engine._on_commit = create_runs_later
 
 
-REMOVALS = {"lease": without_the_lease_check, "version": without_the_version_check, "outbox": without_an_atomic_outbox}
+def without_the_question_check() -> None:
+    interventions._is_parked_on = lambda run, _: run.status == "needs_input"
+
+
+def without_the_keys_of_answers() -> None:
+    interventions.Intervene._is_repeat = lambda *_: False
+    interventions.store_receipts = lambda *_: None
+
+
+def without_the_recorded_order() -> None:
+    Record.turns = lambda _: []
+
+
+def without_keeping_suspects_apart() -> None:
+    Slots.admits_losses = lambda *_: True
+
+
+REMOVALS = {
+    "lease": without_the_lease_check,
+    "version": without_the_version_check,
+    "outbox": without_an_atomic_outbox,
+    "question": without_the_question_check,
+    "key": without_the_keys_of_answers,
+    "order": without_the_recorded_order,
+    "isolation": without_keeping_suspects_apart,
+}
 
 if __name__ == "__main__":
     skew_on_a_signal()

@@ -1,8 +1,13 @@
 """The rules under test. Every write of a run is blind, so that one made twice would show."""
 
 import asyncio
+import os
+import random
 
 import statelayer
+
+POISON_STATUS = 86
+"""The exit status of a process that a poison run has killed."""
 
 app = statelayer.App()
 
@@ -16,6 +21,32 @@ async def accept(run: statelayer.RunContext) -> None:
     run.write(f"{run.event.path}/acceptance", run.event.value)
 
 
+async def _quote(carrier: str) -> str:
+    await asyncio.sleep(random.uniform(0, 0.05))
+    return carrier
+
+
+@app.workflow("escrow")
+async def escrow(run: statelayer.RunContext) -> None:
+    """Races two steps, then asks two questions. Both steps finish, so only their recorded order tells who won."""
+    quotes = [asyncio.create_task(run.step(f"quote {it}", _quote, it)) for it in ("rail", "road")]
+    done, _ = await asyncio.wait(quotes, return_when=asyncio.FIRST_COMPLETED)
+    winner = min(task.result() for task in done)
+    run.write(f"{run.event.path}/award", {"winner": winner})
+    await asyncio.gather(*quotes)
+    for about, text in [("acceptance", "Accept the delivery?"), ("release", "Release the escrow?")]:
+        answer = await run.ask({"text": text, "about": about, "winner": winner})
+        run.write(f"{run.event.path}/{about}", {"winner": winner, "answer": answer})
+
+
+@app.workflow("poison")
+async def poison(run: statelayer.RunContext) -> None:
+    """Kills its worker, with a write held that must never appear."""
+    run.write(f"{run.event.path}/result", "never")
+    await asyncio.sleep(0.05)
+    os._exit(POISON_STATUS)
+
+
 def _writing(path: str) -> dict[str, object]:
     return {"id": "write", "stateWrites": [{"path": path, "value": "$event.value"}]}
 
@@ -25,6 +56,8 @@ app.define("workflows", "settle", {"nodes": [_PAID, _writing("/ledger/{task}/{de
 app.define("workflows", "audit", {"nodes": [_writing("/audits/{space}/{$event.seq}")]})
 app.subscribe("accept", "/tasks/*/deliveries/*", workflow="accept")
 app.subscribe("settle", "/tasks/{task}/deliveries/{delivery}/acceptance", workflow="settle")
+app.subscribe("escrow", "/escrows/*/requests/*", workflow="escrow")
+app.subscribe("poison", "/poison/*/request", workflow="poison")
 
 # The load defines this one, as a draft and published by turns.
 AUDIT = {

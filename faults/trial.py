@@ -11,11 +11,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from faults import injecting
+from faults.answering import People
 from faults.checker import violations_in
+from faults.checker.history import History
 from faults.checker.stored import Stored, read_stored
 from faults.fleet import Fleet
 from faults.http import Connection
 from faults.load import WATCHED, Load
+from faults.poisoning import poison
 from faults.replicas import Replicas
 from tests.rig.processes import COMMAND
 from tests.rig.proxy import Proxy
@@ -23,6 +26,7 @@ from tests.rig.proxy import Proxy
 CLIENTS, DRAIN_SECONDS = 24, 120
 # A fault waits for this many operations after the last began, so that it finds the system at work.
 _WORK_BETWEEN = 100
+_UNFINISHED = ("pending", "running", "waiting", "needsInput")
 
 
 @dataclass
@@ -35,12 +39,14 @@ class Plan:
     seed: int = 1
     kinds: Sequence[str] = ()
     without: str | None = None
+    poison_runs: int = 0
 
 
 @dataclass
 class Result:
     faults: Counter[str]
     outcomes: Counter[str]
+    history: History
     stored: Stored
     drained_in: float
     violations: list[str]
@@ -63,22 +69,31 @@ async def run(plan: Plan, folder: Path) -> Result:
             lasting = [tasks.create_task(member.supervise()) for member in fleet.members]
             await fleet.until_ready()
             lasting += [tasks.create_task(load.watcher(number)) for number in range(WATCHED)]
+            people = People([api.port for api in fleet.apis], plan.seed, load.history, load.new_id)
+            lasting.append(tasks.create_task(people.answer_questions()))
             clients = [tasks.create_task(load.client(number)) for number in range(CLIENTS)]
-            faults = await _inject(plan, plan.kinds or kinds, injector, load)
+            faults = await _inject(plan, plan.kinds or kinds, injector, load, fleet)
             load.is_stopping, stopped_at = True, time.monotonic()
             await asyncio.wait(clients, timeout=DRAIN_SECONDS)
             await _drain(fleet, load, seconds=10 if plan.without else DRAIN_SECONDS)
             drained_in = time.monotonic() - stopped_at
             for task in (*lasting, *clients):
                 task.cancel()
-        stored = await read_stored(url)
-        violations = violations_in(load.history, stored) + await _verified(url)
+        history, stored = load.history, await read_stored(url)
+        history.injected_faults = faults.total()
+        history.poisoned_workers = sum(member.poisonings for member in fleet.members)
+        violations = violations_in(history, stored) + await _verified(url)
         violations += [f"process: one ended by itself, with {it}" for member in fleet.members for it in member.deaths]
-    return Result(faults, Counter(it.outcome for it in load.history.operations), stored, drained_in, violations)
+    return Result(faults, Counter(it.outcome for it in history.operations), history, stored, drained_in, violations)
 
 
-async def _inject(plan: Plan, kinds: Sequence[str], injector: injecting.Injector, load: Load) -> Counter[str]:
-    """Each kind in turn, shuffled, and two at once at most. The operations are spread evenly between them."""
+async def _inject(
+    plan: Plan, kinds: Sequence[str], injector: injecting.Injector, load: Load, fleet: Fleet
+) -> Counter[str]:
+    """Each kind in turn, shuffled, and two at once at most. The operations are spread evenly between them.
+
+    The poison runs are spread evenly too. Each starts once the faults before it are lifted, and holds up the next.
+    """
     chance, order = random.Random(plan.seed), []
     while len(order) < plan.faults:
         order += chance.sample(kinds, len(kinds))
@@ -89,11 +104,17 @@ async def _inject(plan: Plan, kinds: Sequence[str], injector: injecting.Injector
             while len(done) < count:
                 await asyncio.sleep(0.05)
 
-    async with asyncio.TaskGroup() as tasks:
-        for number, kind in enumerate(order, 1):
-            await until_done(max(len(done) + _WORK_BETWEEN, plan.operations * number / (plan.faults + 1)))
-            await room.acquire()
-            tasks.create_task(getattr(injector, kind)()).add_done_callback(lambda _: room.release())
+    stretches = plan.poison_runs + 1
+    for stretch in range(stretches):
+        if stretch:
+            await until_done(len(done) + _WORK_BETWEEN)
+            await fleet.until_ready()
+            await poison(load, fleet.apis[1].port)
+        async with asyncio.TaskGroup() as tasks:
+            for index in range(plan.faults * stretch // stretches, plan.faults * (stretch + 1) // stretches):
+                await until_done(max(len(done) + _WORK_BETWEEN, plan.operations * (index + 1) / (plan.faults + 1)))
+                await room.acquire()
+                tasks.create_task(getattr(injector, order[index])()).add_done_callback(lambda _: room.release())
     await until_done(plan.operations)
     return Counter(order)
 
@@ -111,7 +132,7 @@ async def _drain(fleet: Fleet, load: Load, seconds: float) -> None:
         if (status.status, heads.status) != (200, 200):
             return False
         seqs = {head["namespace"]: head["seq"] for head in heads.body["items"]}
-        unfinished = any(it["pending"] or it["running"] or it["waiting"] for it in status.body["subscriptions"])
+        unfinished = any(it[name] for it in status.body["subscriptions"] for name in _UNFINISHED)
         return not unfinished and all(len(seen) >= seqs.get(name, 0) for name, seen in load.history.watched.items())
 
     with suppress(TimeoutError):

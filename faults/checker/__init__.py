@@ -3,7 +3,7 @@
 Each violation starts with the name of the promise that it breaks.
 """
 
-from faults.checker import order, runs, writes
+from faults.checker import answers, crashes, order, runs, writes
 from faults.checker.history import History
 from faults.checker.stored import Stored
 
@@ -16,6 +16,12 @@ CHECKS = (
     runs.definitions_apply_from_their_reply,
     runs.one_run_for_each_match,
     runs.each_run_wrote_once,
+    answers.each_question_took_one_answer,
+    answers.each_answer_acted_as_its_sender_was_told,
+    answers.each_run_used_the_answers_that_were_taken,
+    answers.each_race_had_one_winner,
+    crashes.each_poison_run_crashed,
+    crashes.no_healthy_run_crashed,
 )
 
 

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 
 @dataclass(slots=True)
@@ -24,8 +24,36 @@ class Operation:
         return math.inf if self.outcome == "unknown" else self.end
 
 
+class Question(NamedTuple):
+    """A question as the API showed it. Its prompt says what it is about, and which step won the run's race."""
+
+    run_id: str
+    id: str
+    about: str
+    winner: str
+
+
+@dataclass(slots=True)
+class Answer:
+    """One person's answer, whose value is its id. `codes` has the reply to each time that it was sent."""
+
+    id: int
+    question: Question
+    is_named: bool = True
+    """True if the request names its question."""
+    has_key: bool = False
+    codes: list[str] = field(default_factory=list)
+
+
 @dataclass
 class History:
     operations: list[Operation] = field(default_factory=list)
     watched: dict[str, list[tuple[int, str]]] = field(default_factory=dict)
     """For each namespace, the seq and id of each event that its watcher was sent."""
+    questions: set[Question] = field(default_factory=set)
+    answers: list[Answer] = field(default_factory=list)
+    injected_faults: int = 0
+    poisoned_workers: int = 0
+    """How many processes the poison runs killed."""
+    failed_beside_poison: set[str] = field(default_factory=set)
+    """The ids of the runs that failed while a poison run lived, when no fault is injected."""

@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
+from faults.checker.crashes import has_crashed
 from faults.checker.history import History
 from faults.checker.stored import Event, Run, Stored
 
@@ -14,6 +15,8 @@ _PATTERNS = {
     "accept": re.compile(r"/tasks/\w+/deliveries/\w+"),
     "settle": re.compile(r"/tasks/\w+/deliveries/\w+/acceptance"),
     "audit": re.compile(r"/registers/\w+/r0"),
+    "escrow": re.compile(r"/escrows/\w+/requests/\w+"),
+    "poison": re.compile(r"/poison/\w+/request"),
 }
 
 
@@ -68,13 +71,20 @@ def each_run_wrote_once(_: History, stored: Stored) -> Iterator[str]:
 
 
 def _may_have_written(run: Run, cause: Event) -> list[list[str]]:
-    """A run may fail only as `crashed`, when five of its workers were lost. Its first commit may then stand."""
-    parts, review = cause.path.split("/"), f"{cause.path}/review"
-    if run.status == "failed":
-        error = f"{cause.namespace}/workflows/{run.subscription_id}/errors/{cause.id}"
-        return [[error], sorted([error, review])] if '"crashed"' in (run.error or "") else []
-    if run.subscription_id == "accept":
-        return [[f"{cause.path}/acceptance", review]]
-    return [
-        [f"/ledger/{parts[2]}/{parts[4]}" if run.subscription_id == "settle" else f"/audits/{parts[2]}/{cause.seq}"]
-    ]
+    """A run may fail only as `crashed`, when five of its workers were lost. Its earlier commits may then stand."""
+    paths = _paths_in_order(run, cause)
+    if run.status == "completed":
+        return [sorted(paths)]
+    error = f"{cause.namespace}/workflows/{run.subscription_id}/errors/{cause.id}"
+    return [sorted([error, *paths[:count]]) for count in range(len(paths))] if has_crashed(run) else []
+
+
+def _paths_in_order(run: Run, cause: Event) -> list[str]:
+    """Returns what the run writes if it completes. The last path commits with its completion."""
+    parts = cause.path.split("/")
+    if run.subscription_id == "settle":
+        return [f"/ledger/{parts[2]}/{parts[4]}"]
+    if run.subscription_id == "audit":
+        return [f"/audits/{parts[2]}/{cause.seq}"]
+    names = {"accept": ["review", "acceptance"], "escrow": ["award", "acceptance", "release"], "poison": ["result"]}
+    return [f"{cause.path}/{name}" for name in names[run.subscription_id]]

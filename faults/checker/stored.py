@@ -38,10 +38,14 @@ class Run(NamedTuple):
 
 
 class Stored:
-    """`by_operation` has the events of each client's write or definition, which carry its id."""
+    """`by_operation` has the events of each client's write or definition, which carry its id.
+
+    `answers` has the events that record the answers which runs took.
+    """
 
     def __init__(self, events: list[Event], runs: list[Run]) -> None:
         self.events, self.runs = events, runs
+        self.answers = [event for event in events if _is_an_answer(event)]
         self.by_path: dict[str, list[Event]] = defaultdict(list)
         self.by_namespace: dict[str, list[Event]] = defaultdict(list)
         self.by_operation: dict[int, list[Event]] = defaultdict(list)
@@ -55,7 +59,11 @@ class Stored:
 def operation_of(event: Event) -> int | None:
     if event.path.startswith("/$system/"):
         return int(event.value["description"]) if "description" in event.value else None
-    return None if event.run_id else event.value
+    return None if event.run_id or _is_an_answer(event) else event.value
+
+
+def _is_an_answer(event: Event) -> bool:
+    return event.path.startswith(f"{event.namespace}/$runs/")
 
 
 async def read_stored(url: str) -> Stored:
