@@ -30,12 +30,17 @@ class Contender(NamedTuple):
         return dict(json.loads(printed.splitlines()[-1]))
 
 
-def interleaved(server: Any, contenders: Mapping[str, Contender]) -> dict[str, Figures]:
-    """Each in turn on a new database, `ROUNDS` times over. Gives the median of each figure."""
+def interleaved(
+    server: Any, contenders: Mapping[str, Contender], templates: Mapping[str, str] | None = None
+) -> dict[str, Figures]:
+    """Each in turn on a new database, `ROUNDS` times over. Gives the median of each figure.
+
+    `templates` has, by a contender's name, the URL of a database of which its new ones are copies.
+    """
     rounds: dict[str, list[Figures]] = {name: [] for name in contenders}
     for _ in range(ROUNDS):
         for name, contender in contenders.items():
-            url = server.new_database()
+            url = server.new_database((templates or {}).get(name))
             rounds[name].append(contender.run(url))
             server.drop_database(url)
             note(name, rounds[name][-1])
