@@ -73,7 +73,7 @@ def without_the_keys_of_answers() -> None:
 
 
 def without_the_recorded_order() -> None:
-    Record.turns = lambda _: []
+    Record.turn_of = lambda *_: None
 
 
 def without_keeping_suspects_apart() -> None:

@@ -1,10 +1,12 @@
 """Small histories that each break one promise."""
 
+from collections import Counter
+
 import pytest
 
 from faults.checker import violations_in
-from faults.checker.history import History, Operation
-from faults.checker.stored import Event, Stored
+from faults.checker.history import Answer, History, Operation, Question
+from faults.checker.stored import Event, Run, Stored
 
 A, B = "/registers/A/r1", "/registers/B/r1"
 
@@ -50,3 +52,178 @@ def test_the_checker_names_what_is_broken(operations, events, broken):
 def test_a_watcher_that_misses_reorders_or_repeats_is_caught(seen):
     history = History([write(1, 0, 1, a1), write(2, 2, 3, a2)], {a1.namespace: [(it.seq, it.id) for it in seen]})
     assert [it.partition(":")[0] for it in violations_in(history, Stored([a1, a2], []))] == ["watch"]
+
+
+ACCEPT, RELEASE = Question("R", "q1", "acceptance", "rail"), Question("R", "q2", "release", "rail")
+CRASHED = '{"type":"execution","code":"crashed"}'
+
+
+class Scene:
+    """A client's write, and the one run that it started. A test adds to it or alters it, and asks what is broken."""
+
+    def __init__(self, subscription, path, **history):
+        self.namespace, self.path, self.history = "/".join(path.split("/")[:3]), path, History(**history)
+        self.run, self.written, self.taken = Run("R", "E1", subscription, "completed", 1, None), {}, []
+
+    def fail(self, attempt=5, error=CRASHED):
+        self.run = self.run._replace(status="failed", attempt=attempt, error=error)
+        return self
+
+    def broken(self):
+        rows = [(self.path, 1, None)]
+        rows += [(f"{self.namespace}/$runs/R", {"value": id, "questionId": to}, None) for to, id in self.taken]
+        rows += [(f"{self.path}/{name}", value, "R") for name, value in self.written.items()]
+        if self.run.status == "failed":
+            rows.append((f"{self.namespace}/workflows/{self.run.subscription_id}/errors/E1", {}, "R"))
+        versions, events = Counter(), []
+        for seq, (path, value, run) in enumerate(rows, 1):
+            versions[path] += 1
+            events.append(Event(f"E{seq}", self.namespace, seq, path, versions[path], value, run, run and "E1", 0))
+        self.history.operations = [write(1, 0, 1, events[0])]
+        return {it.partition(":")[0] for it in violations_in(self.history, Stored(events, [self.run]))}
+
+
+@pytest.fixture
+def escrow():
+    """A run that took the answers 11 and 13. The answer 12 to its first question came too late."""
+    answers = [
+        Answer(11, ACCEPT, has_key=True, codes=["no_reply", "ok", "ok"]),
+        Answer(12, ACCEPT, codes=["stale_question"]),
+        Answer(13, RELEASE, codes=["ok", "stale_question"]),
+    ]
+    scene = Scene("escrow", "/escrows/E/requests/R1", questions={ACCEPT, RELEASE}, answers=answers)
+    scene.first, scene.late, scene.second = answers
+    scene.taken = [("q1", 11), ("q2", 13)]
+    scene.written = {
+        "award": {"winner": "rail"},
+        "acceptance": {"winner": "rail", "answer": 11},
+        "release": {"winner": "rail", "answer": 13},
+    }
+    return scene
+
+
+def test_repeated_and_late_answers_that_changed_nothing_break_no_promise(escrow):
+    assert escrow.broken() == set()
+
+
+def test_an_answer_without_a_key_may_be_taken_although_its_repeat_is_stale(escrow):
+    escrow.second.codes = ["no_reply", "stale_question"]
+    assert escrow.broken() == set()
+
+
+def test_a_question_that_took_two_answers_is_caught(escrow):
+    escrow.late.codes = ["ok"]
+    escrow.taken.append(("q1", 12))
+    assert escrow.broken() == {"question"}
+
+
+def test_a_question_that_took_no_answer_is_caught(escrow):
+    escrow.second.codes = ["no_reply"]
+    escrow.taken.pop()
+    assert escrow.broken() == {"question", "answer"}
+
+
+def test_an_answer_to_a_question_that_nobody_saw_is_caught(escrow):
+    escrow.history.questions.remove(RELEASE)
+    assert escrow.broken() == {"question"}
+
+
+def test_a_question_that_was_asked_again_under_another_id_is_caught(escrow):
+    again = ACCEPT._replace(id="q3")
+    escrow.history.questions.add(again)
+    escrow.history.answers.append(Answer(14, again, codes=["ok"]))
+    escrow.taken.append(("q3", 14))
+    assert escrow.broken() == {"question"}
+
+
+def test_a_late_answer_that_the_next_question_took_is_caught(escrow):
+    escrow.late.codes, escrow.second.codes = ["ok"], ["stale_question"]
+    escrow.taken[1], escrow.written["release"]["answer"] = ("q2", 12), 12
+    assert escrow.broken() == {"misdirected"}
+
+
+def test_a_run_that_used_one_answer_for_both_questions_is_caught(escrow):
+    escrow.written["release"]["answer"] = 11
+    assert escrow.broken() == {"misdirected"}
+
+
+@pytest.mark.parametrize("used", [12, None])
+def test_a_run_that_did_not_use_the_acknowledged_answer_is_caught(escrow, used):
+    escrow.written["acceptance"]["answer"] = used
+    assert escrow.broken() == {"answer"}
+
+
+def test_a_key_that_acted_twice_is_caught(escrow):
+    escrow.taken.append(("q1", 11))
+    assert escrow.broken() == {"repeat", "question"}
+
+
+@pytest.mark.parametrize(
+    ("answer", "codes", "broken"),
+    [
+        ("late", ["ok"], "lost"),
+        ("late", ["invalid_state"], "reply"),
+        ("second", ["unavailable", "stale_question"], "refused"),
+        ("second", ["ok", "ok"], "repeat"),
+        ("first", ["no_reply", "stale_question"], "repeat"),
+    ],
+)
+def test_a_reply_that_is_untrue_of_its_answer_is_caught(escrow, answer, codes, broken):
+    getattr(escrow, answer).codes = codes
+    assert escrow.broken() == {broken}
+
+
+def test_an_answer_that_nobody_sent_is_caught(escrow):
+    escrow.history.answers.remove(escrow.second)
+    assert escrow.broken() == {"invented", "answer"}
+
+
+def test_a_replay_that_wrote_for_another_winner_is_caught(escrow):
+    escrow.written["release"]["winner"] = "road"
+    assert escrow.broken() == {"race"}
+
+
+def test_a_prompt_that_named_another_winner_is_caught(escrow):
+    escrow.history.questions = {ACCEPT, RELEASE._replace(winner="road")}
+    assert escrow.broken() == {"race"}
+
+
+@pytest.mark.parametrize(
+    ("attempt", "error", "killed", "broken"),
+    [
+        (5, CRASHED, 5, set()),
+        (4, CRASHED, 4, {"poison"}),
+        (6, CRASHED, 5, {"poison"}),
+        (5, CRASHED, 6, {"poison"}),
+        (5, '{"code":"timeout"}', 5, {"poison", "effects"}),
+    ],
+)
+def test_a_poison_run_must_crash_at_its_fifth_loss(attempt, error, killed, broken):
+    assert Scene("poison", "/poison/P/request", poisoned_workers=killed).fail(attempt, error).broken() == broken
+
+
+def test_a_poison_run_that_completes_or_never_ends_is_caught():
+    scene = Scene("poison", "/poison/P/request")
+    scene.written = {"result": "never"}
+    assert scene.broken() == {"poison"}
+    scene.run = scene.run._replace(status="pending")
+    assert scene.broken() == {"poison", "drain"}
+
+
+def test_a_poison_run_whose_held_write_appears_is_caught():
+    scene = Scene("poison", "/poison/P/request").fail()
+    scene.written = {"result": "never"}
+    assert scene.broken() == {"effects"}
+
+
+@pytest.mark.parametrize(
+    ("attempt", "history", "broken"),
+    [
+        (5, {"injected_faults": 9}, set()),
+        (5, {"injected_faults": 9, "failed_beside_poison": {"R"}}, {"crashed"}),
+        (4, {"injected_faults": 9}, {"crashed"}),
+        (5, {}, {"crashed"}),
+    ],
+)
+def test_only_injected_faults_may_crash_a_healthy_run(attempt, history, broken):
+    assert Scene("accept", "/tasks/T/deliveries/D", **history).fail(attempt).broken() == broken

@@ -21,8 +21,9 @@ def on_linux():
 @pytest.mark.parametrize(("database", "kinds"), [("postgres", ON_OWN_POSTGRES), ("sqlite", ON_SQLITE)])
 async def test_each_kind_of_fault_breaks_no_promise(database, kinds, tmp_path):
     need(database == "sqlite" or find_programs(), "PostgreSQL")
-    result = await run(Plan(database, faults=len(kinds), operations=2000), tmp_path)
+    result = await run(Plan(database, faults=len(kinds), operations=2000, poison_runs=1), tmp_path)
     assert result.violations == []
+    assert result.history.poisoned_workers and any("stale_question" in it.codes for it in result.history.answers)
     assert set(result.faults) == set(kinds) and result.outcomes["done"] > 1000 and result.stored.runs
 
 
@@ -40,6 +41,9 @@ async def test_behind_pgbouncer_no_promise_is_broken(postgres_url, tmp_path):
         ("lease", ["stop_worker", "stop_api"], 6, "effects"),
         ("version", ["skew_clock"], 0, "version"),
         ("outbox", ["kill_api"], 3, "match"),
+        ("question", ["skew_clock"], 4, "misdirected"),
+        ("key", ["skew_clock"], 4, "repeat"),
+        ("order", ["skew_clock"], 6, "race"),
     ],
 )
 async def test_the_checker_fails_when_a_safeguard_is_taken_out(without, kinds, faults, broken, tmp_path):
