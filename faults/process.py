@@ -29,9 +29,11 @@ def skew_on_a_signal() -> None:
 
 
 def without_the_lease_check() -> None:
+    """The table of statuses would also refuse a late commit, so the run is taken to be still running."""
+
     def decide(self: Any, change_set: Any) -> Any:
         run = change_set.run(self.event.namespace, self.run_id)
-        return run and self._move_on(change_set, self._commit_work(change_set, run))
+        return run and self._move_on(change_set, self._commit_work(change_set, run.changed(status="running")))
 
     progress.Progress.decide = decide
 
