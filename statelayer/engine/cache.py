@@ -20,6 +20,8 @@ _NAMESPACE_BYTES, _EVENT_BYTES, _RUN_BYTES, _OTHER_BYTES = 900, 1000, 2000, 300
 # A wasted attempt costs about four times what a read does, so reading first pays once a quarter of them are wasted.
 _READ_FIRST_ABOVE = 0.25
 _AVERAGED_OVER = 16
+# Each event holds its own copy of its run's reads, so keeping all those of a long run would take quadratic memory.
+_MAX_EVENTS_WITH_LONG_READS = 16
 
 
 class Cache:
@@ -28,6 +30,7 @@ class Cache:
     def __init__(self, max_bytes: int) -> None:
         self.namespaces: OrderedDict[str, NamespaceState] = OrderedDict()
         self._max_bytes, self._bytes = max_bytes, 0
+        self._with_long_reads: OrderedDict[Lookup, None] = OrderedDict()
         # A new process knows nothing, not even the definitions, so it starts by reading.
         self._stale_share = 0.3
 
@@ -64,6 +67,11 @@ class Cache:
                 self._replace(name, NamespaceState(revision, head, previous_revision is None, {}))
         for lookup, answer in _new_answers(rows):
             self._put(lookup, answer)
+        while len(self._with_long_reads) > _MAX_EVENTS_WITH_LONG_READS:
+            oldest, _ = self._with_long_reads.popitem(last=False)
+            if oldest.namespace in self.namespaces:
+                self.namespaces[oldest.namespace].is_complete = False
+                self._put(oldest, UNKNOWN)
         while self._bytes > self._max_bytes:
             self._bytes -= _NAMESPACE_BYTES + self.namespaces.popitem(last=False)[1].size
 
@@ -108,6 +116,9 @@ class Cache:
             growth += _size_of(answer)
             # An equal plain tuple serves as the key, because the garbage collector stops tracking those.
             state.answers[lookup[:]] = answer
+            if type(answer) is StoredEvent and answer.reads_reference is not None:
+                self._with_long_reads[lookup] = None
+                self._with_long_reads.move_to_end(lookup)
         state.size += growth
         self._bytes += growth
 

@@ -53,7 +53,8 @@ class Ticket:
 class Scheduler:
     def __init__(self, park: Callable[[Park], Awaitable[None]], patience: float) -> None:
         """`park` commits the run's wait. `patience` is the seconds that a task may spend outside the run's calls."""
-        self.tasks, self.patience, self._park = TaskTracker(), patience, park
+        self.tasks, self.patience = TaskTracker(), patience
+        self._park: Callable[[Park], Awaitable[None]] | None = park
         self.timers: set[object] = set()
         """The handler's timers that have neither expired nor been cancelled."""
         self._unreplayed: list[int] = []
@@ -64,7 +65,10 @@ class Scheduler:
         self._busy = self._looking = 0
         self._pump: asyncio.Task[None] | None = None
         self._unwinding: asyncio.Task[None] | None = None
-        self._is_closed = False
+
+    @property
+    def _is_closed(self) -> bool:
+        return self._park is None
 
     def expect(self, turns: Iterable[int], last_turn: int) -> None:
         self._unreplayed, self._new_turns = sorted(turns, reverse=True), count(last_turn + 1)
@@ -149,7 +153,8 @@ class Scheduler:
         """Unwinds every task that is in line or waiting, by raising `Stopped` in it."""
         if not self._is_closed and len(self.tasks.live) > 1 and self.tasks.main.node.ended_at is None:
             self._unwinding = asyncio.Task(self._cancel_the_rest())
-        self._is_closed = True
+        # Both refer to the journal. Dropping them frees its record at once, without waiting for the garbage collector.
+        self._park = self.tasks.make_timer = None
         for ticket in [it for it in self._line if not it.served.is_set()]:
             self._serve(ticket)
         for signal in (*self._waits, self.tasks.changed):
@@ -213,8 +218,8 @@ class Scheduler:
 
     async def _make_one_move(self) -> None:
         """Serves a ticket, or parks the run, or else waits for something to change."""
-        ticket, changed = self._first_in_line(), self.tasks.changed
-        if self._is_closed or (ticket is None and not self._waits):
+        ticket, changed, park = self._first_in_line(), self.tasks.changed, self._park
+        if park is None or (ticket is None and not self._waits):
             return
         if ticket is None:
             is_blocked = self._busy > 0
@@ -228,7 +233,7 @@ class Scheduler:
             self._serve(ticket)
         else:
             with suppress(Stopped):
-                await self._park(_merged(list(self._waits.values())))
+                await park(_merged(list(self._waits.values())))
 
     def _patience_left(self) -> float:
         """Returns how long to wait for tasks that may go on by themselves, or 0 if there are none.

@@ -40,7 +40,10 @@ class TaskTracker:
         """Awaits the handler in the present task, which becomes the root of the tree."""
         self.main.coroutine, self.main.node.task = handler, asyncio.current_task()
         self.live[self.main.node.task] = self.main
-        result: T = await self._wrapped(self.main)
+        try:
+            result: T = await self._wrapped(self.main)
+        finally:
+            self.main.node.task = None  # The task's context refers to the node, and a cycle would outlive the attempt.
         return result
 
     def current(self) -> TrackedTask:

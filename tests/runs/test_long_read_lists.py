@@ -81,3 +81,17 @@ async def test_a_remote_agent_and_a_lost_worker_carry_on_a_workflows_long_list(s
             await scratch.advance(60)
     written = [await state.read("/tasks/T/out"), *await state.facts("/tasks/T/workflows/w/errors/*")]
     assert [len(event.reads) for event in written] == [COUNT, COUNT] and (await state.verify("/tasks/T")).ok
+
+
+async def test_a_worker_keeps_few_copies_of_a_long_list_and_still_knows_the_facts_that_it_let_go(state, app, on_go):
+    @on_go()
+    async def handler(run):
+        for number in range(COUNT):
+            await run.read(f"/items/all/{number}")
+            await run.step("copy", run.write, f"/tasks/T/copies/{number}", number)
+
+    async with working(state, app):
+        await state.write("/tasks/T/go", 1)
+    cached = state.engine.committer._context.cache.namespaces["/tasks/T"].answers.values()
+    assert 0 < sum(bool(getattr(it, "reads_reference", None)) for it in cached) <= 16
+    assert [(await state.write(f"/tasks/T/copies/{number}", 0)).version for number in range(COUNT)] == [2] * COUNT
