@@ -6,8 +6,10 @@ an event or a run stores a reference: how many pages of which run come first, an
 """
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
+from statelayer.model.ids import parse_id
 from statelayer.model.values import dumps, loads
 
 PAGE_BYTES = 1024
@@ -65,10 +67,18 @@ def is_reference(stored: str | None) -> bool:
     return stored is not None and stored.startswith("{")
 
 
-def run_of_reference(reference: str) -> tuple[str, str]:
-    """Returns the namespace and the id of the run whose pages are referred to."""
-    fields = loads(reference)
-    return fields["namespace"], fields["runId"]
+def run_of_reference(stored: str | None) -> tuple[str, str] | None:
+    """Returns the namespace and the id of the run whose pages are referred to, or None if this is no reference.
+
+    A damaged one counts as none. Its event then keeps the text, and `verify` finds that its hash is wrong.
+    """
+    if stored is None or not is_reference(stored):
+        return None
+    with suppress(ValueError):
+        match loads(stored):
+            case {"namespace": str(namespace), "runId": str(id), "pages": int(), "rest": list()} if parse_id(id):
+                return namespace, id
+    return None
 
 
 def parse_read_list(namespace: str, run_id: str, stored: str | None, pages: Sequence[ReadPage]) -> ReadList:

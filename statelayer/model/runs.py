@@ -9,7 +9,7 @@ replay it instead of repeating it.
 from hashlib import sha256
 from typing import Any, NamedTuple
 
-from statelayer.model.calls import CALL_SUBSCRIPTION
+from statelayer.model.calls import CALL_SUBSCRIPTION, called_agent
 from statelayer.model.definitions.subscriptions import ActionKind
 from statelayer.model.events import StoredEvent
 from statelayer.model.ids import question_id
@@ -355,6 +355,16 @@ class Lease(NamedTuple):
     def namespace(self) -> str:
         return self.run.namespace
 
+    @property
+    def is_called(self) -> bool:
+        """True if another run started this one with `run.call`."""
+        return self.run.subscription_id.startswith(CALL_SUBSCRIPTION) and called_agent(self.run.path) is not None
+
+    @property
+    def input(self) -> Any:
+        """What `run.call` or a workflow's node passed to the agent, if either called it."""
+        return from_json(self.event.value_json if self.is_called else self.run.input)
+
     def to_reply(self) -> Claim:
         """Converts the lease to the `Claim` that a remote agent receives.
 
@@ -363,7 +373,7 @@ class Lease(NamedTuple):
         """
         run = self.run
         reply = run.to_reply(whole=run.call is None)
-        return Claim(reply, self.event, run.param_values, from_json(run.input), self.token, run.effect_key)
+        return Claim(reply, self.event, run.param_values, self.input, self.token, run.effect_key)
 
 
 def token_hash(token: str) -> str:

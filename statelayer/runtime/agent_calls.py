@@ -3,10 +3,11 @@
 from functools import partial
 from typing import Any
 
-from statelayer.errors import CallFailed
+from statelayer.errors import BusinessError, CallFailed
 from statelayer.model.calls import CALL_SUBSCRIPTION, call_path
 from statelayer.model.decisions.progress import Park
 from statelayer.model.decisions.waits import ForRun
+from statelayer.model.events import StoredEvent, is_fact
 from statelayer.model.ids import run_id
 from statelayer.model.paths import quoted
 from statelayer.model.runs import RunRecord, StepRecord, from_json
@@ -18,11 +19,11 @@ from statelayer.runtime.journal import Journal
 from statelayer.runtime.record import recorded_value
 from statelayer.runtime.turns import Call, Ending, perform
 from statelayer.runtime.waits import hold_start, recorded_terms, until_over
-from statelayer.store import runs
+from statelayer.store import log, runs
 
 
 async def call_agent(call: Call, agent_id: str, input_json: str) -> Any:
-    """Returns the agent's result, or raises `CallFailed`. The record refers to the result's fact."""
+    """Returns the agent's result, or raises `CallFailed`."""
     journal, run = call.journal, call.journal.run
     path = call_path(run.namespace, agent_id, run.id, run.effect_key, call.point.position)
 
@@ -48,7 +49,7 @@ async def _start(call: Call, agent_id: str, request: Change) -> None:
 
 
 async def _called_run(journal: Journal, agent_id: str, path: str) -> RunRecord:
-    if event := await reads.latest(journal, path):
+    if event := await _version(journal, path, 1):
         key = (event.namespace, run_id(event.id, CALL_SUBSCRIPTION + agent_id))
         if found := await journal.with_retries(lambda: runs.by_keys(journal.engine.database, [key])):
             return found[key[1]]
@@ -56,24 +57,40 @@ async def _called_run(journal: Journal, agent_id: str, path: str) -> RunRecord:
 
 
 async def _ending(journal: Journal, called: RunRecord) -> Ending:
-    result_path = f"{called.namespace}/agents/{called.action_id}/results/{called.event_id}"
-    if called.status == "completed" and (result := await reads.latest(journal, result_path)):
+    """The entry refers to the agent's result or error fact and has no copy of it, which a redaction would miss."""
+    outputs = f"{called.namespace}/agents/{called.action_id}"
+    if called.status == "completed":
+        result = await reads.latest(journal, f"{outputs}/results/{called.event_id}")
+        if result is None or result.redacted or not is_fact(result):
+            raise BusinessError("redacted", f"The result of {quoted(called.action_id)} was redacted.")
         journal.reads.add([(result.path, result.version)])
         return Ending("done", dumps(reads.reference_to(result)), result.value, at=called.ended_at)
-    cancelled = {"type": "business", "code": "cancelled", "message": f"The run of {called.action_id} was cancelled."}
-    failure = {**(cancelled if called.status == "cancelled" else from_json(called.error)), "runId": called.id}
-    return Ending("failed", dumps(failure), error=_error_of(failure), at=called.ended_at)
+    failure: dict[str, Any] = {"type": "business", "code": called.status, "runId": called.id, "errorFact": None}
+    if called.status != "cancelled":
+        error = from_json(called.error)
+        failure.update(type=error["type"], code=error["code"])
+        if fact := await reads.latest(journal, f"{outputs}/errors/{called.event_id}"):
+            journal.reads.add([(fact.path, fact.version)])
+            failure["errorFact"] = [fact.path, fact.version]
+    return Ending("failed", dumps(failure), error=await _error_of(journal, failure), at=called.ended_at)
 
 
 async def _replay(journal: Journal, outcome: StepRecord) -> Any:
     if outcome.status != "done":
-        raise _error_of(recorded_value(outcome))
+        raise await _error_of(journal, recorded_value(outcome))
     result = await reads.awaited_event(journal, outcome)
     return result.value if result else None
 
 
-def _error_of(failure: dict[str, Any]) -> CallFailed:
-    return CallFailed(failure["code"], failure["message"], type=failure["type"], run_id=failure["runId"])
+async def _error_of(journal: Journal, failure: dict[str, Any]) -> CallFailed:
+    fact = failure["errorFact"] and await _version(journal, *failure["errorFact"])
+    message = fact.value["error"]["message"] if fact and fact.value else f"The agent's run ended as {failure['code']}."
+    return CallFailed(failure["code"], message, type=failure["type"], run_id=failure["runId"])
+
+
+async def _version(journal: Journal, path: str, version: int) -> StoredEvent | None:
+    found = await journal.with_retries(lambda: log.versions(journal.engine.database, [(path, version)]))
+    return found.get((path, version))
 
 
 def _unknown_agent(agent_id: str) -> RunFailure:

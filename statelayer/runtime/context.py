@@ -19,7 +19,6 @@ from statelayer.model.ids import parse_name
 from statelayer.model.numbers import parse_count
 from statelayer.model.paths import parse_path, quoted
 from statelayer.model.patterns import Pattern, parse_pattern
-from statelayer.model.runs import from_json
 from statelayer.model.values import encode_value
 from statelayer.model.writes import Guards, Request, check_change, check_options, check_request
 from statelayer.runtime import agent_calls, fact_waits, functions, reads, steps, waits
@@ -62,7 +61,7 @@ class RunContext:
         self.id: str = run.id
         self.event: Event = journal.lease.event.copy()
         self.params: dict[str, str] = run.param_values
-        self.input: Any = from_json(run.input)
+        self.input: Any = journal.lease.input
         """The input that `run.call` or a workflow's node passed, if this handler is the agent that it called."""
         self.attempt: int = run.attempt
         self.state: State = state

@@ -35,29 +35,30 @@ async def wait_for(
 ) -> StoredEvent | None:
     """Returns the first fact that is newer than `after_version` and is accepted, or None after the timeout."""
     journal = call.journal
+
+    async def fits(event: StoredEvent) -> bool:
+        return is_fact(event) and event.version > after_version and (accepts is None or await accepts(event))
+
     if isinstance(target, str):
         namespace, path = namespace_of(target), target
         begin = partial(_begin_for_path, call, target, after_version, timeout)
         search: Search = partial(_search_path, journal, target)
     else:
         namespace, path = target.namespace or "", None
-        begin = partial(_begin_for_pattern, call, target, timeout)
+        begin = partial(_begin_for_pattern, call, target, timeout, fits)
         search = partial(_search_pattern, journal, target)
 
     async def look() -> Ending | Park:
         terms = terms_of(call, timeout) if recorded_terms(call) else await begin()
         until = terms["until"]
 
-        async def fits(event: StoredEvent) -> bool:
-            is_candidate = is_fact(event) and event.version > after_version
-            return (
-                is_candidate and (until is None or event.at_micros <= until) and (not accepts or await accepts(event))
-            )
+        async def fits_in_time(event: StoredEvent) -> bool:
+            return (until is None or event.at_micros <= until) and await fits(event)
 
         # Check the deadline before searching. In the other order, an event written between the search and the deadline
         # would be missed, and the wait would wrongly time out.
         is_too_late = has_passed(journal, until)
-        found = await journal.with_retries(lambda: search(terms, fits))
+        found = await journal.with_retries(lambda: search(terms, fits_in_time))
         if isinstance(found, StoredEvent):
             journal.reads.add([(found.path, found.version)])
             return Ending("done", dumps(reads.reference_to(found)), found, at=found.at_micros)
@@ -105,22 +106,26 @@ async def _search_path(journal: Journal, path: str, terms: dict[str, Any], fits:
     return ForPath(path, seen)
 
 
-async def _begin_for_pattern(call: Call, pattern: Pattern, timeout: float | None) -> dict[str, Any]:
-    """The run's own held writes are committed first, so that the facts which they replace are no candidates."""
+async def _begin_for_pattern(call: Call, pattern: Pattern, timeout: float | None, fits: EventTest) -> dict[str, Any]:
+    """The run's own held writes are committed first, so that the facts which they replace are no candidates.
+
+    The facts that are there are looked at only now. If one fits, the search of the log begins with it.
+    """
     journal, namespace = call.journal, pattern.namespace or ""
     if any(map(pattern.matches, journal.held.paths())):
         await journal.commit()
     heads = await journal.with_retries(lambda: view.heads_of(journal.engine.database, [namespace]))
-    return terms_of(call, timeout, afterSeq=heads.get(namespace, EMPTY_HEAD).seq)
+    last_seq = heads.get(namespace, EMPTY_HEAD).seq
+    for fact in sorted(await reads.matching(journal, pattern), key=attrgetter("seq")):
+        if fact.seq <= last_seq and await journal.with_retries(partial(fits, fact)):
+            return terms_of(call, timeout, afterSeq=fact.seq - 1)
+    return terms_of(call, timeout, afterSeq=last_seq)
 
 
 async def _search_pattern(
     journal: Journal, pattern: Pattern, terms: dict[str, Any], fits: EventTest
 ) -> StoredEvent | ForPattern:
     seen = terms["afterSeq"]
-    for fact in sorted(await reads.matching(journal, pattern), key=attrgetter("seq")):
-        if fact.seq <= seen and await fits(fact):
-            return fact
     while keys := await log.keys_of_namespace(journal.engine.database, pattern.namespace or "", seen, log.WINDOW):
         if event := await _first_of(journal, [key for key in keys if pattern.matches(key.path)], fits):
             return event

@@ -70,6 +70,7 @@ async def until_over(journal: Journal, look: Look, namespace: str | None = None,
                 found = await look()
             if isinstance(found, Ending):
                 return found
+            journal.note_replayed()  # A run that was woken in vain has done nothing new.
             seconds = None if found.until is None else (found.until - journal.engine.clock.now()) / SECOND
             await scheduler.offer_to_park(found, signal, seconds)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
-from sqlalchemy import bindparam, literal_column, null, or_, select, tuple_, update
+from sqlalchemy import bindparam, literal_column, null, select, tuple_, update
 
 from statelayer.model.decisions.redactions import Erasure
 from statelayer.model.hashing import value_digest
@@ -43,17 +43,14 @@ _ERASE_FINGERPRINT = Query(
     .values(fingerprint=null())
     .where(r.namespace == _space, r.actor == bindparam("who"), r.key == bindparam("which"))
 )
-# Reads, waits and calls are kept, unless they failed. They record only a path and a version, which a replay needs.
+# Reads, waits and calls are kept. They record only a path and a version, and a replay still needs them.
 _ERASE_STEPS = Query(
     update(steps)
     .values(value=null(), status=literal_column("'erased'"))
     .where(
         s.namespace == _space,
         s.run_id == bindparam("run"),
-        or_(
-            s.kind.in_([literal_column(f"'{kind}'") for kind in ("step", "answer", "result")]),
-            s.status == literal_column("'failed'"),
-        ),
+        s.kind.in_([literal_column(f"'{kind}'") for kind in ("step", "answer", "result")]),
         s.value != literal_column("'null'"),
     )
 )

@@ -7,7 +7,7 @@ from sqlalchemy import Select, bindparam, case, func, literal_column, select, tu
 
 from statelayer.model.events import StoredEvent
 from statelayer.model.paths import namespace_of
-from statelayer.model.read_lists import is_reference, parse_read_list, run_of_reference
+from statelayer.model.read_lists import parse_read_list, run_of_reference
 from statelayer.store import read_pages
 from statelayer.store.database import Reader
 from statelayer.store.query import ByteCount, Limit, Query, Row, same
@@ -191,7 +191,7 @@ async def pages_of_everything(reader: Reader) -> AsyncIterator[list[StoredEvent]
 async def reads_after(reader: Reader, id: str) -> AsyncIterator[tuple[str, int, str]]:
     """Yields the namespace, seq and `reads` of every later event whose run had read any fact."""
     while rows := await reader.fetch(_READS_BETWEEN, after=id, limit=WINDOW):
-        runs = {reads: run_of_reference(reads) for *_, reads in rows if is_reference(reads)}
+        runs = {reads: run for *_, reads in rows if (run := run_of_reference(reads))}
         pages = await read_pages.of_runs(reader, set(runs.values()))
         for _, namespace, seq, reads in rows:
             if run := runs.get(reads):

@@ -32,7 +32,7 @@ async def list_of(reader: Reader, run: RunRecord) -> ReadList:
 
 async def fill_in(reader: Reader, events: Iterable[StoredEvent]) -> None:
     """Gives each event that was stored with a reference its whole list. No event may be used before this."""
-    referring = [(it, run_of_reference(it.reads_json or "")) for it in events if is_reference(it.reads_json)]
+    referring = [(it, run) for it in events if it.reads_json and (run := run_of_reference(it.reads_json))]
     if referring:
         pages = await of_runs(reader, {run for _, run in referring})
         for event, run in referring:

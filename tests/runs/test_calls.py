@@ -1,6 +1,7 @@
 """`run.call`: one run has an agent work for it, in a run of its own."""
 
 import asyncio
+from contextlib import suppress
 
 import pytest
 
@@ -168,3 +169,53 @@ async def test_an_agent_that_calls_itself_for_ever_ends_at_the_limit_on_depth(st
     async with working(state, app):
         await state.write("/tasks/T/go", 1)
     assert (await caller(state)).error.code == "max_trigger_depth"
+
+
+@pytest.mark.parametrize(
+    ("pattern", "outcome"), [("/tasks/T/contact", 900), ("/tasks/T/agents/pay/calls/*", "redacted")]
+)
+async def test_a_redaction_never_leaves_an_agent_to_work_on_no_input(state, app, on_go, pattern, outcome):
+    @app.agent("pay")
+    async def pay(run):
+        run.write("/tasks/T/contact", "private")
+        await run.ask("?")
+        return run.input
+
+    @on_go()
+    async def handler(run):
+        return await run.call("pay", 900)
+
+    async with working(state, app) as scratch:
+        await state.write("/tasks/T/go", 1)
+        await scratch.run_until_idle()
+        await state.erase([fact.path for fact in await state.facts(pattern)], reason="asked to")
+        await state.resume((await called(state, "pay"))[0].id, "yes")
+    run = await caller(state)
+    assert (run.error.code if run.error else run.result) == outcome
+
+
+@pytest.mark.parametrize("output", ["results", "errors"])
+async def test_what_an_agent_gave_is_gone_from_its_caller_once_it_is_redacted(state, app, on_go, output):
+    app.define("agents", "far", {"kind": "pull"})
+
+    @on_go()
+    async def handler(run):
+        with suppress(statelayer.CallFailed):
+            await run.call("far")
+        await run.ask("?")
+
+    async with working(state, app):
+        await state.write("/tasks/T/go", 1)
+    [claim] = await state.claim("far")
+    if output == "results":
+        await state.complete(claim.run.id, claim.token, "SECRET")
+    else:
+        async with working(state, app):
+            await state.fail(claim.run.id, claim.token, "blocked", "SECRET")
+    [fact] = await state.facts(f"/tasks/T/agents/far/{output}/*")
+    await state.redact(fact.path, reason="asked to")
+    async with working(state, app):
+        pass
+    run = await caller(state)
+    assert (run.error.code if run.error else run.status) == ("redacted" if output == "results" else "needs_input")
+    assert "SECRET" not in "".join([line async for line in state.export_lines()])

@@ -95,3 +95,20 @@ async def test_a_worker_keeps_few_copies_of_a_long_list_and_still_knows_the_fact
     cached = state.engine.committer._context.cache.namespaces["/tasks/T"].answers.values()
     assert 0 < sum(bool(getattr(it, "reads_reference", None)) for it in cached) <= 16
     assert [(await state.write(f"/tasks/T/copies/{number}", 0)).version for number in range(COUNT)] == [2] * COUNT
+
+
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+@pytest.mark.parametrize(
+    "damage",
+    [
+        """UPDATE state_events SET reads = '{"x":1}'""",
+        "UPDATE state_events SET reads = '{'",
+        "UPDATE state_read_pages SET reads = replace(reads, ':1}', ':2}')",
+        "DELETE FROM state_read_pages WHERE number = 1",
+    ],
+)
+async def test_a_damaged_reference_or_page_is_a_mismatch(copied, state, sql, damage):
+    for (trigger,) in sql("SELECT name FROM sqlite_master WHERE type = 'trigger'"):
+        sql(f"DROP TRIGGER {trigger}")
+    sql(damage)
+    assert [it.kind for it in (await state.verify(f"/copies/{COUNT - 1}")).mismatches] == ["chain"]

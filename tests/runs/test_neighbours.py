@@ -16,6 +16,7 @@ POISON = """
 import asyncio, os, statelayer
 app, poisons = statelayer.App(), []
 app.subscribe("s", "/tasks/*/go", workflow="w")
+app.subscribe("one-by-one", "/lane/L/*", workflow="w", order_by="namespace")
 
 @app.workflow("w")
 async def work(run):
@@ -30,13 +31,14 @@ async def work(run):
 
 
 def test_a_run_that_kills_its_worker_fails_alone(database_url, processes, tmp_path):
+    """The second run of the lane starts afresh just as the first has failed, when others are on their last try."""
     (tmp_path / "poison.py").write_text(POISON)
     processes.env.update(STATELAYER_LEASE_SECONDS="0.5", STATELAYER_POLL_SECONDS="0.1")
-    kinds = {f"/tasks/{number}": "poison" if number in (0, 17) else "healthy" for number in range(30)}
+    kinds = {"/lane/L/1": "poison", "/lane/L/2": "poison", **{f"/tasks/{number}/go": "healthy" for number in range(30)}}
     processes.start("worker", "--app", "poison:app")
     with statelayer.connect_sync(database_url) as state:
         assert state.wait_for("/$system/subscriptions/s", timeout=60)
-        state.write_many([Write(f"{task}/go", kind) for task, kind in kinds.items()])
+        state.write_many([Write(path, kind) for path, kind in kinds.items()])
 
         def all_have_ended():
             if processes.started[-1].poll() is not None:
@@ -44,8 +46,8 @@ def test_a_run_that_kills_its_worker_fails_alone(database_url, processes, tmp_pa
             return all(run.ended_at for run in state.runs())
 
         eventually(all_have_ended, 110)
-        outcomes = {run.namespace: run.error.code if run.error else run.status for run in state.runs()}
-    assert outcomes == {task: "crashed" if kind == "poison" else "completed" for task, kind in kinds.items()}
+        outcomes = [run.error.code if run.error else run.status for run in state.runs()]
+    assert outcomes == ["crashed" if kind == "poison" else "completed" for kind in kinds.values()]
 
 
 @pytest.fixture
@@ -75,24 +77,26 @@ async def test_an_attempt_that_timed_out_keeps_its_place_until_its_thread_ends(
         assert (timed_out.error.code, behind.status) == ("timeout", "pending")
         assert await state.runs(status="failed") == [timed_out]
         assert [(it.failed, it.pending) for it in (await state.status()).subscriptions] == [(1, 1)]
-        with pytest.raises(statelayer.InvalidState, match="thread is still running"):
-            await state.retry(timed_out.id)
         thread_may_end.set()
         assert (await state.wait_for("/tasks/T/out", timeout=30)).value == "next"
     assert [run.status for run in await state.runs()] == ["failed", "completed"]
 
 
+@pytest.mark.parametrize("by_hand", [False, True])
 async def test_a_retry_waits_for_the_thread_that_timed_out_or_for_the_end_of_its_worker(
-    state, app, on_go, thread_may_end
+    state, app, on_go, thread_may_end, by_hand
 ):
-    @on_go(timeout_seconds=0.3, concurrency=1, retry={"maxAttempts": 2, "backoffSeconds": 0})
+    @on_go(timeout_seconds=0.3, concurrency=1, retry={"maxAttempts": 1 if by_hand else 2, "backoffSeconds": 0})
     def work(run):
         return run.attempt > 1 or thread_may_end.wait(60)
 
     async with working(state, app) as scratch:
         await state.write("/tasks/T/go", 1)
         await scratch.advance(3600)
-        assert ((run := await only_run(state)).status, run.error.code) == ("pending", "timeout")
+        if by_hand:
+            await state.retry((await only_run(state)).id)
+            await scratch.run_until_idle()
+        assert ((run := await only_run(state)).status, run.attempt) == ("pending", 2)
     async with working(state, app):
         pass
     assert (await only_run(state)).status == "completed"

@@ -105,3 +105,17 @@ async def test_a_pattern_over_many_namespaces_is_refused(state, app, on_go):
     async with working(state, app):
         await state.write("/tasks/T/go", 1)
     assert (error := (await only_run(state)).error).code == "invalid_pattern" and "one namespace" in error.message
+
+
+async def test_facts_that_do_not_fit_do_not_count_against_the_limit_on_reads(database_url, app, on_go):
+    @on_go()
+    async def handler(run):
+        return (await run.wait_for("/bids/T/*", condition="$event.value eq 9")).value
+
+    async with statelayer.connect(database_url, max_pattern_reads=3) as state:
+        async with working(state, app) as scratch:
+            await state.write("/tasks/T/go", 1)
+            for number in range(10):
+                await scratch.run_until_idle()
+                await state.write(f"/bids/T/{number}", number)
+        assert (await only_run(state)).result == 9

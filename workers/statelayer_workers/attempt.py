@@ -11,7 +11,7 @@ from typing import Any
 
 from statelayer import tracing
 from statelayer.engine.engine import Engine
-from statelayer.errors import OutcomeUnknown, StateLayerError, Unavailable
+from statelayer.errors import BusinessError, OutcomeUnknown, StateLayerError, Unavailable
 from statelayer.logs import logger, traceback_fields
 from statelayer.model.decisions.progress import Finish, HandBack, Mismatch, Next
 from statelayer.model.decisions.reclaims import Reclaim
@@ -119,6 +119,8 @@ class Attempt:
     async def _execute_or_fail(self) -> None:
         journal = self._journal
         try:
+            if self.lease.is_called and self.lease.event.redacted:
+                raise BusinessError("redacted", "The input of this call was redacted, so the run cannot go on.")
             await journal.load()
             result = await self._executor.execute(journal)
             await journal.commit(Finish("null" if result is None else encode_value(result, self._engine.settings)))

@@ -1,6 +1,7 @@
 """Claims the due runs that this worker can execute, as far as it has free slots."""
 
 import asyncio
+import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
@@ -12,7 +13,7 @@ from statelayer.model.decisions.leases import ClaimRun
 from statelayer.model.runs import Lease
 from statelayer_workers.code_versions import code_key
 from statelayer_workers.executors.registry import Executors
-from statelayer_workers.slots import Slots
+from statelayer_workers.slots import LAST_TRY, QUIET_SECONDS, Slots
 
 
 class Dispatcher:
@@ -34,6 +35,8 @@ class Dispatcher:
         """True if the last claim left a due run behind that the end of an attempt may make room for."""
         self._backlogged: frozenset[str] = frozenset()
         """The subscriptions that used their whole share of slots at the last claim, and so may have more due runs."""
+        self._quiet_until: float | None = None
+        """Set while a run's last try is due. Until this time, no other run is started."""
 
     def can_start_in_commit(self, subscription_id: str, reserved: int) -> bool:
         """Returns whether a new run may be leased to this worker by the commit that creates it.
@@ -41,7 +44,9 @@ class Dispatcher:
         It may not while older runs of its subscription wait for a slot, because it would overtake them. `reserved` is
         the number of slots that commits in flight will fill.
         """
-        return subscription_id not in self._backlogged and self._slots.available_to(subscription_id, reserved) > 0
+        if subscription_id in self._backlogged or self._is_making_quiet or not self._slots.admits_losses(0):
+            return False
+        return self._slots.available_to(subscription_id, reserved) > 0
 
     async def claim(self) -> float:
         """Claims and starts due runs. Returns the seconds until the next claim, unless a notification comes first."""
@@ -49,7 +54,7 @@ class Dispatcher:
         due = [it for it in all_due if self._executors.can_run(it.queue.kind, it.action)]
         # Set first, so that an attempt which ends while the candidates are being read is not missed.
         self.is_waiting_for_slots = bool(due)
-        chosen = self._reserve_slots(await self._candidates(due))
+        chosen = self._reserve_slots(await self._candidates(self._last_tries_first(due)))
         self._backlogged = frozenset(id for it in due if not self._available_to(id := it.queue.subscription_id))
         try:
             leases = await claims.claim(self._engine, chosen)
@@ -58,6 +63,21 @@ class Dispatcher:
         for lease in leases:
             self._start(lease)
         return 0 if chosen else pause
+
+    @property
+    def _is_making_quiet(self) -> bool:
+        return self._quiet_until is not None and time.monotonic() < self._quiet_until
+
+    def _last_tries_first(self, due: Sequence[DueQueue]) -> Sequence[DueQueue]:
+        """Holds back all other runs for a while if a last try is due, and that too until all is quiet."""
+        last_tries = [it for it in due if it.queue.losses >= LAST_TRY]
+        if not last_tries or not self._slots.admits_losses(0):
+            self._quiet_until = None
+        elif self._quiet_until is None:
+            self._quiet_until = time.monotonic() + QUIET_SECONDS
+        if not self._is_making_quiet:
+            return due
+        return last_tries if self._slots.is_quiet else []
 
     async def _candidates(self, due: Sequence[DueQueue]) -> list[ClaimRun]:
         """Reads no more of a subscription's runs than it may start, however many queues it has."""

@@ -1,6 +1,7 @@
 """Tracks the attempts that a worker is running, and decides how many more it may start."""
 
 import asyncio
+import time
 from collections import Counter
 from collections.abc import Iterable
 from typing import TypeVar
@@ -13,7 +14,9 @@ from statelayer_workers.attempt import Attempt
 K = TypeVar("K")
 _SUSPECTS_AT_ONCE = {2: 16, 3: 4}
 """How many runs that have lost two workers or more may share a worker, by the most losses that one of them has."""
-_LAST_TRY = MAX_LOSSES - 1
+LAST_TRY = MAX_LOSSES - 1
+QUIET_SECONDS = 15
+"""For how long before and after the start of a last try the worker starts nothing else, unless all is over sooner."""
 
 
 class Slots:
@@ -28,7 +31,7 @@ class Slots:
         self.attempts: dict[str, Attempt] = {}
         """The attempts that have a slot, keyed by the id of their lease."""
         self._lingering: set[Attempt] = set()
-        self._used = 0
+        self._used, self._last_try_began = 0, 0.0
         self._used_by: Counter[str] = Counter()
         self._by_losses: Counter[int] = Counter()
         self.idle, self.empty = asyncio.Event(), asyncio.Event()
@@ -51,15 +54,21 @@ class Slots:
         """Says whether a run that has lost its worker this often may join the present attempts.
 
         One loss is an ordinary crash, from which all runs recover at once. With each further loss a run has less
-        company, and its last try is apart from every run with a loss. So only the one that kills workers fails.
+        company, so only the one that kills workers fails. Its last try is apart from every run with a loss, and from
+        new runs too, any of which may be the next to kill a worker.
         """
         others = self._by_losses
         if not losses:
-            return True
-        if others[_LAST_TRY] or losses >= _LAST_TRY:
+            return not (others[LAST_TRY] and time.monotonic() < self._last_try_began + QUIET_SECONDS)
+        if others[LAST_TRY] or losses >= LAST_TRY:
             return not others
         suspects = [it for it in others.elements() if it in _SUSPECTS_AT_ONCE]
         return losses not in _SUSPECTS_AT_ONCE or len(suspects) < _SUSPECTS_AT_ONCE[max([losses, *suspects])]
+
+    @property
+    def is_quiet(self) -> bool:
+        """True if every attempt under way has run for long enough that it is unlikely to kill the worker now."""
+        return all(attempt.began < time.monotonic() - QUIET_SECONDS for attempt in self.attempts.values())
 
     def reserve(self, runs: Iterable[Queue | RunRecord], count: int = 1) -> None:
         """Counts a slot for each of these as used or, with a `count` of -1, as free again."""
@@ -68,6 +77,8 @@ class Slots:
             _add(self._used_by, run.subscription_id, count)
             if run.losses:
                 _add(self._by_losses, run.losses, count)
+            if run.losses >= LAST_TRY and count > 0:
+                self._last_try_began = time.monotonic()
 
     def add(self, attempt: Attempt) -> None:
         self.attempts[attempt.lease.run.lease or ""] = attempt

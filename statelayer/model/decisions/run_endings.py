@@ -8,7 +8,6 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from statelayer.backoff import pause_after
-from statelayer.errors import InvalidState
 from statelayer.model.decisions.change_set import ChangeSet
 from statelayer.model.decisions.lanes import front_of_lane
 from statelayer.model.decisions.leases import NO_LEASE, enqueue, release
@@ -82,7 +81,7 @@ def fail(
         write_error_fact(change_set, run, event, error, reads, source)
         return run
     for called in _runs_beside(change_set, run, run.called_runs.values()):
-        if called.status == "failed" and from_json(called.error)["type"] == "execution" and not called.is_lingering:
+        if called.status == "failed" and from_json(called.error)["type"] == "execution":
             restart(change_set, called)
     run = run.changed(attempt=run.attempt + 1, time_left=run.timeout, failures=run.failures + 1, losses=0, error=text)
     if lingers:
@@ -93,7 +92,7 @@ def fail(
 def give_up_place(change_set: ChangeSet, run: RunRecord) -> RunRecord:
     """Drops the lease of a run that lingered, so that its retry or the next run of its lane can start."""
     if not run.has_ended:
-        return release(change_set, run, due_at=_retry_time(change_set, run))
+        return release(change_set, run, due_at=_retry_time(change_set, run) if run.failures else change_set.now)
     run = change_set.put_run(run, **NO_LEASE)
     _advance_lane(change_set, run)
     return run
@@ -112,8 +111,6 @@ def handle_lost_worker(change_set: ChangeSet, run: RunRecord, event: StoredEvent
 
 def restart(change_set: ChangeSet, run: RunRecord) -> RunRecord:
     """Queues an ended run again with its subscription's present timeout and retries, which may have been corrected."""
-    if run.is_lingering:
-        raise InvalidState(f"The run {run.id} timed out, but its thread is still running. Retry once that has ended.")
     for called in _runs_beside(change_set, run, run.called_runs.values()):
         if called.has_ended and called.status != "completed":
             restart(change_set, called)
@@ -122,7 +119,8 @@ def restart(change_set: ChangeSet, run: RunRecord) -> RunRecord:
     again = run.changed(
         attempt=run.attempt + 1, failures=0, losses=0, reason=None, error=None, ended_at=None, **settings
     )
-    return enqueue(change_set, again)
+    # A run that lingers is queued once it gives up its place.
+    return change_status(change_set, again, "pending") if run.is_lingering else enqueue(change_set, again)
 
 
 def timeout_error(run: RunRecord) -> RunError:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
 
-from statelayer.model.calls import CALL_SUBSCRIPTION, called_agent
 from statelayer.model.conditions import event_scope
 from statelayer.model.decisions.change_set import ChangeSet
 from statelayer.model.decisions.hash_chain import AFTER_ERROR, FIRST_ERROR, Author, append_event, time_of
@@ -120,7 +119,6 @@ def _create_run(
         created_at=max(change_set.now, event.at_micros),
         lane=lane_of(subscription, event.path),
         traceparent=trace,
-        input=event.value_json if subscription.id.startswith(CALL_SUBSCRIPTION) and called_agent(event.path) else None,
         **retry_settings(spec),
     )
     root, count = root_lookup(event), _root_run_count(change_set, event)
