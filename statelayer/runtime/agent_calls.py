@@ -1,5 +1,6 @@
 """Lets a handler call an agent, which works in a run of its own while the caller waits durably."""
 
+import asyncio
 from functools import partial
 from typing import Any
 
@@ -22,7 +23,27 @@ from statelayer.runtime.waits import hold_start, recorded_terms, until_over
 from statelayer.store import log, runs
 
 
-async def call_agent(call: Call, agent_id: str, input_json: str) -> Any:
+class CalledRuns:
+    """The runs whose calls were open when the attempt began. One query reads them all, for each call's first look."""
+
+    def __init__(self, journal: Journal) -> None:
+        self._journal, self._one_at_a_time = journal, asyncio.Lock()
+        self._unseen = journal.run.called_runs
+        self._runs: dict[str, RunRecord] | None = None
+
+    async def first_look(self, path: str) -> RunRecord | None:
+        """The run may have ended since it was read. The commit that parks the caller finds that out."""
+        if path not in self._unseen:
+            return None
+        async with self._one_at_a_time:
+            if self._runs is None:
+                journal = self._journal
+                keys = [(journal.run.namespace, id) for id in self._unseen.values()]
+                self._runs = await journal.with_retries(lambda: runs.by_keys(journal.engine.database, keys))
+        return self._runs.pop(self._unseen.pop(path), None)
+
+
+async def call_agent(call: Call, agent_id: str, input_json: str, called_runs: CalledRuns) -> Any:
     """Returns the agent's result, or raises `CallFailed`."""
     journal, run = call.journal, call.journal.run
     path = call_path(run.namespace, agent_id, run.id, run.effect_key, call.point.position)
@@ -30,7 +51,7 @@ async def call_agent(call: Call, agent_id: str, input_json: str) -> Any:
     async def look() -> Ending | Park:
         if recorded_terms(call) is None:
             await _start(call, agent_id, Change(run.namespace, path, "set", input_json))
-        called = await _called_run(journal, agent_id, path)
+        called = await called_runs.first_look(path) or await _called_run(journal, agent_id, path)
         return await _ending(journal, called) if called.has_ended else Park(None, awaited=[ForRun(called.id)])
 
     execute = partial(until_over, journal, look, run.namespace)

@@ -56,6 +56,7 @@ class RunContext:
     def __init__(self, journal: Journal, state: State) -> None:
         self._journal, self._settings = journal, journal.engine.settings
         self._loop, self._tasks = asyncio.get_running_loop(), journal.scheduler.tasks
+        self._called_runs = agent_calls.CalledRuns(journal)
         self._last_calls: dict[tuple[str, str], Moment] = {}
         run = journal.run
         self.id: str = run.id
@@ -114,6 +115,7 @@ class RunContext:
         """Returns a named part of this run, for a framework such as LangGraph that saves its own progress."""
         # A framework's own tasks and timers are no part of a replay, and say nothing of whether the run can go on.
         self._tasks.make_timer, self._journal.scheduler.patience = None, 0
+        self._journal.record.has_branches = True
         return Branch(self, parse_name(name, "A branch's name"))
 
     # Reading
@@ -181,7 +183,8 @@ class RunContext:
         """Says whether to take the new side of a change to this handler, so that code can change under parked runs.
 
         It is true unless the run's record goes past this call without its marker, as that of a run which passed here
-        under the old code does. Every replay gets the same answer.
+        under the old code does. Every replay gets the same answer. Each call is decided by itself, so keep the answer
+        in a variable if two places must agree, as when a step is moved.
         """
         journal, record = self._journal, self._journal.record
         self._require_outside_step("patched")
@@ -225,7 +228,8 @@ class RunContext:
         That run is cancelled if this one ends first, or if the calling task is cancelled.
         """
         agent_id, input_json = parse_definition_id(agent_id), encode_value(input, self._settings)
-        return await agent_calls.call_agent(self._locate_wait("call", agent_id), agent_id, input_json)
+        call = self._locate_wait("call", agent_id)
+        return await agent_calls.call_agent(call, agent_id, input_json, self._called_runs)
 
     # Finding calls in the record
 
@@ -252,13 +256,14 @@ class RunContext:
             self._require_fixed_order(now, "step", name, "Give each step its own name, such as by adding its item's id")
         for node in now.before_first_await:
             node.has_awaited = True
+        task.calls_made, task.has_had_message = task.calls_made + 1, False
         name = name if kind == "step" else now.node.label + name
         return Call(journal, journal.locate(kind, name, in_order=task is self._tasks.main), task)
 
     def _now(self) -> Moment:
         """Returns the present moment in the calling task, and makes final each failure that it may have seen."""
-        now = self._tasks.current().node.now()
-        self._journal.held.confirm_seen_by(now)
+        now = (task := self._tasks.current()).node.now()
+        self._journal.held.confirm_seen_by(None if task.has_had_message else now)
         return now
 
     def _count_call(self, kind: str, name: str) -> int:

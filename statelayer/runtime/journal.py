@@ -85,7 +85,7 @@ class Journal:
 
     def check_all_replayed(self) -> None:
         """Raises `RecordMismatch` if the handler has returned although its record goes further."""
-        if unreached := self.record.next_unreached(side_by_side_too=not self.record.has_new_calls):
+        if unreached := self.record.first_skipped():
             what = "The handler now returns, where it once went on to call"
             raise RecordMismatch(what, unreached, is_record_longer=True)
 
@@ -196,8 +196,15 @@ class Journal:
                 await asyncio.sleep(pause_after(failures, first=0.05, longest=1))
                 failures += 1
 
-    async def _park(self, wait: Park) -> None:
-        """A handler that has caught the error of `fail_attempt` and then waits still fails."""
+    async def _park(self, wait: Park, awaits_shared_lock: bool) -> None:
+        """A handler that has caught the error of `fail_attempt` and then waits still fails.
+
+        Nothing wakes a run when another run releases a lock, so it tries again after a tenth of its age.
+        """
+        if awaits_shared_lock:
+            now = self.engine.clock.now()
+            retry_at = now + min(max((now - (self.run.started_at or now)) // 10, SECOND), 600 * SECOND)
+            wait = wait._replace(until=min(wait.until or retry_at, retry_at))
         await (self.stop(failure_of(self._failure)) if self._failure else self._commit(wait, raise_refusal=False))
 
     async def _commit(self, next: Next, raise_refusal: bool) -> None:

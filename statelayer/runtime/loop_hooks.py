@@ -15,6 +15,13 @@ from statelayer.runtime.suspensions import calling_package
 from statelayer.runtime.tasks import TaskNode
 
 _SHADOWED = ("create_task", "call_at", "call_later", "call_soon")
+# asyncio's own timers, by the function that each calls when its time is up.
+_TIMER_KINDS = {
+    "_set_result_unless_cancelled": "sleep",
+    "_release_waiter": "wait",
+    "_on_timeout": "timeout",
+    "_handle_timeout": "timeout",
+}
 
 inherited_task: ContextVar["TrackedTask | None"] = ContextVar("statelayer_task", default=None)
 """The task that started the present thread or task, or else the present task itself."""
@@ -27,17 +34,25 @@ class TrackedTask:
     node: TaskNode
     coroutine: Any = None
     name: str = "main"
-    """Names the task by its parent and by the order of creation, whether or not it ever calls the run."""
+    """Names the task's timers in the record. Unlike the label of its node, a task that makes no call has one too."""
     awaited: Any = None
     """The future on which it is suspended."""
     is_in_call: bool = False
     sleeps_until: float = 0
-    started: dict[tuple[str, str], int] = field(default_factory=dict)
+    calls_made: int = 0
+    has_had_message: bool = False
+    """True if it has waited for a queue or an event since its last call, and so may know of any task's failure."""
+    _started: dict[str, int] = field(default_factory=dict)
 
-    def count_start(self, kind: str, package: str) -> int:
-        """Numbers a new task or timer. Packages are counted apart, so that a library's cannot shift the handler's."""
-        self.started[kind, package] = number = self.started.get((kind, package), 0) + 1
-        return number
+    def name_next(self, kind: str, package: str) -> str:
+        """Names a task or a timer that this task starts.
+
+        They are counted apart for each kind and package, and afresh after each call. So one that a replay adds or
+        omits, such as a library's or a rate limiter's sleep, does not make another take its place in the record.
+        """
+        stem = f"{self.name}/{self.calls_made}.{package}.{kind}"
+        self._started[stem] = number = self._started.get(stem, 0) + 1
+        return f"{stem}{number}"
 
 
 class TimerRequest(NamedTuple):
@@ -45,7 +60,7 @@ class TimerRequest(NamedTuple):
 
     task: TrackedTask
     name: str
-    number: int
+    when: float
     is_sleep: bool
     start: Callable[[Callable[[], None]], asyncio.TimerHandle]
     """Has the event loop call its argument when the time is up."""
@@ -99,7 +114,7 @@ class LoopHooks:
         is_foreign = context is not None and context.get(inherited_task) is None
         if is_foreign or parent.is_in_call or not asyncio.iscoroutine(coro):
             return create(coro)
-        name = f"{parent.name}.{parent.count_start('task', calling_package())}"
+        name = parent.name_next("task", calling_package())
         return self._listener.start_child(TrackedTask(parent.node.add_child(), coro, name), create)
 
     def call_at(self, when: float, callback: Any, *arguments: Any, **options: Any) -> Any:
@@ -113,14 +128,14 @@ class LoopHooks:
         return self._timer(self._loop.time() + delay, callback, arguments, calling_package())
 
     def _is_left_alone(self, callback: Any) -> bool:
-        is_asyncios = str(getattr(callback, "__module__", None)).startswith("asyncio.")
+        is_asyncios = getattr(callback, "__name__", None) in _TIMER_KINDS and callback.__module__.startswith("asyncio.")
         return self._task.is_in_call or self._listener.make_timer is None or not is_asyncios
 
     def _timer(self, when: float, callback: Any, arguments: tuple[Any, ...], package: str) -> Any:
-        task, is_sleep = self._task, callback.__module__ == "asyncio.futures"
+        task, is_sleep = self._task, _TIMER_KINDS[callback.__name__] == "sleep"
         if is_sleep:
             task.sleeps_until = when
-        name, number = f"{task.name} {package}", task.count_start("timer", package)
+        name = task.name_next(_TIMER_KINDS[callback.__name__], package)
         start, expire = partial(self._own["call_at"], when), partial(callback, *arguments)
         assert self._listener.make_timer is not None
-        return self._listener.make_timer(TimerRequest(task, name, number, is_sleep, start, expire))
+        return self._listener.make_timer(TimerRequest(task, name, when, is_sleep, start, expire))

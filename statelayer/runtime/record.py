@@ -1,5 +1,8 @@
 """Finds a handler's calls in its run's record, which is the stored list of what the run has done.
 
+Each call takes two positions: its own entry has the even one, and a wait's outcome the odd one after it. A call whose
+task was cancelled has the status `timed_out`, whatever cancelled it.
+
 Calls of the main task must come in their recorded order. Those of other tasks are found by name. Besides calls, the
 record has *markers*, which are small entries that only guide a replay.
 """
@@ -47,7 +50,7 @@ class Record:
         self.entries = {entry.position: entry for entry in entries}
         stored = self.entries.values()
         self.committed_writes = {(path, count) for it in stored if it.writes for path, count in from_json(it.writes)}
-        self.has_new_calls = False
+        self.has_new_calls = self.has_branches = False
         self._by_name = {(it.kind, it.name, it.branch): it for it in stored if it.branch is not None}
         self._in_order = [it for it in reversed(stored) if it.branch is None and it.position % 2 == 0]
         """The main task's calls that are still to come, the next one last."""
@@ -118,13 +121,20 @@ class Record:
     def has_calls_to_come(self) -> bool:
         return bool(self._in_order or self._unreached)
 
-    def next_unreached(self, side_by_side_too: bool) -> StepRecord | None:
-        """Returns a recorded call that this attempt has not made: of the main task, or a finished one of another."""
-        if self._in_order:
-            return self._in_order[-1]
-        ordered = (it for it in self._unreached.values() if it.turn is not None)
-        finished = (it for it in ordered if self.turn_of(self._point_of(it)) is not None)
-        return next(finished, None) if side_by_side_too else None
+    def unreached(self) -> list[StepRecord]:
+        """Returns the recorded calls that this attempt has not made. A framework's branches need not make theirs."""
+        return [*reversed(self._in_order), *(() if self.has_branches else self._unreached.values())]
+
+    def first_skipped(self) -> StepRecord | None:
+        """Returns a recorded call that a handler which has returned should surely have made.
+
+        That is any of the main task. Another task may rightly be left behind while its wait is open, or by a new
+        result. And in a record without turns, which task gets how far is not fixed.
+        """
+        finished = (
+            it for it in self.unreached() if it.turn is not None and self.turn_of(self._point_of(it)) is not None
+        )
+        return self._in_order[-1] if self._in_order else None if self.has_new_calls else next(finished, None)
 
     def _point_of(self, entry: StepRecord) -> ReplayPoint:
         outcome = self.entries.get(entry.position + 1)

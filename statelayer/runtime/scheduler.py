@@ -15,12 +15,17 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from heapq import heappop, heappush
 from itertools import count
+from math import inf
 
 from statelayer.engine.signals import Signal
 from statelayer.model.decisions.progress import Park
 from statelayer.runtime.failures import Stopped
+from statelayer.runtime.suspensions import Awaiting
+from statelayer.runtime.tasks import TaskNode
 from statelayer.runtime.tracking import TaskTracker
 
+Parker = Callable[[Park, bool], Awaitable[None]]
+"""Commits the run's wait. It is also told whether a task is still waiting for a lock that another run may hold."""
 _arrivals = count()
 
 
@@ -48,15 +53,19 @@ class Ticket:
     """False while its result is being committed or loaded. Later tickets then wait behind it."""
     served: asyncio.Event = field(default_factory=asyncio.Event, compare=False)
     callback: Callable[[], None] | None = field(default=None, compare=False)
+    owner: TaskNode | None = field(default=None, compare=False)
+    """The task that has set the timer, if the ticket is a timer's."""
 
 
 class Scheduler:
-    def __init__(self, park: Callable[[Park], Awaitable[None]], patience: float) -> None:
-        """`park` commits the run's wait. `patience` is the seconds that a task may spend outside the run's calls."""
+    def __init__(self, park: Parker, patience: float) -> None:
+        """`patience` is the seconds that a task may spend outside the run's calls."""
         self.tasks, self.patience = TaskTracker(), patience
-        self._park: Callable[[Park], Awaitable[None]] | None = park
-        self.timers: set[object] = set()
-        """The handler's timers that have neither expired nor been cancelled."""
+        self._park: Parker | None = park
+        self.timers: dict[object, float] = {}
+        """The handler's timers that have neither expired nor been cancelled, each with its time."""
+        self.due_cancellations: dict[int, TaskNode] = {}
+        """The tasks that are waiting to be cancelled as they once were, by the recorded turn of that."""
         self._unreplayed: list[int] = []
         """The recorded turns that have not come yet, the next one last."""
         self._new_turns = count(1)
@@ -113,8 +122,8 @@ class Scheduler:
         """Calls back in a recorded turn, or else in the next new one."""
         return self._call_back(Ticket(_Stage.RESULT, recorded or next(self._new_turns), callback=callback))
 
-    def call_after_results(self, callback: Callable[[], None]) -> Ticket:
-        return self._call_back(Ticket(_Stage.NEW_TIMER, 0, callback=callback))
+    def call_after_results(self, callback: Callable[[], None], owner: TaskNode) -> Ticket:
+        return self._call_back(Ticket(_Stage.NEW_TIMER, 0, callback=callback, owner=owner))
 
     def withdraw(self, ticket: Ticket) -> None:
         """Takes the ticket out of the line, unless it has been served. Its turn is no longer waited for."""
@@ -225,6 +234,7 @@ class Scheduler:
             is_blocked = self._busy > 0
         else:
             is_blocked = not ticket.is_ready or (ticket.stage is _Stage.ENDED_WAIT and self._looking > 0)
+            is_blocked = is_blocked or (self._would_overtake(ticket) and self._is_cancellation_on_its_way())
         if is_blocked:
             await changed.wait()
         elif (ticket is None or self._would_overtake(ticket)) and (seconds := self._patience_left()):
@@ -232,17 +242,32 @@ class Scheduler:
         elif ticket is not None:
             self._serve(ticket)
         else:
+            awaits_shared_lock = self.patience > 0 and Awaiting.SHARED_LOCK in self.tasks.outside_waits(inf)
             with suppress(Stopped):
-                await park(_merged(list(self._waits.values())))
+                await park(_merged(list(self._waits.values())), awaits_shared_lock)
+
+    def _is_cancellation_on_its_way(self) -> bool:
+        """True if the next recorded turn is a cancellation that only the clock can bring, as by anyio's deadline.
+
+        If it is one of asyncio's timers that is missing from the record, that timer is in line and must be let through.
+        """
+        cancelled = self.due_cancellations.get(self._unreplayed[-1])
+        return cancelled is not None and not any(it.owner in cancelled.ancestry for it in self._line)
 
     def _patience_left(self) -> float:
         """Returns how long to wait for tasks that may go on by themselves, or 0 if there are none.
 
-        It is limited, because a task that loops in the background would otherwise keep the run from ever parking.
+        It is limited, because a task that loops in the background would otherwise keep the run from ever parking. A
+        timeout that is about to expire is waited for too, unless that would keep a question from being shown.
         """
         until = self.tasks.last_call_at + self.patience
         seconds = until - asyncio.get_running_loop().time()
-        return seconds if seconds > 0 and self.tasks.may_wake_by(until) else 0
+        if seconds <= 0:
+            return 0
+        is_about_to_park = not self._is_closed and self._first_in_line() is None
+        minds_timeouts = is_about_to_park and not any(wait.question for wait in self._waits.values())
+        has_timeout = minds_timeouts and any(when <= until for when in self.timers.values())
+        return seconds if has_timeout or self.tasks.outside_waits(until) else 0
 
 
 def _merged(waits: Sequence[Park]) -> Park:

@@ -19,10 +19,10 @@ class RecordedTimer:
     def __init__(self, journal: Journal, request: TimerRequest) -> None:
         self._journal, self._request = journal, request
         self._handle = request.start(self._on_time_up)
-        self._marker = journal.record.marker("timer", request.name, request.number)
+        self._marker = journal.record.marker("timer", request.name)
         self._is_time_up = False
         self._ticket: Ticket | None = None
-        journal.scheduler.timers.add(self)
+        journal.scheduler.timers[self] = request.when
         if self._marker is not None:
             self._ticket = journal.scheduler.call_in_turn(self._expire, self._marker.turn)
 
@@ -38,18 +38,18 @@ class RecordedTimer:
         if self._journal.is_over:
             self._expire()
         elif self._marker is None and scheduler.is_replaying:
-            self._ticket = scheduler.call_after_results(self._record)
+            self._ticket = scheduler.call_after_results(self._record, self._request.task.node)
         elif self._marker is None:
             self._record()
 
     def _record(self) -> None:
         """A timeout is tentative, as the cancellations that it causes are, so that a retry gets its time afresh."""
         journal, request = self._journal, self._request
-        is_all_there_is = journal.scheduler.has_one_task and journal.scheduler.timers == {self}
+        is_all_there_is = journal.scheduler.has_one_task and journal.scheduler.timers.keys() == {self}
         if journal.is_over or (request.is_sleep and is_all_there_is):
             return self._expire()
         self._ticket = journal.scheduler.call_in_turn(self._expire)
-        point = journal.record.new_point("timer", request.name, request.number)
+        point = journal.record.new_point("timer", request.name)
         held = HeldEntry(journal.new_entry(point, "done", None, self._ticket.number))
         if request.is_sleep:
             return journal.held.entries.append(held)
@@ -64,4 +64,4 @@ class RecordedTimer:
 
     def _end(self) -> None:
         self._handle.cancel()
-        self._journal.scheduler.timers.discard(self)
+        self._journal.scheduler.timers.pop(self, None)

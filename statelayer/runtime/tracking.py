@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 from statelayer.engine.signals import Signal
 from statelayer.runtime.failures import Stopped
 from statelayer.runtime.loop_hooks import LoopHooks, TimerRequest, TrackedTask, inherited_task
-from statelayer.runtime.suspensions import callbacks_of, futures_in, waits_for_tasks
+from statelayer.runtime.suspensions import Awaiting, awaiting, awaits_message, callbacks_of, futures_in
 from statelayer.runtime.tasks import TaskNode
 
 T = TypeVar("T")
@@ -87,12 +87,18 @@ class TaskTracker:
             if self._changes == before:
                 return
 
-    def may_wake_by(self, time: float) -> bool:
-        """True if some task is waiting for outside work, such as a thread or a sleep, that may end by then."""
-        return any(
-            not (it.is_in_call or it.sleeps_until > time or waits_for_tasks(it.coroutine, it.awaited, self.live))
-            for it in self.live.values()
-        )
+    def outside_waits(self, until: float) -> set[Awaiting]:
+        """Returns what tasks are waiting for that is neither a call nor each other, and that may end by then."""
+        # At a standstill, a task that holds a lock is in a call, or waits for a descendant that is.
+        above_calls = {node for it in self.live.values() if it.is_in_call for node in it.node.ancestry}
+        holders = [it for it in self.live.values() if it.node in above_calls]
+
+        def awaited_by(task: TrackedTask) -> Awaiting:
+            others = (it.coroutine for it in holders if it.node not in task.node.ancestry)
+            return awaiting(task.coroutine, task.awaited, self.live, others)
+
+        blocked = (it for it in self.live.values() if not it.is_in_call and it.sleeps_until <= until)
+        return set(map(awaited_by, blocked)) - {Awaiting.OWN_TASKS}
 
     def awaited_threads(self) -> list[Future[Any]]:
         """Returns the futures of the threads that tasks are waiting for, as in `asyncio.to_thread`."""
@@ -163,6 +169,7 @@ class TaskTracker:
             except StopIteration as end:
                 return end.value
             if not tracked.is_in_call:
+                tracked.has_had_message = tracked.has_had_message or awaits_message(coroutine)
                 self.note_change()
             try:
                 yield tracked.awaited

@@ -59,7 +59,7 @@ async def perform(
             return _result_of(await _record(call, await execute(), turn=None))
         turn = journal.record.turn_of(point)
         if journal.record.cancellation_of(point):
-            await _replay_cancellation(journal, turn)
+            await _replay_cancellation(journal, task, turn)
         try:
             if (ending := point.ending) is None:
                 return _result_of(await _execute_in_turn(call, execute))
@@ -166,12 +166,14 @@ async def _replay_in_turn(
         return result
 
 
-async def _replay_cancellation(journal: Journal, turn: int | None) -> None:
+async def _replay_cancellation(journal: Journal, task: TrackedTask, turn: int | None) -> None:
     """Waits until the task is cancelled again, as by the same timeout, and raises that in its turn."""
+    journal.scheduler.due_cancellations[turn or 0] = task.node
     try:
         with journal.scheduler.busy():
             await asyncio.get_running_loop().create_future()
     except asyncio.CancelledError:
+        journal.scheduler.due_cancellations.pop(turn or 0, None)
         if turn is not None and not journal.is_over:
             with journal.scheduler.turn(turn) as ticket:
                 await _wait_despite_cancellation(journal, ticket)

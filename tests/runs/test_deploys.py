@@ -166,3 +166,14 @@ async def test_the_command_exits_with_1_if_a_run_would_not_fit(state, processes,
     same, old = (processes.run("runs", "check", "--app", f"apps:{name}") for name in ("same", "old"))
     assert (same.returncode, same.stdout) == (0, "Of 1 run checked, 0 would not fit.\n"), same.stderr
     assert old.returncode == 1 and run.id in old.stdout and "'notify'" in old.stdout
+
+
+async def test_a_check_finds_a_question_whose_answer_the_new_code_would_not_see(state):
+    async def old(run):
+        await asyncio.gather(run.ask("Pay?"), run.sleep(60))
+
+    async def new(run):
+        await asyncio.gather(run.step("first", int), run.ask("Pay?"), run.sleep(60))
+
+    await answered(state, app_of(old), "T", 0)
+    assert [len((await check_runs(state, app_of(code))).misfits) for code in (old, new)] == [0, 1]

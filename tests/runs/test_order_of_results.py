@@ -3,6 +3,7 @@
 import asyncio
 import time
 
+import anyio
 import pytest
 import uvloop
 
@@ -278,3 +279,111 @@ async def test_an_answer_is_taken_although_the_run_is_awake_for_another_wait(sta
         with pytest.raises(statelayer.StaleQuestion):
             await state.resume(run.id, "no", question_id=run.question_id)
     assert (await only_run(state)).result == "yes"
+
+
+async def test_a_timeout_does_not_take_the_place_of_a_sleep_that_a_replay_omits(state, app, on_go):
+    pauses = [0.001, 0.001]
+
+    async def charges(run):
+        async def charge(name):
+            await asyncio.sleep(pauses.pop() if pauses else 0)
+            async with asyncio.timeout(30):
+                return await run.step(name, str, name)
+
+        async with anyio.create_task_group() as library:
+            library.start_soon(asyncio.sleep, 0.001)
+            library.start_soon(asyncio.sleep, 0.001)
+        return await asyncio.gather(charge("a"), charge("b"))
+
+    assert await both_passes(state, app, on_go, charges) == [["a", "b"]] * 2
+
+
+async def test_another_librarys_deadline_keeps_its_turn(state, app, on_go):
+    async def race_with_a_deadline(run):
+        order, gave_up = [], asyncio.Event()
+
+        async def impatient():
+            with anyio.move_on_after(0.02):
+                await run.step("hang", asyncio.Event().wait)
+            order.append("deadline")
+            gave_up.set()
+
+        async def patient():
+            order.append(await run.step("later", gave_up.wait))
+
+        await asyncio.gather(impatient(), patient())
+        return order
+
+    assert await both_passes(state, app, on_go, race_with_a_deadline) == [["deadline", True]] * 2
+
+
+async def test_a_failure_that_another_task_was_told_of_and_acted_on_is_final(state, app, on_go):
+    calls = []
+
+    @on_go(retry={"maxAttempts": 2, "backoffSeconds": 0})
+    async def handler(run):
+        failures = asyncio.Queue()
+
+        async def ship():
+            try:
+                await run.step("ship", lambda: calls.append("ship") or 1 / (run.attempt - 1))
+            except ZeroDivisionError:
+                failures.put_nowait("ship")
+
+        async def compensate():
+            await run.step("refund", calls.append, f"refund of {await failures.get()}")
+            return 1 / (run.attempt - 1)
+
+        await asyncio.gather(compensate(), ship())
+
+    async with working(state, app):
+        await state.write("/tasks/T/go", 1)
+    assert ((await only_run(state)).status, calls) == ("completed", ["ship", "refund of ship"])
+
+
+async def test_a_task_that_waits_for_a_lock_which_runs_share_gets_to_go_on(state, app, on_go):
+    shared = asyncio.Semaphore(1)
+
+    @on_go(timeout_seconds=0.4)
+    async def handler(run):
+        async def request():
+            async with shared:
+                await run.step("request", run.write, "/tasks/T/reply", "sent")
+
+        return (await asyncio.gather(run.wait_for("/tasks/T/reply"), request()))[0].value
+
+    async with working(state, app) as scratch:
+        async with shared:
+            await state.write("/tasks/T/go", 1)
+            await scratch.run_until_idle()
+        await scratch.advance(2)
+    assert (await only_run(state)).result == "sent"
+
+
+async def test_a_short_timeout_around_a_wait_for_a_fact_expires(state, app, on_go):
+    @on_go()
+    async def handler(run):
+        paid = asyncio.create_task(run.wait_for("/tasks/T/paid"))
+        if not (await asyncio.wait([paid], timeout=0.05))[0]:
+            run.write("/tasks/T/reminder", True)
+        await paid
+
+    async with working(state, app):
+        await state.write("/tasks/T/go", 1)
+    assert ((await only_run(state)).status, (await state.read("/tasks/T/reminder")).value) == ("waiting", True)
+
+
+async def test_tasks_behind_the_handlers_own_semaphore_do_not_delay_parking(state, app, on_go, sql):
+    @on_go()
+    async def handler(run):
+        one_at_a_time = asyncio.Semaphore(1)
+
+        async def approve(item):
+            async with one_at_a_time:
+                return await run.ask(item)
+
+        await asyncio.gather(*map(approve, "abc"))
+
+    async with working(state, app):
+        await state.write("/tasks/T/go", 1)
+    assert [tuple(row) for row in sql("SELECT prompt, due_at FROM state_outbox")] == [('"a"', None)]

@@ -112,7 +112,8 @@ async def _problem_of(state: Embedded, app: App, journal: _DryJournal) -> str | 
     if isinstance(error, RecordMismatch):
         return str(error)
     # After a failure that was not recorded, a replay may rightly stop short of what other tasks went on to do.
-    unreached = journal.record.next_unreached(side_by_side_too=not run.failures and not run.retries)
+    may_stop_short = run.failures or run.retries
+    unreached = next((it for it in journal.record.unreached() if it.branch is None or not may_stop_short), None)
     if unreached is None:
         return None
     short_of = f"before it reaches the {unreached.kind} {quoted(unreached.name)}, which is in the record"
