@@ -37,8 +37,7 @@ class ReadList(NamedTuple):
     @property
     def json(self) -> str | None:
         """The whole list as an event shows it, or None if it is empty."""
-        items = _joined([self.paged, self.rest])
-        return f"[{items}]" if items else None
+        return f"[{_joined([self.paged, self.rest])}]" if self.paged or self.rest else None
 
     @property
     def reference(self) -> str | None:

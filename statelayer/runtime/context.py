@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
 from datetime import timedelta
+from functools import cached_property
 from typing import Any, ParamSpec, TypedDict, TypeVar, Unpack, overload
 
 from statelayer.errors import InvalidPattern, InvalidRequest
@@ -56,7 +57,6 @@ class RunContext:
     def __init__(self, journal: Journal, state: State) -> None:
         self._journal, self._settings = journal, journal.engine.settings
         self._loop, self._tasks = asyncio.get_running_loop(), journal.scheduler.tasks
-        self._called_runs = agent_calls.CalledRuns(journal)
         self._last_calls: dict[tuple[str, str], Moment] = {}
         run = journal.run
         self.id: str = run.id
@@ -276,6 +276,10 @@ class RunContext:
         if earlier is not None and not call.always_follows(earlier):
             cause = f"Two tasks race to the {kind} {quoted(name)}, so a replay could not tell whose was whose"
             self._journal.fail_attempt(RunFailure("validation", "racing_tasks", f"{cause}. {remedy}."))
+
+    @cached_property
+    def _called_runs(self) -> agent_calls.CalledRuns:
+        return agent_calls.CalledRuns(self._journal)
 
     @property
     def _step(self) -> steps.RunningStep | None:

@@ -8,7 +8,8 @@ lost.
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
-from typing import Any, NoReturn, TypeVar
+from functools import cached_property
+from typing import NoReturn, TypeVar
 
 from statelayer.backoff import pause_after
 from statelayer.engine.engine import Engine
@@ -43,7 +44,7 @@ class Journal:
         self.run: RunRecord = lease.run
         """The run's row as of the last commit."""
         self.record, self.held = Record(), HeldWork(engine.settings)
-        self.reads, self.recorded_events = RunReads(ReadList(*lease.run[:2])), RecordedEvents(engine.database)
+        self.reads = RunReads(ReadList(lease.run.namespace, lease.run.id))
         self.scheduler = Scheduler(self._park, min(PATIENCE_SECONDS, lease.run.time_left / SECOND / 2))
         self.is_over = False
         self._failure: RunFailure | None = None
@@ -62,6 +63,10 @@ class Journal:
             self.record = Record(entry for entry in entries if entry.node == node)
             self.scheduler.expect(self.record.turns(), max((entry.turn or 0 for entry in entries), default=0))
             self.note_replayed()
+
+    @cached_property
+    def recorded_events(self) -> RecordedEvents:
+        return RecordedEvents(self.engine.database)
 
     def locate(self, kind: str, name: str, in_order: bool = False, count: int | None = None) -> ReplayPoint:
         """Finds a call as `Record.locate` does."""
@@ -144,15 +149,14 @@ class Journal:
         With `raise_refusal`, what was held is dropped instead, the run keeps going, and the error is raised to the
         caller.
         """
-        commit: Any = self._commit(next, raise_refusal)
-        if not isinstance(next, Finish):
-            # Shield the commit from the handler's own timeouts. If it were cancelled halfway, the attempt would carry
-            # on without knowing whether its held writes were committed.
-            task = asyncio.Task(commit)
-            task.add_done_callback(keep_out_of_the_log)
-            commit = asyncio.shield(task)
+        if isinstance(next, Finish):
+            return await self._commit(next, raise_refusal)
+        # Shield the commit from the handler's own timeouts. If it were cancelled halfway, the attempt would carry on
+        # without knowing whether its held writes were committed.
+        task = asyncio.Task(self._commit(next, raise_refusal))
+        task.add_done_callback(keep_out_of_the_log)
         with self.scheduler.busy():
-            await commit
+            return await asyncio.shield(task)
 
     async def suspend(self, next: Next) -> NoReturn:
         """Gives up the worker, and unwinds the handler by raising `Stopped`. A `Park` waits for the other tasks."""

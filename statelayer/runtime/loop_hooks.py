@@ -90,7 +90,7 @@ class LoopHooks:
 
     def __enter__(self) -> None:
         attributes = vars(self._loop)
-        self._found = {name: attributes[name] for name in _SHADOWED if name in attributes}
+        self._found = {name: attributes[name] for name in attributes.keys() & _SHADOWED}
         attributes.update(
             create_task=self.create_task, call_at=self.call_at, call_later=self.call_later, call_soon=self.call_soon
         )

@@ -7,7 +7,6 @@ Calls of the main task must come in their recorded order. Those of other tasks a
 record has *markers*, which are small entries that only guide a replay.
 """
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -47,16 +46,25 @@ class Record:
     """The entries of one workflow or agent, and how far the present attempt has come through them."""
 
     def __init__(self, entries: Iterable[StepRecord] = ()) -> None:
-        self.entries = {entry.position: entry for entry in entries}
-        stored = self.entries.values()
-        self.committed_writes = {(path, count) for it in stored if it.writes for path, count in from_json(it.writes)}
+        self.entries: dict[int, StepRecord] = {}
+        self.committed_writes: set[tuple[str, int]] = set()
         self.has_new_calls = self.has_branches = False
-        self._by_name = {(it.kind, it.name, it.branch): it for it in stored if it.branch is not None}
-        self._in_order = [it for it in reversed(stored) if it.branch is None and it.position % 2 == 0]
+        self._by_name: dict[tuple[str, str, int], StepRecord] = {}
+        self._in_order: list[StepRecord] = []
         """The main task's calls that are still to come, the next one last."""
-        self._unreached = {it.position: it for it in self._by_name.values() if it.kind not in MARKERS}
-        self._next_position = max(self.entries, default=-2) // 2 * 2 + 2
-        self._counts: Counter[tuple[str, str]] = Counter()
+        self._unreached: dict[int, StepRecord] = {}
+        """The other tasks' calls that are still to come, by position."""
+        self._next_position = 0
+        self._counts: dict[tuple[str, str], int] = {}
+        for entry in entries:
+            self.add(entry)
+            self._next_position = entry.position // 2 * 2 + 2
+            self.committed_writes.update((path, count) for path, count in from_json(entry.writes) or ())
+            if entry.position % 2 == 0 and entry.branch is None:
+                self._in_order.append(entry)
+            elif entry.branch is not None and entry.kind not in MARKERS:
+                self._unreached[entry.position] = entry
+        self._in_order.reverse()
 
     def locate(self, kind: str, name: str, in_order: bool = False, count: int | None = None) -> ReplayPoint:
         """Finds a call, or gives it the next free position if it is new.
@@ -85,8 +93,9 @@ class Record:
 
     def count_call(self, kind: str, name: str) -> int:
         """Counts a call, and returns how many of the same kind and name came before it."""
-        self._counts[kind, name] += 1
-        return self._counts[kind, name] - 1
+        before = self._counts.get((kind, name), 0)
+        self._counts[kind, name] = before + 1
+        return before
 
     def marker(self, kind: str, name: str, count: int = 0) -> StepRecord | None:
         return self._by_name.get((kind, name, count))
@@ -131,6 +140,8 @@ class Record:
         That is any of the main task. Another task may rightly be left behind while its wait is open, or by a new
         result. And in a record without turns, which task gets how far is not fixed.
         """
+        if not self.has_calls_to_come:
+            return None
         finished = (
             it for it in self.unreached() if it.turn is not None and self.turn_of(self._point_of(it)) is not None
         )

@@ -154,7 +154,8 @@ class TaskTracker:
             raise
         finally:
             self._end(tracked)
-            self.follow(callbacks_of(task))
+            if self.live:
+                self.follow(callbacks_of(task))
 
     @types.coroutine
     def _drive(self, tracked: TrackedTask) -> Generator[Any, None, Any]:

@@ -24,6 +24,7 @@ from statelayer.model.values import dumps
 
 CONCURRENCY_LOCKS = "/$concurrency/"
 """A subscription's id after this prefix names a namespace with no events, whose head its claims lock."""
+_ANY_CLAIMANT = Claimant()
 NO_LEASE: Mapping[str, Any] = dict.fromkeys(("lease", "leased_at", "lease_until", "holder"))
 
 
@@ -59,7 +60,7 @@ def lease_to_a_local_worker(
     """
     if not change_set.free_slots or subscription.concurrency or subscription.order_by:
         return False
-    if held_by(change_set.rules, run.changed(due_at=change_set.now), change_set.now, Claimant(), lambda: 0):
+    if held_by(change_set.rules, run, change_set.now, _ANY_CLAIMANT, lambda: 0):
         return False
     for slots in change_set.free_slots:
         reserved = slots.reserved + len(change_set.appended_rows(Lease))

@@ -30,5 +30,6 @@ def change_status(change_set: ChangeSet, run: RunRecord, status: RunStatus, **fi
     """Stores the run with its new status and these fields. Whatever it was waiting for no longer wakes it."""
     if status not in NEXT_STATUSES[run.status]:
         raise InvalidState(f"A run that is {run.status} cannot become {status}.")
-    remove_waits(change_set, run)
+    if run.wait_count:
+        remove_waits(change_set, run)
     return change_set.put_run(run, status=status, wait_count=0, **fields)

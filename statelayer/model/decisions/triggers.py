@@ -119,6 +119,7 @@ def _create_run(
         created_at=max(change_set.now, event.at_micros),
         lane=lane_of(subscription, event.path),
         traceparent=trace,
+        due_at=change_set.now,
         **retry_settings(spec),
     )
     root, count = root_lookup(event), _root_run_count(change_set, event)
@@ -162,8 +163,9 @@ def _suppress(
 ) -> None:
     """Stores the run as ended without starting it, and writes an error fact if `report` is true."""
     error = RunError("business", reason, message)
+    text = dumps(error.to_dict())
     run = change_status(
-        change_set, run, "suppressed", attempt=0, reason=reason, error=dumps(error.to_dict()), ended_at=run.created_at
+        change_set, run, "suppressed", attempt=0, reason=reason, error=text, due_at=None, ended_at=run.created_at
     )
     if report:
         write_error_fact(change_set, run, event, error)
