@@ -9,7 +9,7 @@ from benchmarks.report import Ratio
 
 def plot(ratios: Sequence[Ratio], file: str) -> None:
     rates = [ratio for ratio in reversed(ratios) if ratio.unit == "/s"]
-    figure = Figure(figsize=(8, 0.5 * len(rates) + 1), layout="constrained")
+    figure = Figure(figsize=(10.5, 0.5 * len(rates) + 1), layout="constrained")
     axes, places = figure.subplots(), range(len(rates))
     colours = ["#2563a8" if ratio.is_met else "#c2571a" for ratio in rates]
     axes.barh(places, [ratio.ratio - 1 for ratio in rates], 0.55, left=1, color=colours)
