@@ -15,8 +15,9 @@ from statelayer.engine.verdicts import NamespaceBlocked
 from statelayer.model.decisions.admission import Claimant
 from statelayer.model.decisions.leases import ClaimRun
 from statelayer.model.decisions.reclaims import Reclaim
+from statelayer.model.queues import Queue
 from statelayer.model.rules import DefinitionVersion
-from statelayer.model.runs import Lease, Queue
+from statelayer.model.runs import Lease
 from statelayer.model.times import SECOND
 from statelayer.model.values import loads
 from statelayer.store import log, queues, workers

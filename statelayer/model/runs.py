@@ -13,6 +13,7 @@ from statelayer.model.calls import CALL_SUBSCRIPTION, called_agent
 from statelayer.model.definitions.subscriptions import ActionKind
 from statelayer.model.events import StoredEvent
 from statelayer.model.ids import question_id
+from statelayer.model.queues import Misfit, Queue
 from statelayer.model.replies import Claim, Intervention, Run, RunError, RunStatus, RunStep
 from statelayer.model.rules import DefinitionVersion
 from statelayer.model.times import to_datetime
@@ -21,44 +22,6 @@ from statelayer.model.values import dumps, loads
 UNFINISHED = frozenset({"pending", "running", "needs_input", "waiting"})
 NO_TURN_YET = 0
 """The `turn` of an entry that no task has been handed: the start of a wait, or an answer when it is stored."""
-
-
-class Queue(NamedTuple):
-    """Identifies a queue: the runs of one subscription that need the same workflow or agent next.
-
-    Workers claim runs by queue, so each takes only those whose code it has. `version` is None for runs that have not
-    started that action yet, and will use its latest version.
-    """
-
-    subscription_id: str
-    kind: ActionKind
-    id: str
-    version: int | None
-    losses: int = 0
-    """How often each of its runs has lost its worker. Such runs queue by themselves, so that they hold up no others."""
-    unfit_code: tuple[str, ...] = ()
-    """The versions of the handler that have failed to fit the records of its runs."""
-
-    def __str__(self) -> str:
-        """The text keeps to four parts, because a process of release 0.1 fails on any queue that has more."""
-        more = [str(self.losses), *self.unfit_code] if self.losses or self.unfit_code else []
-        kind = "+".join([self.kind, *more])
-        return f"{self.subscription_id}/{kind}/{self.id}/{self.version or ''}"
-
-    @staticmethod
-    def parse(text: str) -> "Queue":
-        subscription_id, kind_and_more, id, version = text.split("/")
-        kind, *more = kind_and_more.split("+")
-        action_kind: ActionKind = "agents" if kind == "agents" else "workflows"
-        losses, *unfit_code = more or ["0"]
-        return Queue(subscription_id, action_kind, id, int(version or 0) or None, int(losses), tuple(unfit_code))
-
-
-class Misfit(NamedTuple):
-    """Says since when a run has been waiting for code that fits its record, and which versions have not."""
-
-    since: int
-    unfit_code: list[str]
 
 
 class RunRecord(NamedTuple):
@@ -246,6 +209,14 @@ class RunRecord(NamedTuple):
     def effect_key(self) -> str:
         """The idempotency key for calls to other systems. It is the same on every attempt."""
         return f"{self.id}:{call.node}" if (call := self.agent_call) else self.id
+
+    @property
+    def result_path(self) -> str:
+        return f"{self.namespace}/{self.action_kind}/{self.action_id}/results/{self.event_id}"
+
+    @property
+    def error_path(self) -> str:
+        return f"{self.namespace}/{self.action_kind}/{self.action_id}/errors/{self.event_id}"
 
     @property
     def trigger_json(self) -> str:

@@ -79,9 +79,8 @@ async def _called_run(journal: Journal, agent_id: str, path: str) -> RunRecord:
 
 async def _ending(journal: Journal, called: RunRecord) -> Ending:
     """The entry refers to the agent's result or error fact and has no copy of it, which a redaction would miss."""
-    outputs = f"{called.namespace}/agents/{called.action_id}"
     if called.status == "completed":
-        result = await reads.latest(journal, f"{outputs}/results/{called.event_id}")
+        result = await reads.latest(journal, called.result_path)
         if result is None or result.redacted or not is_fact(result):
             raise BusinessError("redacted", f"The result of {quoted(called.action_id)} was redacted.")
         journal.reads.add([(result.path, result.version)])
@@ -90,7 +89,7 @@ async def _ending(journal: Journal, called: RunRecord) -> Ending:
     if called.status != "cancelled":
         error = from_json(called.error)
         failure.update(type=error["type"], code=error["code"])
-        if fact := await reads.latest(journal, f"{outputs}/errors/{called.event_id}"):
+        if fact := await reads.latest(journal, called.error_path):
             journal.reads.add([(fact.path, fact.version)])
             failure["errorFact"] = [fact.path, fact.version]
     return Ending("failed", dumps(failure), error=await _error_of(journal, failure), at=called.ended_at)

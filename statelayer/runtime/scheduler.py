@@ -213,7 +213,7 @@ class Scheduler:
     def _start_pump(self) -> None:
         self.tasks.changed.notify()
         if self._pump is None or self._pump.done():
-            # It is made without the loop's factory, so that it does not count as one of the handler's tasks.
+            # It is made without `loop.create_task`, so that it does not count as one of the handler's tasks.
             self._pump = asyncio.Task(self._serve_and_park())
 
     async def _serve_and_park(self) -> None:

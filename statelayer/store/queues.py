@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from sqlalchemy import ARRAY, Text, all_, bindparam, func, select, text, update
 
-from statelayer.model.runs import Queue, RunRecord
+from statelayer.model.queues import Queue
+from statelayer.model.runs import RunRecord
 from statelayer.store.database import Database, Reader
 from statelayer.store.query import Limit, Query, same
 from statelayer.store.runs import records

@@ -8,7 +8,8 @@ from typing import TypeVar
 
 from statelayer.engine.rulebook import Rulebook
 from statelayer.model.decisions.run_endings import MAX_LOSSES
-from statelayer.model.runs import Queue, RunRecord
+from statelayer.model.queues import Queue
+from statelayer.model.runs import RunRecord
 from statelayer_workers.attempt import Attempt
 
 K = TypeVar("K")

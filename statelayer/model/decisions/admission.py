@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
+from statelayer.model.queues import Queue
 from statelayer.model.rules import Rules
-from statelayer.model.runs import Queue, RunRecord
+from statelayer.model.runs import RunRecord
 from statelayer.model.times import SECOND
 
 Hold = Literal["paused", "order", "waiting", "backoff", "other_code", "concurrency"]

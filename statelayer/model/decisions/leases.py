@@ -16,9 +16,10 @@ from statelayer.model.decisions.proposals import Proposal
 from statelayer.model.decisions.statuses import change_status
 from statelayer.model.definitions.subscriptions import Subscription
 from statelayer.model.events import StoredEvent
+from statelayer.model.queues import Queue
 from statelayer.model.replies import RunStatus
 from statelayer.model.rules import DefinitionVersion, Rules
-from statelayer.model.runs import Lease, Queue, RunRecord, token_hash
+from statelayer.model.runs import Lease, RunRecord, token_hash
 from statelayer.model.times import SECOND
 from statelayer.model.values import dumps
 

@@ -24,10 +24,11 @@ from statelayer.model.decisions.triggers import author_of, reads_of
 from statelayer.model.decisions.waits import Awaited, store_waits, wait_lookups
 from statelayer.model.events import StoredEvent
 from statelayer.model.ids import run_id
+from statelayer.model.queues import Misfit
 from statelayer.model.read_lists import ReadList, ReadPage
 from statelayer.model.replies import RunError
 from statelayer.model.rules import Rules
-from statelayer.model.runs import NO_TURN_YET, AgentCall, Misfit, RunRecord, StepRecord, token_hash
+from statelayer.model.runs import NO_TURN_YET, AgentCall, RunRecord, StepRecord, token_hash
 from statelayer.model.values import dumps
 from statelayer.model.writes import Change, Request
 
@@ -178,8 +179,7 @@ class Progress(Proposal[RunRecord]):
             has_steps = run.has_steps or bool(work.steps)
             run = run.changed(has_steps=has_steps, reads=stored_reads, awaits=awaits, misfit=None)
         if isinstance(self.next, Finish) and run.action_kind == "agents":
-            path = f"{run.namespace}/agents/{run.action_id}/results/{run.event_id}"
-            requests = [*requests, Request([Change(run.namespace, path, "set", self.next.result_json)])]
+            requests = [*requests, Request([Change(run.namespace, run.result_path, "set", self.next.result_json)])]
         events: Sequence[StoredEvent] = ()
         if requests:
             author = author_of(run, self.event, work.reads or reads_of(change_set, run), self.source, self.traceparent)

@@ -197,7 +197,7 @@ def write_error_fact(
 ) -> None:
     """Writes the fact that reports a run's failure. No policy or limit applies, so that it can always be stored."""
     value = {"error": error.to_dict(), "runId": run.id, "subscriptionId": run.subscription_id, "attempts": run.attempt}
-    change = own_change(f"{run.namespace}/{run.action_kind}/{run.action_id}/errors/{event.id}", value)
+    change = own_change(run.error_path, value)
     author = author_of(run.changed(call=None), event, reads or reads_of(change_set, run), None if run.call else source)
     previous = change_set.latest(change.namespace, change.path)
     version, at = previous.version + 1 if previous else 1, time_of(change_set, author, {change.namespace})

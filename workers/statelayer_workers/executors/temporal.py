@@ -138,6 +138,6 @@ async def _result_of(client: Client, journal: Journal) -> Any:
             cause = cause.__cause__
         code = cause.type if isinstance(cause, exceptions.ApplicationError) else _FAILURE_CODES.get(type(cause))
         raise RunFailure("business", code or "temporal_failed", getattr(cause, "message", str(cause))) from None
-    path = f"{run.namespace}/workflows/{run.action_id}/results/{run.event_id}"
+    path = run.result_path
     journal.hold_write(Request([Change(run.namespace, path, "set", encode_value(result, journal.engine.settings))]))
     return result
