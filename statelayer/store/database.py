@@ -73,6 +73,9 @@ class Reader(ABC):
 class Transaction(Reader):
     """A lock lasts until the transaction ends. A method that cannot get one in time raises `LockTimeout`."""
 
+    locked_epoch: int | None = None
+    """The epoch, if locking the heads has read it too."""
+
     @abstractmethod
     async def execute_each(self, query: Query, rows: Sequence[Parameters]) -> None:
         """Executes the statement once for each set of parameters."""
@@ -82,13 +85,14 @@ class Transaction(Reader):
         return numbers
 
     @abstractmethod
-    async def lock_heads(self, namespaces: Collection[str]) -> Sequence[Row]:
+    async def lock_heads(self, namespaces: Collection[str], shared: Set[str] = frozenset()) -> Sequence[Row]:
         """Keeps every other commit out of these namespaces, and returns the head rows of those that have one.
 
-        Every process locks in sorted order, so none waits for another that waits for it.
+        Commits that only read may still use those that are `shared`. Every process locks in sorted order, so none waits
+        for another that waits for it.
         """
 
-    async def wait_for_head(self, namespace: str) -> None:
+    async def wait_for_head(self, namespace: str, is_shared: bool) -> None:
         """Locks one head that others have held for long, in such a way that later readers cannot starve the waiter."""
         await self.lock_heads([namespace])
 

@@ -2,7 +2,7 @@
 
 import sqlite3
 from array import array
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Sequence, Set
 from typing import Any
 
 from sqlalchemy.dialects import sqlite
@@ -44,7 +44,7 @@ class Session(Transaction):
     def vector(self, numbers: Sequence[float]) -> bytes:
         return array("f", numbers).tobytes()
 
-    async def lock_heads(self, namespaces: Collection[str]) -> Sequence[Row]:
+    async def lock_heads(self, namespaces: Collection[str], shared: Set[str] = frozenset()) -> Sequence[Row]:
         return await self.fetch_each(HEAD, ["namespace"], [(namespace,) for namespace in namespaces])
 
     async def save(self, rows: Rows) -> bool:

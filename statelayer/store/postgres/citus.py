@@ -29,6 +29,7 @@ from statelayer.store.schema import heads, metadata
 SEND_SETTINGS_TO_WORKERS = "SET LOCAL citus.propagate_set_commands = 'local'"
 """Without this a later `SET LOCAL lock_timeout` would not apply on the worker nodes, where the heads are locked."""
 _LOCK_HEAD = locks.lock_heads(f"VALUES ($1::text, {locks.EMPTY_HEAD})")
+_WITHOUT_WAITING_WRITER = f"SELECT name FROM unnest($1::text[]) name WHERE {locks.no_writer_waits('name')}"
 _LOCK_ON_COORDINATOR = f"SELECT pg_advisory_xact_lock({0x5374}, hashtext(name)) FROM unnest($1::text[]) name"
 
 
@@ -46,10 +47,15 @@ class ShardedSession(Session):
     async def fetch_together(self, queries: Sequence[KeyedQuery]) -> list[Sequence[Row]]:
         return await Reader.fetch_together(self, queries)
 
-    async def lock_heads(self, namespaces: Collection[str]) -> Sequence[Row]:
-        rows = await self._fetch_many(_LOCK_HEAD, [(namespace,) for namespace in sorted(namespaces)])
+    async def _lock_exclusively(self, namespaces: list[str]) -> Sequence[Row]:
+        rows = await self._fetch_many(_LOCK_HEAD, [(namespace,) for namespace in namespaces])
         await self._lock_on_coordinator(name for name in namespaces if name.startswith(CONCURRENCY_LOCKS))
         return rows
+
+    async def _lock_shared(self, namespaces: list[str]) -> Sequence[Row]:
+        """Writers wait on the coordinator, so that is asked by a statement of its own."""
+        free = await self.fetch_sql(_WITHOUT_WAITING_WRITER, [namespaces])
+        return await self._fetch_many(locks.share_head("$1::text"), [tuple(row) for row in free])
 
     async def save(self, rows: Rows) -> bool:
         await self._lock_on_coordinator(row.namespace for row in rows.upserted(HeadRow) if row.head.awaited)

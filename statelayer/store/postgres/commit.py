@@ -39,7 +39,7 @@ TypedColumns = Sequence[tuple[str, str]]
 
 
 class Statement(NamedTuple):
-    """Its one row holds the failed units, whether any waiting run was woken, and the server's time."""
+    """Its one row says whether any waiting run was woken. An optimistic one adds the failed units and the time."""
 
     sql: str
     arguments: list[Any]
@@ -141,10 +141,10 @@ def statement_text(parts: tuple[Part, ...], is_packed: bool, is_one_namespace: b
     placeholders = count(2 if checks else 1)
     clauses = [f"{names[part]} AS {_rows(_columns_of(part), placeholders, is_packed)}" for part in parts]
 
-    accepted, failed = "true", "ARRAY[]::text[]"
+    accepted, outcome = "true", ""
     if checks:
         clauses += _checking(checks, names)
-        failed = "ARRAY(SELECT unit FROM failed)"
+        outcome = ", ARRAY(SELECT unit FROM failed), clock_timestamp()"
         # `IS NOT TRUE` makes PostgreSQL hash the rejected namespaces once, whatever it guesses about their number.
         accepted = "(namespace IN (SELECT namespace FROM rejected)) IS NOT TRUE"
         if is_one_namespace:
@@ -153,7 +153,7 @@ def statement_text(parts: tuple[Part, ...], is_packed: bool, is_one_namespace: b
     sources = {change: f"{names[change]} WHERE {accepted}" for change in changes}
     clauses += [f"change_{index} AS ({_changing(change, sources)})" for index, change in enumerate(changes)]
     updated = [f"EXISTS (SELECT FROM change_{index})" for index, it in enumerate(changes) if isinstance(it, Wake)]
-    return f"WITH {', '.join(clauses)} SELECT {failed}, {' OR '.join(updated) or 'false'}, clock_timestamp()"
+    return f"WITH {', '.join(clauses)} SELECT {' OR '.join(updated) or 'false'}{outcome}"
 
 
 def _columns_of(part: Part) -> TypedColumns:

@@ -101,7 +101,7 @@ class Postgres(Database):
             rows = await self._in_transaction(self._begin(None, None), lambda it: it.fetch_sql(sql, arguments))
         else:
             rows = await self._in_autocommit(sql, arguments)
-        [(failed_units, woke_runs, server_time)] = rows
+        [(woke_runs, failed_units, server_time)] = rows
         self.clock.observe(asked_at, server_time)
         return Committed(plan.namespaces_except(set(failed_units)), woke_runs)
 

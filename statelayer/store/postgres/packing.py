@@ -18,6 +18,13 @@ def unpack(parameter: str, columns: Sequence[tuple[str, str]]) -> str:
 
 
 def _typed(text: str, type_: str) -> str:
-    """Casts a field. A time travels as microseconds since 1970, and this product is exact until the year 2255."""
-    is_time = type_.startswith("TIMESTAMP")
-    return f"to_timestamp(0) + {text}::float8 * interval '1 microsecond'" if is_time else f"{text}::{type_}"
+    return as_time(text) if type_.startswith("TIMESTAMP") else f"{text}::{type_}"
+
+
+def as_time(microseconds: str) -> str:
+    """A time travels as microseconds since 1970, and this product is exact until the year 2255."""
+    return f"(to_timestamp(0) + {microseconds}::float8 * interval '1 microsecond')"
+
+
+def as_microseconds(time: str) -> str:
+    return f"(extract(epoch FROM {time}) * 1000000)::bigint"

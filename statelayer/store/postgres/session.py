@@ -1,19 +1,31 @@
 """Statements on one PostgreSQL connection."""
 
-from collections.abc import Collection, Sequence
-from typing import Any
+from collections.abc import Collection, Sequence, Set
+from itertools import groupby
+from typing import Any, Protocol
 
 from statelayer.model.decisions.rows import Rows
 from statelayer.store.database import KeyedQuery, Transaction
 from statelayer.store.postgres import locks
 from statelayer.store.postgres.commit import locked_commit
-from statelayer.store.postgres.connections import Connection
 from statelayer.store.postgres.dialect import DIALECT
 from statelayer.store.postgres.keyed_reads import combined, for_each_key, shapes_of
 from statelayer.store.postgres.packing import pack
 from statelayer.store.query import Parameters, Query, Row
 
 _LOCK_HEADS = locks.lock_heads(f"SELECT unnest($1::text[]), {locks.EMPTY_HEAD}")
+_SHARE_HEADS = (
+    "SELECT head.* FROM unnest($1::text[]) name, "
+    f"LATERAL ({locks.share_head('name', locks.no_writer_waits('name'))}) head"
+)
+
+
+class Connection(Protocol):
+    """The part of asyncpg's connection that a session uses."""
+
+    async def fetch(self, sql: str, /, *arguments: Any) -> Any: ...
+    async def fetchmany(self, sql: str, arguments: Sequence[Sequence[Any]], /) -> Any: ...
+    async def executemany(self, sql: str, arguments: Sequence[Sequence[Any]], /) -> Any: ...
 
 
 class Session(Transaction):
@@ -41,18 +53,34 @@ class Session(Transaction):
             compiled = query.compiled(DIALECT)
             await self._connection.executemany(compiled.sql, [compiled.arguments(row) for row in rows])
 
-    async def lock_heads(self, namespaces: Collection[str]) -> Sequence[Row]:
-        return await self.fetch_sql(_LOCK_HEADS, [sorted(namespaces)])
+    async def lock_heads(self, namespaces: Collection[str], shared: Set[str] = frozenset()) -> Sequence[Row]:
+        heads: list[Row] = []
+        for is_shared, grouped in groupby(sorted(namespaces), shared.__contains__):
+            names = list(grouped)
+            if is_shared:
+                heads += (found := await self._lock_shared(names))
+                names = sorted(set(names).difference(row[0] for row in found))
+            if names:
+                heads += await self._lock_exclusively(names)
+        return heads
 
-    async def wait_for_head(self, namespace: str) -> None:
-        await self.fetch_sql(locks.announce_waiting_writer("$1::text"), [namespace])
-        await self.lock_heads([namespace])
+    async def _lock_exclusively(self, namespaces: list[str]) -> Sequence[Row]:
+        return await self.fetch_sql(_LOCK_HEADS, [namespaces])
+
+    async def _lock_shared(self, namespaces: list[str]) -> Sequence[Row]:
+        """Leaves out a namespace that has no head yet, or for which a writer is waiting."""
+        return await self.fetch_sql(_SHARE_HEADS, [namespaces])
+
+    async def wait_for_head(self, namespace: str, is_shared: bool) -> None:
+        take_place = locks.wait_behind_writers if is_shared else locks.announce_waiting_writer
+        await self.fetch_sql(take_place("$1::text"), [namespace])
+        await self.lock_heads([namespace], {namespace} if is_shared else set())
 
     async def lock_definitions(self, exclusive: bool) -> None:
-        await self._connection.execute(locks.lock_definitions(exclusive))
+        await self.fetch_sql(locks.lock_definitions(exclusive), [])
 
     async def save(self, rows: Rows) -> bool:
-        [(_, woke_runs, _)] = await self.fetch_sql(*locked_commit(rows))
+        [(woke_runs,)] = await self.fetch_sql(*locked_commit(rows))
         return bool(woke_runs)
 
     async def fetch_sql(self, sql: str, arguments: Sequence[Any]) -> Sequence[Row]:
