@@ -39,6 +39,7 @@ from statelayer.errors import (
 from statelayer.model.events import Event
 from statelayer.model.replies import Claim, Page, Run, Trace, Trajectory, Verification
 from statelayer.model.writes import Write
+from statelayer.sharing import BlockingSharedTransaction, SharedTransaction
 from statelayer.state import State
 
 if TYPE_CHECKING:
@@ -47,6 +48,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "App",
+    "BlockingSharedTransaction",
     "BlockingState",
     "Branch",
     "BudgetExhausted",
@@ -75,6 +77,7 @@ __all__ = [
     "Run",
     "RunContext",
     "SchemaViolation",
+    "SharedTransaction",
     "StaleQuestion",
     "State",
     "StateLayerError",

@@ -36,6 +36,7 @@ class Settings(BaseSettings):
     poll_seconds: PositiveFloat = 1
 
     pool_size: PositiveInt = 5
+    transaction_pool_size: PositiveInt = 8
     database_timeout_seconds: PositiveFloat = 10
     cache_bytes: int = Field(32 * MIB, ge=0)
 

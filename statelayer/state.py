@@ -8,11 +8,12 @@ arguments. The docstrings are also the routes' descriptions in OpenAPI.
 # mypy: disable-error-code="empty-body"
 # ruff: noqa: B027
 
+import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, AsyncIterable, Iterable, Mapping, Sequence
 from typing import Any, Literal, Unpack
 
-from statelayer.errors import StateLayerError
+from statelayer.errors import ConfigurationError, StateLayerError
 from statelayer.model import access_rules as access
 from statelayer.model.declarations import Envelope, operation
 from statelayer.model.events import Event
@@ -60,6 +61,7 @@ from statelayer.model.replies import (
     Verification,
 )
 from statelayer.model.writes import RequestOptions, WriteOptions, Writes
+from statelayer.sharing import Call, SharedTransaction
 
 Definition = dict[str, Any]
 
@@ -101,6 +103,21 @@ class State(ABC):
 
             logger("statelayer").warning("write failed", path=path, code=error.code)
             return None
+
+    def within(self, connection: Any) -> SharedTransaction:
+        """Returns the writes and reads that take part in the transaction on the user's own connection.
+
+        That is SQLAlchemy's `AsyncConnection` or `AsyncSession`, or a connection of asyncpg or async psycopg, to the
+        same database as this state's.
+        """
+        return SharedTransaction(self._joining(connection, None))
+
+    def _joining(self, connection: Any, own_loop: asyncio.AbstractEventLoop | None) -> Call:
+        """`own_loop` is this state's event loop if the connection blocks, and so is used from another thread."""
+        raise ConfigurationError(
+            "A transaction can be shared only with the database itself, and not over HTTP. "
+            "Connect with the URL of the database that holds your tables."
+        )
 
     # Reading. The first three share one route, which tells them apart by the query.
 

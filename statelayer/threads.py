@@ -1,7 +1,7 @@
-"""A thread pool that keeps working after the main thread has returned, when the standard pool refuses new work."""
+"""Runs work in threads that may block, away from any event loop."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from queue import SimpleQueue
@@ -11,8 +11,18 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
+def run_without_loop(work: Awaitable[T]) -> T:
+    """Runs async code whose every await is a blocking call in disguise, so that it never suspends."""
+    try:
+        work.__await__().send(None)
+    except StopIteration as end:
+        result: T = end.value
+        return result
+    raise RuntimeError("A blocking transaction awaited something other than itself.")
+
+
 class DaemonPool(ThreadPoolExecutor):
-    """Runs jobs on up to `count` daemon threads.
+    """Runs jobs on up to `count` daemon threads, even after the main thread has returned, unlike the standard pool.
 
     It shares no code with `ThreadPoolExecutor`. It is a subclass only because asyncio accepts no other type as a loop's
     default executor.

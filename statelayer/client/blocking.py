@@ -12,7 +12,9 @@ from statelayer.errors import Unavailable
 from statelayer.model.declarations import operations_of
 from statelayer.model.events import Event
 from statelayer.model.numbers import parse_seconds
+from statelayer.sharing import BlockingSharedTransaction, Call
 from statelayer.state import State
+from statelayer.threads import run_without_loop
 
 if TYPE_CHECKING:
     from statelayer.client.blocking_types import BlockingMethods
@@ -74,7 +76,7 @@ class BlockingState(BlockingMethods):
         self._loop_thread = LoopThread(opener)
         weakref.finalize(self, self._loop_thread.close)
         try:
-            self._loop_thread.call(_open_only)
+            self._loop_thread.opened()  # So that a wrong URL fails in `connect_sync`.
         except BaseException:
             self.close()
             raise
@@ -86,6 +88,21 @@ class BlockingState(BlockingMethods):
     def call(self, operation: Callable[[State], Awaitable[T]]) -> T:
         """Runs async code that is written for a `State` on this connection, and waits for its result."""
         return self._loop_thread.call(operation)
+
+    def within(self, connection: Any) -> BlockingSharedTransaction:
+        """Returns the writes and reads that take part in the transaction on the user's own connection.
+
+        That is SQLAlchemy's `Connection` or `Session`, a connection of psycopg, or `django.db.connection`, to the same
+        database as this state's.
+        """
+
+        def joining() -> Call:
+            # Each call asks anew, because a fork replaces the state.
+            state, own_loop = self._loop_thread.opened()
+            return state._joining(connection, own_loop)
+
+        joining()  # So that a connection which cannot be used is refused at once.
+        return BlockingSharedTransaction(lambda operation: run_without_loop(joining()(operation)))
 
     def __enter__(self) -> Self:
         return self
@@ -128,7 +145,3 @@ class BlockingState(BlockingMethods):
                 yield last
         finally:
             self._loop_thread.close_stream(stream)
-
-
-async def _open_only(_: State) -> None:
-    """Opens the state, so that a wrong URL fails in `connect_sync`."""

@@ -59,6 +59,11 @@ class LoopThread:
         finally:
             outcome.cancel()  # After Ctrl-C the call must not go on in the background.
 
+    def opened(self) -> tuple[State, asyncio.AbstractEventLoop]:
+        """Returns the state and its loop, for work that must stay in the calling thread."""
+        state = None if self._closed else self._state
+        return state or self.call(_itself), self._loop
+
     def close_stream(self, stream: AsyncGenerator[Any, None]) -> None:
         """Schedules the closing of a stream. It never blocks, so the garbage collector may call it from any thread."""
         if stream in self.streams:
@@ -141,6 +146,10 @@ class LoopThread:
         else:
             _paused.append(self)
             paused.result()
+
+
+async def _itself(state: State) -> State:
+    return state
 
 
 _instances: WeakSet[LoopThread] = WeakSet()

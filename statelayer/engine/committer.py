@@ -48,7 +48,7 @@ class Committer:
         on_commit: Callable[[Plan, Committed], None],
     ) -> None:
         """`slots_after` returns the local workers' free slots, given how many the groups under way have reserved."""
-        self._context = CommitContext(
+        self.context = CommitContext(
             database,
             settings,
             rulebook,
@@ -68,8 +68,7 @@ class Committer:
 
     def commit(self, proposal: Proposal[T], extra_statements: ExtraStatements | None = None) -> asyncio.Future[T]:
         """Returns a future of the proposal's result or refusal, which is set once the commit is durable."""
-        if self._is_closed:
-            raise Unavailable("This connection to statelayer is closed. Connect again.")
+        self.check_open()
         future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
         rows, size = proposal.size()
         is_alone = extra_statements is not None or proposal.changes_definitions
@@ -84,12 +83,16 @@ class Committer:
         self._start_runner()
         return future
 
+    def check_open(self) -> None:
+        if self._is_closed:
+            raise Unavailable("This connection to statelayer is closed. Connect again.")
+
     def refuse_if_overloaded(self, namespaces: Iterable[str]) -> None:
         """Protects this process's memory from callers outside it.
 
         A blocked namespace may fill only half of the queue.
         """
-        settings, queue = self._context.settings, self._queue
+        settings, queue = self.context.settings, self._queue
         share = 0.5 if queue.blocked_among(namespaces) else 1
         has_too_many = queue.rows >= share * settings.max_queued_writes
         if has_too_many or queue.size >= share * settings.max_queued_bytes:
@@ -145,7 +148,7 @@ class Committer:
 
     def _route_with_work(self) -> Route | None:
         """Returns a route that has entries to take, and room for another group."""
-        if not self._queue.count or (self._groups and self._context.database.has_one_writer):
+        if not self._queue.count or (self._groups and self.context.database.has_one_writer):
             return None
         ready_by_route = self._queue.ready
         for route in self._routes:
@@ -201,26 +204,26 @@ class Committer:
                 self._queue.remove(entry)
             raise
         except Exception as error:
-            result = GroupResult(verdicts_after(error, group, self._queue, self._context.settings))
+            result = GroupResult(verdicts_after(error, group, self._queue, self.context.settings))
         finally:
             self._groups.remove(group)
             # Its follower wakes after `carry_out` but before the callers, so that its statement runs while they do.
             group.ended.set()
-        answered_rows = carry_out(result.verdicts, group, self._queue, self._context.settings)
+        answered_rows = carry_out(result.verdicts, group, self._queue, self.context.settings)
         if group.plan is not None and result.committed.namespaces:
             self._on_commit(group.plan, result.committed)
         return answered_rows
 
     async def _attempt(self, group: Group, ahead: Group | None) -> GroupResult:
         if ahead is not None:
-            return await commit_behind(self._context, group, ahead)
+            return await commit_behind(self.context, group, ahead)
         if group.route is Route.OPTIMISTIC:
-            return await commit_optimistically(self._context, group)
-        return await commit_with_locks(self._context, group, self._lock_wait(group))
+            return await commit_optimistically(self.context, group)
+        return await commit_with_locks(self.context, group, self._lock_wait(group))
 
     def _lock_wait(self, group: Group) -> float:
         """Returns how many seconds the group may wait for a lock before it goes back to the queue."""
-        first, longest = group.entries[0], min(1, self._context.settings.database_timeout_seconds / 4)
+        first, longest = group.entries[0], min(1, self.context.settings.database_timeout_seconds / 4)
         if first.proposal.changes_definitions:
             return pause_after(first.attempts, BRIEF_LOCK_WAIT, longest / 2)
         # A long wait keeps a blocked namespace's place in the database's queue, unless others need the connection.

@@ -13,7 +13,7 @@ from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 from statelayer.errors import InvalidRequest
 from statelayer.model.values import dumps, loads
 from statelayer.store import meta
-from statelayer.store.database import Database
+from statelayer.store.database import Reader
 
 
 def seal(key: bytes, listing: str, position: Any) -> str:
@@ -32,16 +32,15 @@ def unseal(key: bytes, listing: str, cursor: str) -> Any:
 class Cursors:
     """Uses a key that is stored in the database, so that a cursor from one process works in any other."""
 
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self) -> None:
         self._key: bytes | None = None
 
-    async def seal(self, listing: str, position: Any) -> str | None:
-        return None if position is None else seal(await self._get_key(), listing, position)
+    async def seal(self, reader: Reader, listing: str, position: Any) -> str | None:
+        return None if position is None else seal(await self._get_key(reader), listing, position)
 
-    async def unseal(self, listing: str, cursor: str | None) -> Any:
-        return None if cursor is None else unseal(await self._get_key(), listing, cursor)
+    async def unseal(self, reader: Reader, listing: str, cursor: str | None) -> Any:
+        return None if cursor is None else unseal(await self._get_key(reader), listing, cursor)
 
-    async def _get_key(self) -> bytes:
-        self._key = self._key or await meta.cursor_key(self._database)
+    async def _get_key(self, reader: Reader) -> bytes:
+        self._key = self._key or await meta.cursor_key(reader)
         return self._key

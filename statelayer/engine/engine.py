@@ -6,6 +6,7 @@ from typing import Protocol
 from statelayer.engine.committer import Committer
 from statelayer.engine.cursors import Cursors
 from statelayer.engine.keyring import Keyring
+from statelayer.engine.open_transactions import OpenTransactions
 from statelayer.engine.reads import LatestReads
 from statelayer.engine.rulebook import Rulebook
 from statelayer.engine.signals import Signals
@@ -52,17 +53,19 @@ class Engine:
         self.database, self.settings, self.clock = database, settings, database.clock
         self.rulebook = Rulebook(database)
         self.signals = Signals(database, settings)
+        self.open_transactions = OpenTransactions(database, self.signals)
         self.reads = LatestReads(database)
         self.keyring = Keyring(database)
-        self.cursors = Cursors(database)
+        self.cursors = Cursors()
         self.workers: dict[str, LocalWorker] = {}
         self.blocked_until: dict[str, float] = {}
         """The namespaces whose runs `claims.py` passes over for now, each with the monotonic time to try it again."""
         self.observers: list[Observer] = []
-        self.committer = Committer(database, settings, self.rulebook, self._free_slots, self._on_commit)
+        self.committer = Committer(database, settings, self.rulebook, self._free_slots, self.on_commit)
 
     async def close(self) -> None:
         await self.committer.close()
+        await self.open_transactions.close()
         await self.signals.close()
         await self.database.close()
 
@@ -70,7 +73,7 @@ class Engine:
         """On SQLite this is called in the writing thread, while workers may come and go."""
         return [slots for worker in tuple(self.workers.values()) if (slots := worker.offer(reserved))]
 
-    def _on_commit(self, plan: Plan, committed: Committed) -> None:
+    def on_commit(self, plan: Plan, committed: Committed) -> None:
         """Starts the runs that the commit leased to local workers, and wakes whoever waits for its events or runs."""
         rows = plan.rows_of(committed.namespaces)
         events, runs = list(rows.appended(StoredEvent)), list(rows.upserted(RunRecord))
@@ -85,6 +88,11 @@ class Engine:
         self.signals.publish(events, concerns_workers)
         for observe in self.observers:
             observe(events, runs)
+
+
+def needs_workers(plan: Plan) -> bool:
+    """Returns true if workers should look for work once all of the plan has committed."""
+    return any(_needs_a_worker(plan.rules, run) for run in plan.rows.upserted(RunRecord))
 
 
 def _needs_a_worker(rules: Rules, run: RunRecord) -> bool:

@@ -12,6 +12,7 @@ from statelayer.model.decisions.change_set import CommitSeed, FreeSlots
 from statelayer.model.decisions.decide import decide
 from statelayer.model.decisions.lookups import Lookup
 from statelayer.model.decisions.plan import Outcome, Plan
+from statelayer.model.decisions.proposals import Proposal
 from statelayer.model.decisions.snapshot import NamespaceState, Snapshot
 from statelayer.model.rules import Rules
 from statelayer.settings import Settings
@@ -58,10 +59,22 @@ class Group:
         answers: Mapping[Lookup, Any],
     ) -> Plan:
         self.plan = None
-        snapshot = Snapshot(rules, context.settings, namespaces, answers)
-        seed = CommitSeed.random(context.database.clock.now())
-        self.plan = decide(snapshot, [entry.proposal for entry in self.entries], seed, context.free_slots())
+        proposals = [entry.proposal for entry in self.entries]
+        self.plan = decide_now(proposals, context.free_slots(), context, rules, namespaces, answers)
         return self.plan
+
+
+def decide_now(
+    proposals: Sequence[Proposal[Any]],
+    free_slots: Sequence[FreeSlots],
+    context: CommitContext,
+    rules: Rules,
+    namespaces: Mapping[str, NamespaceState],
+    answers: Mapping[Lookup, Any],
+) -> Plan:
+    """Decides with the database's present time and a new seed."""
+    snapshot = Snapshot(rules, context.settings, namespaces, answers)
+    return decide(snapshot, proposals, CommitSeed.random(context.database.clock.now()), free_slots)
 
 
 class Retry(NamedTuple):
@@ -96,3 +109,8 @@ def forecast(entries: Sequence[Entry], rules: Rules) -> Forecast:
         expected.lookups.update(entry.proposal.lookups(rules), entry.lookups)
     expected.namespaces.update([lookup.namespace for lookup in expected.lookups])
     return expected
+
+
+def forecast_of(proposal: Proposal[Any], rules: Rules) -> Forecast:
+    lookups = set(proposal.lookups(rules))
+    return Forecast({*proposal.namespaces(), *(lookup.namespace for lookup in lookups)}, lookups)

@@ -1,6 +1,5 @@
 """Keeps this process's compiled copy of the definitions. Every commit checks that its copy is still the current one."""
 
-import asyncio
 from collections import OrderedDict
 from collections.abc import Iterable
 from itertools import islice
@@ -82,7 +81,7 @@ async def _caught_up(reader: Reader, rules: Rules, epoch: int) -> Rules:
         read = await _read_up_to(reader, rules, epoch)
         if not reader.is_distributed or sum(read.seqs.values()) == epoch:
             return read
-        await asyncio.sleep(pause)
+        await reader.pause(pause)
     raise Unavailable("A change of definitions has not reached every node yet. Try again shortly.")
 
 

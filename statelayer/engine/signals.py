@@ -105,8 +105,13 @@ class Signals:
             self._news.add("runs")
         if events:
             self._news.add("facts")
-        if self._news and self._announcing is None:
-            self._announcing = _start(self._announce())
+        self._start_announcing()
+
+    def publish_news(self, news: Collection[News]) -> None:
+        """Reports a commit that this process has not seen for itself, so that every waiter has to look."""
+        self._on_news(news)
+        self._news.update(news)
+        self._start_announcing()
 
     async def close(self) -> None:
         """Sends the last notification first, so that a script's write wakes a worker without waiting for its poll."""
@@ -116,6 +121,10 @@ class Signals:
         for signals in self._watchers.values():
             self._notify_all(signals)
         self._notify_all(self._run_waiters)
+
+    def _start_announcing(self) -> None:
+        if self._news and self._announcing is None:
+            self._announcing = _start(self._announce())
 
     async def _announce(self) -> None:
         if time.monotonic() - self._quiet_since > _QUIET_SPELL:

@@ -2,12 +2,14 @@
 
 import time
 from collections.abc import Sequence
+from typing import Any
 
 from statelayer.engine.group import Group, Retry
 from statelayer.engine.queue import CommitQueue, Entry, Route
 from statelayer.errors import StateLayerError, Unavailable
 from statelayer.logs import logger, traceback_fields
 from statelayer.model.decisions.plan import Outcome
+from statelayer.model.decisions.proposals import Proposal
 from statelayer.model.paths import quoted
 from statelayer.settings import Settings
 from statelayer.store.database import LockTimeout, StatementRefused
@@ -93,7 +95,7 @@ def _retry(entry: Entry, retry: Retry, queue: CommitQueue, settings: Settings) -
         _fail(entry, NamespaceBlocked())
     elif _is_overdue(entry, settings):
         queue.remove(entry)
-        _fail(entry, _blocked_too_long(entry, blocked_on, settings))
+        _fail(entry, blocked_too_long(entry.proposal, blocked_on, settings))
     else:
         queue.put_back_blocked(entry, blocked_on)
 
@@ -102,13 +104,16 @@ def _is_overdue(entry: Entry, settings: Settings) -> bool:
     return time.monotonic() - entry.queued_at > settings.database_timeout_seconds
 
 
-def _blocked_too_long(entry: Entry, namespace: str, settings: Settings) -> Unavailable:
+def blocked_too_long(proposal: Proposal[Any], namespace: str | None, settings: Settings) -> Unavailable:
+    """`namespace` is None if it is not known which of several was locked."""
     # The caller may have no right to know of a namespace that only a policy reads.
-    name = quoted(namespace) if namespace in entry.proposal.namespaces() else "a namespace that this write depends on"
-    name = "the definitions" if entry.proposal.changes_definitions else name
+    is_own = namespace is not None and namespace in proposal.namespaces()
+    name = quoted(namespace or "") if is_own else "a namespace that this write depends on"
+    name = "the definitions" if proposal.changes_definitions else name
     return Unavailable(
         f"Another transaction has kept {name} locked for more than {settings.database_timeout_seconds:g} s "
-        "(STATELAYER_DATABASE_TIMEOUT_SECONDS). Nothing was written. Try again once that transaction has ended."
+        "(STATELAYER_DATABASE_TIMEOUT_SECONDS). Nothing was written. Try again once that transaction has ended. "
+        "It may be your own: one that has written through `within` keeps its locks until it commits."
     )
 
 

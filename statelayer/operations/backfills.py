@@ -32,10 +32,12 @@ class BackfillOperations(OperationGroup):
         # would go on through the events that its own runs write.
         times = (0 if since is None else parse_time(since, "since"), self.engine.clock.now() + SECOND)
         list_name = f"backfill {subscription.id}"
-        low, high = await self.engine.cursors.unseal(list_name, cursor) or map(first_id_at, times)
+        low, high = await self.engine.cursors.unseal(self._reader, list_name, cursor) or map(first_id_at, times)
         events, low = await self._matches(subscription.spec, low, high)
         created = 0 if dry_run or not events else await self.engine.committer.commit(BackfillRuns(subscription, events))
-        return Backfill(len(events), created, await self.engine.cursors.seal(list_name, (low, high) if low else None))
+        return Backfill(
+            len(events), created, await self.engine.cursors.seal(self._reader, list_name, (low, high) if low else None)
+        )
 
     async def _matches(self, spec: Subscription, low: str, high: str) -> tuple[list[StoredEvent], str | None]:
         """Returns one page of matching events, and the id at which the next starts. A redacted event never matches."""

@@ -12,6 +12,7 @@ from statelayer.model.numbers import parse_count
 from statelayer.model.parameters import MAX_LIMIT
 from statelayer.model.replies import Page, paged
 from statelayer.state import State
+from statelayer.store.database import Reader
 from statelayer.store.log import WINDOW
 
 T = TypeVar("T")
@@ -29,6 +30,8 @@ class OperationGroup(State):
     def __init__(self, engine: Engine, caller: Caller) -> None:
         self.engine, self.caller = engine, caller
         self.settings, self._database = engine.settings, engine.database
+        self._reader: Reader = engine.database
+        """What the operations that `within` offers read from. There it is the user's transaction."""
 
     async def _list(
         self,
@@ -44,9 +47,9 @@ class OperationGroup(State):
         """
 
         async def page(limit: int, cursor: str | None) -> Page[T]:
-            position = await self.engine.cursors.unseal(list_name, cursor)
+            position = await self.engine.cursors.unseal(self._reader, list_name, cursor)
             items, position = await fetch(parse_count(limit, "limit", 1, MAX_LIMIT), position)
-            return Page(items, await self.engine.cursors.seal(list_name, position))
+            return Page(items, await self.engine.cursors.seal(self._reader, list_name, position))
 
         return await paged(page, limit, cursor)
 

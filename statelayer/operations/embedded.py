@@ -1,6 +1,8 @@
 """The `State` that works on a database directly, in this process."""
 
-from typing import Any, Self
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import Any, Self, TypeVar
 
 from statelayer.engine.engine import Engine
 from statelayer.model.access import OWNER, Caller
@@ -18,9 +20,15 @@ from statelayer.operations.redactions import RedactionOperations
 from statelayer.operations.tasks import TaskOperations
 from statelayer.operations.vector_search import VectorSearchOperations
 from statelayer.operations.verification import VerificationOperations
+from statelayer.operations.within import WithinOperations
 from statelayer.operations.writes import WriteOperations
 from statelayer.settings import load_settings
+from statelayer.sharing import Call
+from statelayer.state import State
+from statelayer.store.sharing.drivers import adapter_for
 from statelayer.store.startup import open_database
+
+T = TypeVar("T")
 
 
 class Embedded(
@@ -46,6 +54,17 @@ class Embedded(
         """Returns a view of the same database that has only this caller's rights."""
         return type(self)(self.engine, caller)
 
+    def _joining(self, connection: Any, own_loop: asyncio.AbstractEventLoop | None) -> Call:
+        adapter = adapter_for(connection, is_blocking=own_loop is not None)
+
+        async def call(operation: Callable[[State], Awaitable[T]]) -> T:
+            self.engine.committer.check_open()
+            adapted = adapter(connection, own_loop)
+            async with adapted.one_call_at_a_time(), self._database.join(adapted) as transaction:
+                return await operation(_Joined(self.engine, self.caller, transaction))
+
+        return call
+
     async def authenticate(self, key: str | None) -> Caller:
         return await self.engine.keyring.authenticate(key)
 
@@ -58,6 +77,10 @@ class Embedded(
 
     async def close(self) -> None:
         await self.engine.close()
+
+
+class _Joined(WithinOperations, Embedded):
+    pass
 
 
 async def open_embedded(url: str, schema: str, **settings: Any) -> Embedded:

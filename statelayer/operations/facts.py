@@ -1,7 +1,7 @@
 """Reads one fact or those that match a pattern, as they are now or as they stood earlier."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, TypeGuard
 
 from statelayer.errors import InvalidRequest
@@ -29,16 +29,16 @@ class FactOperations(OperationGroup):
     async def read(self, path: str, *, as_of: Time | None = None, as_of_seq: int | None = None) -> Event | None:
         path, cutoff = parse_path(path), _cutoff(as_of, as_of_seq)
         if cutoff is None:
-            event = await self.engine.reads.latest(path)
+            event = await self._latest(path)
         else:
             event = next(
-                iter(await log.load(self._database, await time_travel.keys_as_of(self._database, [path], cutoff))), None
+                iter(await log.load(self._reader, await time_travel.keys_as_of(self._reader, [path], cutoff))), None
             )
         return event if is_fact(event) else None
 
     async def read_version(self, path: str, version: int) -> Event | None:
         key = (parse_path(path), parse_count(version, "version"))
-        return (await log.versions(self._database, [key])).get(key)
+        return (await log.versions(self._reader, [key])).get(key)
 
     async def wait_for(self, path: str, *, timeout: float | None = None, after_version: int = 0) -> Event | None:
         path, loop = parse_path(path), asyncio.get_running_loop()
@@ -75,10 +75,13 @@ class FactOperations(OperationGroup):
                 facts, last = await self._current(wanted, after or None, count)
             else:
                 facts, last = await self._past(wanted, after or None, count, cutoff)
-            facts = await filter_by_condition(self._database, facts, wanted, condition)
+            facts = await filter_by_condition(self._reader, facts, wanted, condition)
             return facts[:limit], (facts[limit - 1].namespace, facts[limit - 1].path) if len(facts) > limit else last
 
         return await self._list("facts", page, limit, cursor)
+
+    def _latest(self, path: str) -> Awaitable[StoredEvent | None]:
+        return self.engine.reads.latest(path)
 
     async def _current(self, pattern: Pattern, after: tuple[str, str] | None, limit: int) -> FactPage:
         """Returns a page of current facts, and the position after it.
@@ -87,25 +90,25 @@ class FactOperations(OperationGroup):
         """
         span, window = view.Span.of(self.caller.scan_prefix(pattern.literals)), limit + 1
         while True:
-            keys = await view.fact_keys(self._database, span, after, window)
+            keys = await view.fact_keys(self._reader, span, after, window)
             chosen, last = take_page(keys, window, limit, lambda key: self._is_listed(pattern, key.path))
             if last is None or len(chosen) == limit or window == log.WINDOW:
                 break
             window = log.WINDOW
-        found = await log.versions(self._database, [key[1:3] for key in chosen])
+        found = await log.versions(self._reader, [key[1:3] for key in chosen])
         return [found[key[1:3]] for key in chosen if key[1:3] in found], last[:2] if last else None
 
     async def _past(self, pattern: Pattern, after: tuple[str, str] | None, limit: int, cutoff: Cutoff) -> FactPage:
         namespace, low, high = view.Span.of(pattern.literals)
         assert namespace is not None
         low = max(low, view.successor(after[1])) if after else low
-        paths = await time_travel.paths_ever_written(self._database, namespace, low, high, limit + 1)
+        paths = await time_travel.paths_ever_written(self._reader, namespace, low, high, limit + 1)
         keys = await time_travel.keys_as_of(
-            self._database, [it for it in paths[:limit] if self._is_listed(pattern, it)], cutoff
+            self._reader, [it for it in paths[:limit] if self._is_listed(pattern, it)], cutoff
         )
         fitting = log.within_page_bytes(keys)
         last = fitting[-1].path if len(fitting) < len(keys) else paths[limit - 1] if len(paths) > limit else None
-        facts = [event for event in await log.load(self._database, fitting) if is_fact(event)]
+        facts = [event for event in await log.load(self._reader, fitting) if is_fact(event)]
         return facts, (namespace, last) if last else None
 
     def _is_listed(self, pattern: Pattern, path: str) -> bool:

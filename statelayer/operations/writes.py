@@ -1,6 +1,6 @@
 """Writes facts. What needs no database is checked here, and the committer decides the rest."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Iterable, Mapping, Sequence
 from typing import Any, Unpack
 
 from statelayer import tracing
@@ -56,17 +56,20 @@ class WriteOperations(OperationGroup):
         source, cause = options.get("source"), options.get("caused_by")
         source = "api" if source is None else parse_name(source, "source")
         cause = None if cause is None else await self._cause(cause)
-        if self.caller is not OWNER:
-            self.engine.committer.refuse_if_overloaded([change.namespace for change in changes])
         with tracing.span("statelayer write", namespace=changes[0].namespace):
             author = Author(actor, source, cause, traceparent=tracing.current_traceparent())
-            events = await self.engine.committer.commit(Append(author, request))
+            events = await self._commit_append(Append(author, request))
         # Callers get copies, because the cache keeps these events and must not keep the values parsed from them.
         return [event.copy() for event in events]
 
+    def _commit_append(self, append: Append) -> Awaitable[list[StoredEvent]]:
+        if self.caller is not OWNER:
+            self.engine.committer.refuse_if_overloaded(append.namespaces())
+        return self.engine.committer.commit(append)
+
     async def _cause(self, given: str) -> StoredEvent:
         id = parse_id(given)
-        cause = await log.by_id(self._database, id) if id else None
+        cause = await log.by_id(self._reader, id) if id else None
         if cause is None:
             raise UnknownCause(f"causedBy is {quoted(str(given))}, and no event has that id.")
         self.caller.require_cause(cause.path)

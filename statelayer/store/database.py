@@ -1,9 +1,10 @@
 """The interface that SQLite and PostgreSQL both implement. Nothing outside `store` knows which one it has."""
 
+import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Collection, Sequence, Set
 from contextlib import AbstractAsyncContextManager
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 from sqlalchemy import Connection
 
@@ -12,6 +13,11 @@ from statelayer.model.decisions.plan import Plan
 from statelayer.model.decisions.rows import Rows
 from statelayer.store.clock import Clock
 from statelayer.store.query import Parameters, Query, Row
+
+if TYPE_CHECKING:
+    from statelayer.store.sharing.drivers import UserConnection
+    from statelayer.store.sharing.joined import JoinedTransaction
+    from statelayer.store.sharing.lending import Lender
 
 T = TypeVar("T")
 News = Literal["facts", "runs"]
@@ -68,6 +74,10 @@ class Reader(ABC):
     async def fetch_together(self, queries: Sequence[KeyedQuery]) -> list[Sequence[Row]]:
         """Returns the rows of each query. Plain PostgreSQL reads them all in one statement, and so at one moment."""
         return [await self.fetch_each(*query) for query in queries]
+
+    async def pause(self, seconds: float) -> None:
+        """Waits before another read. The reader of a blocking connection has no event loop to sleep on."""
+        await asyncio.sleep(seconds)
 
 
 class Transaction(Reader):
@@ -138,6 +148,19 @@ class Database(Reader):
         """Commits one statement that needs no namespace's lock. It must be safe to repeat."""
 
     @abstractmethod
+    def join(self, connection: "UserConnection") -> "JoinedTransaction":
+        """Returns one call's part of the transaction that is open on the user's connection. Any thread may call it."""
+
+    async def ended_among(self, transaction_ids: Collection[str]) -> Collection[str]:
+        """Returns those of the joined transactions that have committed or rolled back."""
+        return transaction_ids
+
+    @property
+    @abstractmethod
+    def lender(self) -> "Lender":
+        """The source of transactions for the user's functions. It opens no connection until one is wanted."""
+
+    @abstractmethod
     def frozen(self) -> AbstractAsyncContextManager[Reader]:
         """Gives a reader that sees the database as it stands now, however long it is used."""
 
@@ -152,6 +175,10 @@ class Database(Reader):
     @abstractmethod
     async def schema_revision(self) -> str | None:
         """Returns the last migration that was applied, or None if there is no schema."""
+
+    async def find_place(self) -> None:
+        """Learns what `join` must know of the database, once its schema is there."""
+        return
 
     @abstractmethod
     async def change_schema(self, change: Callable[[Connection], None]) -> None:

@@ -5,38 +5,38 @@ handler that blocks the loop never holds the database's one write lock.
 """
 
 import asyncio
+import contextvars
 import os
 import sqlite3
 import threading
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
 from contextlib import asynccontextmanager, closing, suppress
-from typing import Any, TypeVar
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import filelock
 from sqlalchemy import Connection, NullPool, create_engine
 from sqlalchemy.exc import DBAPIError
 
-from statelayer.errors import ConfigurationError, Unavailable
+from statelayer.errors import ConfigurationError, StateLayerError, Unavailable
 from statelayer.settings import Settings
 from statelayer.store.clock import Clock
 from statelayer.store.database import ALL_NEWS, CommitInDoubt, Database, DefinitionsLock, News, Reader, Transaction
 from statelayer.store.query import Parameters, Query, Row
-from statelayer.store.sqlite_failures import translating
+from statelayer.store.sharing.drivers import UserConnection
+from statelayer.store.sharing.sqlite import JoinedSqlite
+from statelayer.store.sqlite_checkpoints import Checkpoints
+from statelayer.store.sqlite_failures import code_of, translating
+from statelayer.store.sqlite_session import PRAGMAS
 from statelayer.store.sqlite_session import Session as _Session
 from statelayer.store.urls import SqliteUrl
-from statelayer.threads import DaemonPool
+from statelayer.threads import DaemonPool, run_without_loop
+
+if TYPE_CHECKING:
+    from statelayer.store.sharing.lending import Lender
 
 T = TypeVar("T")
-_LOOK_FOR_NEWS_EVERY = 0.02
-
-
-def _to_its_end(work: Awaitable[T]) -> T:
-    try:
-        work.__await__().send(None)
-    except StopIteration as end:
-        result: T = end.value
-        return result
-    raise RuntimeError("A SQLite transaction awaited something other than itself.")
+_LOOK_FOR_NEWS_EVERY, _LOOK_AT_LOG_EVERY = 0.02, 0.1
 
 
 class _Threads(Reader):
@@ -49,12 +49,12 @@ class _Threads(Reader):
         self._sessions: list[_Session] = []
 
     async def fetch(self, query: Query, **params: Any) -> Sequence[Row]:
-        return await self.run(lambda session: _to_its_end(session.fetch(query, **params)))
+        return await self.run(lambda session: run_without_loop(session.fetch(query, **params)))
 
     async def fetch_each(self, query: Query, names: Sequence[str], keys: Collection[Row]) -> Sequence[Row]:
         if not keys:
             return []
-        return await self.run(lambda session: _to_its_end(session.fetch_each(query, names, keys)))
+        return await self.run(lambda session: run_without_loop(session.fetch_each(query, names, keys)))
 
     async def run(self, job: Callable[[_Session], T]) -> T:
         try:
@@ -72,7 +72,7 @@ class _Threads(Reader):
                 return job(self._own.session)
             except sqlite3.OperationalError as error:
                 # A connection that was opened while the file was read-only stays so. The next job gets a new one.
-                if getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_READONLY:
+                if code_of(error) == sqlite3.SQLITE_READONLY:
                     self._sessions.remove(self._own.session)
                     self._own.session.connection.close()
                     del self._own.session
@@ -90,9 +90,8 @@ class _Threads(Reader):
 def _connect(url: SqliteUrl, settings: Settings, mode: str = "rw") -> sqlite3.Connection:
     address, timeout = f"{url.path.as_uri()}?mode={mode}", settings.database_timeout_seconds
     connection = sqlite3.connect(address, timeout=timeout, uri=True, isolation_level=None, check_same_thread=False)
-    # FULL makes a commit durable in WAL mode; secure_delete overwrites what a redaction frees.
-    for pragma in ("synchronous = FULL", "fullfsync = ON", "secure_delete = ON", "journal_size_limit = 16777216"):
-        connection.execute(f"PRAGMA {pragma}")
+    for pragma in PRAGMAS:
+        connection.execute(pragma)
     return connection
 
 
@@ -103,7 +102,9 @@ class Sqlite(Database):
         self.url, self._settings, self.clock = url, settings, clock or Clock()
         self._readers = _Threads(url, settings, min(settings.pool_size, os.cpu_count() or 1))
         self._writer = _Threads(url, settings, 1)
-        self._lock = filelock.FileLock(f"{url.path}-lock")
+        self._lock = filelock.FileLock(url.lock_file)
+        self._checkpoints = Checkpoints(url.path, lambda: _connect(url, settings))
+        self._checkpointing: asyncio.Task[None] | None = None
 
     async def fetch(self, query: Query, **params: Any) -> Sequence[Row]:
         return await self._readers.fetch(query, **params)
@@ -122,19 +123,22 @@ class Sqlite(Database):
 
     def _transact(self, session: _Session, work: Callable[[Transaction], Awaitable[T]]) -> T:
         with self._one_writer():
+            # It comes first, so that no caller has to wait for the write lock again after its commit.
+            if self._checkpoints.is_due():
+                self._checkpoints.make(session.connection)
             session.connection.execute("BEGIN IMMEDIATE")
             try:
-                result = _to_its_end(work(session))
+                result = run_without_loop(work(session))
                 _commit(session.connection)
             finally:
                 session.connection.rollback()
             return result
 
     def _one_writer(self) -> Any:
-        """Returns the lock that is held from before a transaction until after the checkpoint that its commit may run.
+        """Returns the lock by which statelayer's writers take turns.
 
-        Before 3.51.3, SQLite can lose a commit that one connection makes while another starts a checkpoint. Its own
-        lock ends at the commit; this one rules the race out, across processes too.
+        SQLite's own is tried at ever longer intervals, which would starve a waiting process. A process of release 0.1
+        also holds this one during its automatic checkpoints.
         """
         return self._lock.acquire(self._settings.database_timeout_seconds, poll_interval=0.001)
 
@@ -143,6 +147,28 @@ class Sqlite(Database):
             await self.transact(lambda transaction: transaction.execute_each(query, [params]))
         except CommitInDoubt as doubt:
             raise Unavailable(str(doubt)) from None
+
+    def join(self, connection: UserConnection) -> JoinedSqlite:
+        return JoinedSqlite(connection, self.url, self._keep_checkpointing)
+
+    @cached_property
+    def lender(self) -> "Lender":
+        from statelayer.store.sharing.sqlite_lending import SqliteLender  # SQLAlchemy's asyncio is slow to import.
+
+        return SqliteLender(self.url, self._settings)
+
+    def _keep_checkpointing(self) -> None:
+        """Looks after the write-ahead log from now on, since it also grows by commits that are not the writer's."""
+
+        async def look_for_ever() -> None:
+            while True:
+                await asyncio.sleep(_LOOK_AT_LOG_EVERY)
+                if self._checkpoints.is_due():
+                    with suppress(StateLayerError, CommitInDoubt):
+                        await self.transact(lambda transaction: transaction.lock_heads(()))
+
+        if self._checkpointing is None:
+            self._checkpointing = asyncio.get_running_loop().create_task(look_for_ever(), context=contextvars.Context())
 
     @asynccontextmanager
     async def frozen(self) -> AsyncIterator[Reader]:
@@ -216,6 +242,11 @@ class Sqlite(Database):
 
     async def close(self) -> None:
         """The last connection to close runs a checkpoint, but only while it has the whole file to itself."""
+        if self._checkpointing is not None:
+            self._checkpointing.cancel()
+            await asyncio.wait([self._checkpointing])
+        if "lender" in vars(self):
+            await self.lender.close()
         await self._readers.close()
         await self._writer.close()
 
@@ -224,6 +255,6 @@ def _commit(connection: sqlite3.Connection) -> None:
     try:
         connection.execute("COMMIT")
     except sqlite3.OperationalError as error:
-        if error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_IOERR:
+        if code_of(error) == sqlite3.SQLITE_IOERR:
             raise CommitInDoubt(f"SQLite failed while committing: {error}.") from error
         raise

@@ -10,11 +10,16 @@ from statelayer.errors import ConfigurationError, Unavailable
 from statelayer.store.database import StatementRefused
 from statelayer.store.urls import SqliteUrl
 
-_UNAVAILABLE = {
+UNAVAILABLE = {
     *(sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_PERM),
     *(sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PROTOCOL, sqlite3.SQLITE_NOMEM),
 }
 _REFUSED = {sqlite3.SQLITE_CONSTRAINT, sqlite3.SQLITE_TOOBIG}
+
+
+def code_of(error: BaseException | None) -> int:
+    """Returns the primary result code of one of SQLite's errors, and 0 for any other."""
+    return int(getattr(error, "sqlite_errorcode", 0) & 0xFF)
 
 
 @contextmanager
@@ -27,7 +32,7 @@ def translating(url: SqliteUrl) -> Iterator[None]:
     except OSError as error:
         raise Unavailable(f"SQLite cannot use {url.path}: {error.strerror}.") from error
     except sqlite3.DatabaseError as error:
-        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        code = code_of(error)
         if code in _REFUSED:
             # A trigger's message may quote a value.
             raise StatementRefused(f"{type(error).__name__} {error.sqlite_errorname}") from None
@@ -35,6 +40,6 @@ def translating(url: SqliteUrl) -> Iterator[None]:
             raise ConfigurationError(f"{url.path} is not a SQLite database. Check the URL.") from error
         if code == sqlite3.SQLITE_CORRUPT:
             raise ConfigurationError(f"The SQLite file {url.path} is corrupt. Restore it from a backup.") from error
-        if code in _UNAVAILABLE:
+        if code in UNAVAILABLE:
             raise Unavailable(f"SQLite cannot use {url.path}: {error}.") from error
         raise

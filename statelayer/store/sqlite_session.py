@@ -11,9 +11,12 @@ from statelayer.model.decisions.rows import Rows
 from statelayer.store.database import Transaction
 from statelayer.store.query import Parameters, Query, Row
 from statelayer.store.saving import save_table_by_table
+from statelayer.store.sqlite_checkpoints import NO_AUTOMATIC_CHECKPOINTS
 from statelayer.store.view import HEAD
 
 DIALECT = sqlite.dialect(paramstyle="qmark")
+# FULL makes a commit durable in WAL mode; secure_delete overwrites what a redaction frees.
+PRAGMAS = ("PRAGMA synchronous = FULL", "PRAGMA fullfsync = ON", "PRAGMA secure_delete = ON", *NO_AUTOMATIC_CHECKPOINTS)
 
 
 class Session(Transaction):

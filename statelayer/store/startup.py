@@ -28,6 +28,7 @@ async def open_database(url: str, settings: Settings, schema: str) -> Database:
             await database.change_schema(_migrate)
         elif schema == "upgrade" and isinstance(address, PostgresUrl):
             await database.change_schema(_restrict_access)
+        await database.find_place()
     except BaseException:
         await database.close()
         raise

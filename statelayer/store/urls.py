@@ -19,6 +19,11 @@ _HOSTS = re.compile(rf"{_HOST}(?:,{_HOST})*")
 class SqliteUrl:
     path: Path
 
+    @property
+    def lock_file(self) -> str:
+        """The file by which statelayer's writers take turns, in all processes."""
+        return f"{self.path}-lock"
+
     def __str__(self) -> str:
         return f"sqlite:///{self.path}"
 

@@ -1,6 +1,7 @@
 """Asks what a PostgreSQL database holds and allows, and changes its schema."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import asyncpg
 import sqlalchemy
@@ -17,6 +18,28 @@ from statelayer.store.postgres.servers import open_connection
 from statelayer.store.urls import PostgresUrl
 
 _LOCK_SCHEMA = f"SELECT pg_advisory_xact_lock({0x5374_6174_6502})"
+INSTANCE = "extract(epoch FROM pg_postmaster_start_time())::text || '/' || current_database()::text"
+"""Tells one database from any other, even from a copy of it. It changes when the server restarts."""
+_PLACE = f"""SELECT {INSTANCE},
+    (SELECT string_agg(quote_ident(name), ', ') FROM unnest(current_schemas(false)) name),
+    (pg_identify_object('pg_class'::regclass, to_regclass('state_heads'), 0)).identity,
+    (pg_identify_object('pg_proc'::regclass, to_regprocedure('state_locked_epoch()'), 0)).identity"""
+
+
+class LogPlace(NamedTuple):
+    """Says where the log is, in terms that hold on a connection with any role and any search path."""
+
+    instance: str
+    search_path: str
+    heads: str
+    """The table of heads, with its schema."""
+    locked_epoch: str
+    """The call of the function that takes the definitions lock, with its schema."""
+
+
+async def log_place(connection: Connection) -> LogPlace:
+    [row] = await connection.fetch(_PLACE)
+    return LogPlace(*row)
 
 
 async def schema_revision(url: PostgresUrl, connection: Connection) -> str | None:

@@ -14,6 +14,7 @@ from statelayer.store.urls import PostgresUrl
 __all__ = [
     "FAILURES",
     "LOST",
+    "PLANNER_SETTINGS",
     "Connection",
     "connect",
     "durable_commits",
@@ -25,15 +26,18 @@ __all__ = [
 ]
 
 _MICROS_FROM_1970_TO_2000 = 946_684_800_000_000
-_SESSION = {
-    "default_transaction_isolation": "read committed",
-    # Every statement is written for one index. These keep a plan that was made while a table was empty, and is then
-    # kept for the life of the connection, from scanning that table once it is large.
+# Every statement is written for one index. These keep a plan that was made while a table was empty, and is then kept
+# for the life of the connection, from scanning that table once it is large.
+PLANNER_SETTINGS = {
     "plan_cache_mode": "force_generic_plan",
     "enable_seqscan": "off",
     "enable_bitmapscan": "off",
     "enable_sort": "off",
     "jit": "off",
+}
+_SESSION = {
+    "default_transaction_isolation": "read committed",
+    **PLANNER_SETTINGS,
     # A host that dies in a transaction must not keep its locks.
     "tcp_keepalives_idle": "30",
 }

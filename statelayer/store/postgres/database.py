@@ -2,7 +2,8 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
 from contextlib import asynccontextmanager, suppress
-from typing import Any, TypeVar
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import sqlalchemy
 
@@ -18,14 +19,21 @@ from statelayer.store.postgres.notifications import ANNOUNCE, Notifications
 from statelayer.store.postgres.pool import Pool
 from statelayer.store.postgres.session import Session
 from statelayer.store.query import Parameters, Query, Row
+from statelayer.store.sharing.drivers import UserConnection
+from statelayer.store.sharing.postgres import JoinedPostgres
 from statelayer.store.urls import PostgresUrl
+
+if TYPE_CHECKING:
+    from statelayer.store.sharing.lending import Lender
 
 T = TypeVar("T")
 _CHECK_CLOCK_EVERY = 5_000_000
+_ENDED = "SELECT id FROM unnest($1::text[]) id WHERE pg_visible_in_snapshot(id::xid8, pg_current_snapshot())"
 
 
 class Postgres(Database):
     clock: RemoteClock
+    place: catalog.LogPlace
 
     def __init__(self, url: PostgresUrl, settings: Settings, clock: RemoteClock | None = None) -> None:
         self.url, self._settings, self.clock = url, settings, clock or RemoteClock()
@@ -168,6 +176,24 @@ class Postgres(Database):
     async def execute(self, query: Query, params: Parameters) -> None:
         await self._pooled(lambda connection: self._session(connection).execute_each(query, [params]))
 
+    # Sharing a transaction
+
+    def join(self, connection: UserConnection) -> JoinedPostgres:
+        return JoinedPostgres(connection, self, self._settings.database_timeout_seconds)
+
+    async def ended_among(self, transaction_ids: Collection[str]) -> Collection[str]:
+        ids = list(transaction_ids)
+        return [id for (id,) in await self._pooled(lambda connection: connection.fetch(_ENDED, ids))] if ids else ()
+
+    @cached_property
+    def lender(self) -> "Lender":
+        from statelayer.store.sharing.postgres_lending import PostgresLender  # SQLAlchemy's asyncio is slow to import.
+
+        return PostgresLender(self.url, self._settings)
+
+    async def find_place(self) -> None:
+        self.place = await self._pooled(catalog.log_place)
+
     # News
 
     async def announce(self, news: Collection[News]) -> None:
@@ -200,6 +226,8 @@ class Postgres(Database):
         return Postgres(self.url, self._settings, self.clock)
 
     async def close(self) -> None:
+        if "lender" in vars(self):
+            await self.lender.close()
         await self._pool.close()
 
 

@@ -1,0 +1,56 @@
+"""Rewrites PostgreSQL statements so that only text, integers and booleans cross the user's connection.
+
+That connection may have codecs of its own for JSON, times and ids, and any `DateStyle` or time zone.
+"""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+from sqlalchemy import BigInteger, ColumnElement, SelectBase, Text, cast, extract, literal_column, select
+
+from statelayer.store.postgres.dialect import DIALECT
+from statelayer.store.postgres.packing import as_time
+from statelayer.store.query import Query, Row, sql_type
+from statelayer.store.sharing.drivers import UserConnection
+
+_TIME = "TIMESTAMP WITH TIME ZONE"
+_TIME_PARAMETER = re.compile(rf"(\$\d+)::{_TIME}")
+_TEXT_PARAMETER = re.compile(r"(\$\d+)::(UUID|jsonb)(\[\])?")
+
+
+class PlainParameters:
+    """Stands in for asyncpg's connection in a `Session`."""
+
+    def __init__(self, connection: UserConnection) -> None:
+        self._connection = connection
+
+    async def fetch(self, sql: str, /, *arguments: Any) -> Sequence[Row]:
+        return await self._connection.fetch(_with_plain_parameters(sql), arguments)
+
+    async def fetchmany(self, sql: str, arguments: Sequence[Sequence[Any]], /) -> Sequence[Row]:
+        return [row for each in arguments for row in await self.fetch(sql, *each)]
+
+    executemany = fetchmany
+
+
+@cache
+def _with_plain_parameters(sql: str) -> str:
+    return _TEXT_PARAMETER.sub(r"\1::text\3::\2\3", _TIME_PARAMETER.sub(as_time(r"\1::bigint"), sql))
+
+
+@cache
+def with_plain_columns(query: Query) -> Query:
+    """Returns a query for the same rows, with ids as text and times as microseconds."""
+    assert isinstance(query.statement, SelectBase)
+    columns = list(query.statement.subquery().c)
+    plain = [_plain(column) for column in columns]
+    return query if all(new is old for new, old in zip(plain, columns, strict=True)) else Query(select(*plain))
+
+
+def _plain(column: ColumnElement[Any]) -> ColumnElement[Any]:
+    type_ = sql_type(column, DIALECT)
+    if type_ == _TIME:
+        return cast(extract("epoch", column) * literal_column("1000000"), BigInteger).label(column.name)
+    return cast(column, Text).label(column.name) if type_ == "UUID" else column

@@ -1,0 +1,76 @@
+"""Lends transactions on PostgreSQL. Their connections have the server's own settings, as the user's SQL expects."""
+
+from dataclasses import replace
+from functools import partial
+
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from statelayer.settings import Settings
+from statelayer.store.postgres.connections import durable_commits
+from statelayer.store.postgres.search_path import schemas_in
+from statelayer.store.postgres.servers import open_connection
+from statelayer.store.sharing.lending import Lender, Loan
+from statelayer.store.sharing.postgres import sqlstate_of
+from statelayer.store.urls import PostgresUrl
+
+_READ_ONLY = "25006"
+# A lost connection, a read-only server, a deadlock or a serialisation failure, resources, and a shutdown.
+_TRANSIENT = ("08", _READ_ONLY, "40", "53", "57P")
+_LONGEST_TIMEOUT_MS = 2**31 - 1
+
+
+class PostgresLender(Lender):
+    def __init__(self, url: PostgresUrl, settings: Settings) -> None:
+        timeout, name = settings.database_timeout_seconds, url.options.get("application_name", "statelayer")
+        session = {} if url.pooled else {"application_name": name, "tcp_keepalives_idle": "30"}
+        connect = partial(
+            open_connection, replace(url, search_path=None), timeout, statement_cache_size=0, server_settings=session
+        )
+        super().__init__(
+            "postgresql+asyncpg://",
+            settings.transaction_pool_size,
+            connect_args={"async_creator_fn": connect, "prepared_statement_cache_size": 0 if url.pooled else 200},
+            isolation_level="READ COMMITTED",
+        )
+        self._url, self._timeout_ms = url, timeout * 1000
+        self._search_path: str | None = None
+
+    async def _begin(self, connection: AsyncConnection, seconds: float) -> None:
+        """No statement here takes a snapshot, so the function may still begin with `SET TRANSACTION`."""
+        # A worker that hangs loses its locks on the user's rows once its run's time is up.
+        idle_ms = min(seconds * 1000 + self._timeout_ms, _LONGEST_TIMEOUT_MS)
+        # The value is rounded up to a power of two, so that there are few statements to prepare.
+        idle_ms = min(2 ** int(idle_ms).bit_length(), _LONGEST_TIMEOUT_MS)
+        await connection.exec_driver_sql(f"SET LOCAL idle_in_transaction_session_timeout = {idle_ms}")
+        if self._url.search_path:
+            self._search_path = self._search_path or await _with_roles_own(connection, self._url.search_path)
+            await connection.exec_driver_sql(f"SET LOCAL search_path = {self._search_path}")
+
+    async def take_back(self, loan: Loan) -> None:
+        """From here on it locks heads, so it gets the limits and the durability of any other commit."""
+        await super().take_back(loan)
+        await loan.connection.exec_driver_sql(
+            f"SELECT set_config('idle_in_transaction_session_timeout', '{self._timeout_ms * 0.5:.0f}', true), "
+            f"set_config('lock_timeout', '{self._timeout_ms:.0f}', true), ({durable_commits(local=True)})"
+        )
+
+    async def _abandon(self, connection: AsyncConnection, error: BaseException) -> None:
+        """A new connection may reach the new primary."""
+        if sqlstate_of(error) == _READ_ONLY and not connection.closed:
+            await connection.invalidate()
+        await super()._abandon(connection, error)
+
+    def _is_transient(self, error: DBAPIError) -> bool:
+        return (sqlstate_of(error) or "").startswith(_TRANSIENT)
+
+    def _is_in_doubt(self, error: DBAPIError) -> bool:
+        """A fatal error can follow a commit."""
+        cause = error.orig and error.orig.__cause__
+        return error.connection_invalidated or getattr(cause, "severity_en", None) != "ERROR"
+
+
+async def _with_roles_own(connection: AsyncConnection, search_path: str) -> str:
+    """Returns the URL's search path followed by the role's, so that the user's tables are found in either."""
+    roles_own = (await connection.exec_driver_sql("SHOW search_path")).scalar_one()
+    return ", ".join('"' + name.replace('"', '""') + '"' for name in schemas_in(search_path) + schemas_in(roles_own))
