@@ -8,11 +8,16 @@ from dataclasses import dataclass, field, fields
 from datetime import datetime
 from json.encoder import encode_basestring as quote
 from operator import attrgetter
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar, overload
 
+from statelayer.errors import InvalidValue
 from statelayer.model.times import format_time, parse_time, to_datetime
 from statelayer.model.values import dumps, loads
 
+if TYPE_CHECKING:
+    from typing_extensions import TypeForm
+
+T = TypeVar("T")
 Op = Literal["set", "merge", "delete"]
 _NOT_PARSED: Any = object()
 
@@ -73,6 +78,25 @@ class Event:
         if self._value is _NOT_PARSED:
             self._value = loads(self.value_json or "null")
         return self._value
+
+    @overload
+    def value_as(self, kind: type[T], /) -> T: ...
+    @overload
+    def value_as(self, kind: "TypeForm[T]", /) -> T: ...
+    def value_as(self, kind: Any, /) -> Any:
+        """Returns the value as a model, a dataclass or any other type that pydantic validates, such as `list[Order]`.
+
+        Each call gives a new object. Raises `InvalidValue` if the value does not fit, which names the field and never
+        quotes the value, and also if this event is a delete or has been redacted.
+        """
+        from statelayer.model.typed_values import parse_as  # Imported late, so that plain values need no pydantic.
+
+        what = f"Version {self.version} of {self.path!r}"
+        if self.op == "delete":
+            raise InvalidValue(f"{what} is a delete, which has no value. Look at `op` first.", path=self.path)
+        if self.value_json is None:
+            raise InvalidValue(f"{what} was redacted, so its value is gone. Look at `redacted` first.", path=self.path)
+        return parse_as(kind, self.value_json, what, path=self.path)
 
     @property
     def redacted(self) -> bool:

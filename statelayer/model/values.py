@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import orjson
 
 from statelayer.errors import InvalidRequest, InvalidValue, limit_exceeded
+from statelayer.model.model_classes import is_model_class
 from statelayer.text import BYTE_ORDER_MARK, decode
 
 if TYPE_CHECKING:
@@ -24,8 +25,15 @@ loads = json.JSONDecoder().decode
 _dumps_canonically = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
 
 
+class _HoldsModel(Exception):
+    """Interrupts the check of a value at its first model, so that a plain value never pays for a search for models."""
+
+
 def encode_value(value: Any, settings: "Settings | None" = None) -> str:
-    """Returns the value's JSON text. Refuses a value that is past a limit, or would not read back unchanged."""
+    """Returns the value's JSON text. Refuses a value that is past a limit, or would not read back unchanged.
+
+    A pydantic model or a dataclass, at any depth, is taken as pydantic's JSON of it, and then checked as any value is.
+    """
     levels = settings.max_value_depth if settings else _MAX_DEPTH
     try:
         data = orjson.dumps(value) if _orjson_matches_dumps((value,), levels) else None
@@ -71,7 +79,11 @@ def _orjson_matches_dumps(items: Iterable[Any], levels: int) -> bool:
 
 def _check_and_encode(value: Any, levels: int, settings: "Settings | None") -> bytes:
     """Encodes with the standard library, after checks that name what is wrong with a value that is not JSON."""
-    _check(value, levels, settings)
+    try:
+        _check(value, levels, settings)
+    except _HoldsModel:
+        value = _without_models(value, levels, settings)
+        _check(value, levels, settings)
     try:
         return dumps(value).encode()
     except UnicodeEncodeError:
@@ -96,14 +108,38 @@ def _check(value: Any, levels: int, settings: "Settings | None") -> None:
         return
     elif value is None or isinstance(value, str | float):
         return
+    elif is_model_class(type(value)):
+        raise _HoldsModel
+    elif isinstance(value, type):
+        raise InvalidValue(f"The value holds the class {value.__name__}, which is not JSON. Give an instance of it.")
     else:
-        raise InvalidValue(f"The value holds a {type(value).__name__}, which is not JSON. Convert it first.")
-    if levels == 0:
-        raise limit_exceeded(
-            "The value's depth", "max_value_depth", settings.max_value_depth if settings else _MAX_DEPTH
+        raise InvalidValue(
+            f"The value holds a {type(value).__name__}, which is not JSON. Convert it first, or put it in a model."
         )
+    if levels == 0:
+        _refuse_depth(settings)
     for child in children:
         _check(child, levels - 1, settings)
+
+
+def _without_models(value: Any, levels: int, settings: "Settings | None") -> Any:
+    """Returns a copy of the value that has plain JSON in place of each model."""
+    if isinstance(value, dict | list | tuple):
+        if levels == 0:
+            _refuse_depth(settings)
+        if isinstance(value, dict):
+            return {key: _without_models(item, levels - 1, settings) for key, item in value.items()}
+        return [_without_models(item, levels - 1, settings) for item in value]
+    if isinstance(value, str | int | float) or not is_model_class(type(value)):
+        return value
+    from statelayer.model.typed_values import json_of_model  # Imported late, so that plain values need no pydantic.
+
+    return json_of_model(value)
+
+
+def _refuse_depth(settings: "Settings | None") -> NoReturn:
+    limit = settings.max_value_depth if settings else _MAX_DEPTH
+    raise limit_exceeded("The value's depth", "max_value_depth", limit) from None
 
 
 def parse_json(source: str | bytes, what: str = "The body") -> Any:

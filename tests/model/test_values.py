@@ -51,7 +51,7 @@ def test_a_value_is_spelled_as_the_standard_library_spells_it(value):
         (uuid.UUID(int=1), "UUID"),
         (date(2026, 1, 2), "date"),
         (enum.Enum("Colour", "red").red, "Colour"),
-        (make_dataclass("Order", [])(), "Order"),
+        (make_dataclass("Order", []), "class Order"),
         ({1: 2}, "key of type int"),
         ({"\ud800": 1}, "surrogate"),
         (10**1000, "digits"),
