@@ -22,7 +22,7 @@ from statelayer.model.paths import parse_path, quoted
 from statelayer.model.patterns import Pattern, parse_pattern
 from statelayer.model.values import encode_value
 from statelayer.model.writes import Guards, Request, check_change, check_options, check_request
-from statelayer.runtime import agent_calls, fact_waits, functions, reads, steps, waits
+from statelayer.runtime import agent_calls, fact_waits, functions, reads, steps, typed_results, waits
 from statelayer.runtime.failures import RunFailure
 from statelayer.runtime.journal import Journal
 from statelayer.runtime.tasks import Moment
@@ -167,17 +167,21 @@ class RunContext:
     @overload
     async def step(self, name: str, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T: ...
     async def step(self, name: str, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-        """Calls the function and records its result, which must be JSON.
+        """Calls the function and records its result, which must be JSON or a model.
+
+        If the function's return annotation mentions a pydantic model or a dataclass, the caller gets that type, rebuilt
+        from the record. Otherwise it gets plain JSON.
 
         Once the result is committed, a replay returns it without calling the function. A crash before that commit makes
         the function run again, so pass `effect_key` to any system that it changes.
         """
         if self._step:
-            return await functions.call(function, *args, **kwargs)
+            result = await functions.call(function, *args, **kwargs)
+            return typed_results.unrecorded_result(function, result, self._settings)
         call = self._locate("step", parse_name(name, "A step's name"))
         repeat = self._count_call("effect", name)
         effect_key = f"{self.effect_key}:{name}" + (f"#{repeat + 1}" if repeat else "")
-        return await steps.step(call, effect_key, lambda: functions.call(function, *args, **kwargs))
+        return await steps.step(call, effect_key, function, lambda: functions.call(function, *args, **kwargs))
 
     async def patched(self, name: str) -> bool:
         """Says whether to take the new side of a change to this handler, so that code can change under parked runs.

@@ -3,17 +3,20 @@
 from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from statelayer import tracing
-from statelayer.errors import OutcomeUnknown, Unavailable
+from statelayer.errors import InvalidValue, OutcomeUnknown, Unavailable
 from statelayer.model.runs import StepRecord
-from statelayer.model.values import dumps, encode_value, loads
+from statelayer.model.values import dumps
 from statelayer.model.writes import Request
+from statelayer.runtime.failures import RecordMismatch
 from statelayer.runtime.journal import Journal
 from statelayer.runtime.record import recorded_value
 from statelayer.runtime.stored_exceptions import deserialize_exception, serialize_exception
 from statelayer.runtime.turns import Call, Ending, perform
+from statelayer.runtime.typed_results import decode_result, encode_result
 
 
 @dataclass
@@ -34,26 +37,34 @@ def current_step(journal: Journal) -> RunningStep | None:
     return step if step is not None and step.journal is journal else None
 
 
-async def step(call: Call, effect_key: str, function: Callable[[], Awaitable[Any]]) -> Any:
+async def step(call: Call, effect_key: str, function: Callable[..., Any], invoke: Callable[[], Awaitable[Any]]) -> Any:
+    """Executes or replays a step. `invoke` calls `function`, whose return annotation gives the type of the result."""
     journal = call.journal
 
     async def execute() -> Ending:
         token = _current_step.set(running := RunningStep(journal, effect_key))
         try:
             with journal.scheduler.busy(), tracing.span(f"step {call.point.name}"):
-                result_json = encode_value(await function(), journal.engine.settings)
+                result_json = encode_result(function, await invoke(), journal.engine.settings)
+                result = decode_result(function, result_json)
         except (Unavailable, OutcomeUnknown):
             raise  # An outage of the database is not the step's result, and must not be replayed as one.
         except Exception as error:
             return Ending("failed", dumps(serialize_exception(error)), error=error)
         finally:
             _current_step.reset(token)
-        return Ending("done", result_json, loads(result_json), writes=running.writes)
+        return Ending("done", result_json, result, writes=running.writes)
 
-    return await perform(call, execute, _replay)
+    return await perform(call, execute, partial(_replay, function))
 
 
-async def _replay(entry: StepRecord) -> Any:
+async def _replay(function: Callable[..., Any], entry: StepRecord) -> Any:
     if entry.status == "failed":
         raise deserialize_exception(recorded_value(entry))
-    return recorded_value(entry)
+    if entry.status != "done" or entry.value is None:
+        return recorded_value(entry)
+    try:
+        return decode_result(function, entry.value)
+    except InvalidValue as error:
+        # The first pass raised nothing here, so the handler must not be able to catch this and take another course.
+        raise RecordMismatch(f"{error.detail} The handler now expects that type from", entry) from None
