@@ -63,7 +63,10 @@ class App:
         self.define("subscriptions", id, {"pattern": pattern, "action": action, **options})
 
     def policy(self, id: str, pattern: str, **options: Any) -> None:
-        """Adds requirements, such as `writers`, `schema` or `condition`, for every write that matches the pattern."""
+        """Adds requirements, such as `writers`, `schema` or `condition`, for every write that matches the pattern.
+
+        `schema` is a JSON Schema, or the class of a pydantic model or a dataclass.
+        """
         self.define("policies", id, {"pattern": pattern, **options})
 
     def schedule(self, id: str, cron: str, *, path: str, value: Any, **options: Any) -> None:

@@ -17,6 +17,7 @@ from statelayer.model.numbers import parse_count, parse_seconds
 from statelayer.model.parameters import MAX_WAIT_SECONDS
 from statelayer.model.paths import parse_segment
 from statelayer.model.replies import ErrorType, Imported, Page, Run, Trace, Verification, paged
+from statelayer.model.schema_fields import definition_with_schemas, document_with_schemas
 from statelayer.state import Definition, Kind, State
 
 
@@ -57,10 +58,11 @@ class HttpState(State):
             parse_segment(id, "id")
         except InvalidPath as error:
             raise InvalidDefinition(error.detail, location=[kind, id]) from None
-        return dict(await self._send(State.define, json_text(definition, InvalidDefinition), kind=kind, id=id))
+        body = json_text(definition_with_schemas(kind, id, definition), InvalidDefinition)
+        return dict(await self._send(State.define, body, kind=kind, id=id))
 
     async def apply(self, document: Mapping[str, Any], *, dry_run: bool = False) -> list[dict[str, Any]]:
-        body = json_text({"definitions": document, "dryRun": dry_run}, InvalidDefinition)
+        body = json_text({"definitions": document_with_schemas(document), "dryRun": dry_run}, InvalidDefinition)
         return list((await self._send(State.apply, body))["items"])
 
     async def fail(self, run_id: str, token: str, code: str, message: str = "", *, type: ErrorType = "business") -> Run:

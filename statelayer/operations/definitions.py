@@ -13,6 +13,7 @@ from statelayer.model.names import suggestion
 from statelayer.model.paths import quoted
 from statelayer.model.replies import Page
 from statelayer.model.rules import KINDS, DefinitionVersion, Rules, parse_definition_event
+from statelayer.model.schema_fields import definition_with_schemas
 from statelayer.model.values import encode_value, loads
 from statelayer.model.warnings import subscription_warnings
 from statelayer.operations.base import OperationGroup
@@ -87,9 +88,10 @@ class DefinitionOperations(OperationGroup):
         return list(drafts.values())
 
     def _draft(self, kind: str, id: str, source: Any) -> Draft:
+        source = definition_with_schemas(kind, id, source)
         try:
             name = parse_definition_id(id)
-            source = loads(encode_value(dict(source) if isinstance(source, Mapping) else source, self.settings))
+            source = loads(encode_value(source, self.settings))
         except InvalidInput as error:
             raise invalid_definition([kind, str(id)], error.detail) from None
         if isinstance(source, dict):
