@@ -47,7 +47,7 @@ def without_the_version_check() -> None:
 
 def without_an_atomic_outbox() -> None:
     """A delivery's run is made by a second commit, as a hand-made outbox might do it."""
-    create_runs, on_commit = appends.create_runs, Engine._on_commit
+    create_runs, on_commit = appends.create_runs, Engine.on_commit
 
     def is_a_delivery(event: Any) -> bool:
         return event.depth == 0 and "/deliveries/" in event.path
@@ -62,7 +62,7 @@ def without_an_atomic_outbox() -> None:
             asyncio.get_running_loop().call_later(0.5, engine.committer.commit, late)
 
     appends.create_runs = lambda change_set, event, *rest: is_a_delivery(event) or create_runs(change_set, event, *rest)
-    Engine._on_commit = create_runs_later
+    Engine.on_commit = create_runs_later
 
 
 def without_the_question_check() -> None:

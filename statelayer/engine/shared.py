@@ -36,15 +36,13 @@ async def write_in_joined(engine: Engine, transaction: JoinedTransaction, propos
 async def commit_loan(engine: Engine, loan: "Loan", proposal: Proposal[T]) -> T:
     """Adds the proposal to a transaction that was lent to the user's function, and commits both."""
     database, context = engine.database, engine.committer.context
-    await database.lender.take_back(loan)
     adapter = adapter_for(loan.connection, is_blocking=False)
-    async with database.join(adapter(loan.connection, None)) as transaction:
+    async with database.lender.taken_back(loan), database.join(adapter(loan.connection, None)) as transaction:
         (plan, namespaces, answers), woke_runs = await _decide_and_save(engine, transaction, proposal)
     try:
         await database.lender.commit(loan)
     except CommitInDoubt as doubt:
         context.cache.forget(namespaces)
-        await database.lender.give_up(loan)
         await find_lost_commit(context, plan, doubt)
         woke_runs = True
     else:

@@ -35,9 +35,8 @@ class BackfillOperations(OperationGroup):
         low, high = await self.engine.cursors.unseal(self._reader, list_name, cursor) or map(first_id_at, times)
         events, low = await self._matches(subscription.spec, low, high)
         created = 0 if dry_run or not events else await self.engine.committer.commit(BackfillRuns(subscription, events))
-        return Backfill(
-            len(events), created, await self.engine.cursors.seal(self._reader, list_name, (low, high) if low else None)
-        )
+        next_cursor = await self.engine.cursors.seal(self._reader, list_name, (low, high) if low else None)
+        return Backfill(len(events), created, next_cursor)
 
     async def _matches(self, spec: Subscription, low: str, high: str) -> tuple[list[StoredEvent], str | None]:
         """Returns one page of matching events, and the id at which the next starts. A redacted event never matches."""

@@ -4,12 +4,13 @@ This module validates the handler's calls and decides how each is identified in 
 """
 
 import asyncio
+import inspect
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
 from datetime import timedelta
 from functools import cached_property
-from typing import Any, ParamSpec, TypedDict, TypeVar, Unpack, overload
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypedDict, TypeVar, Unpack, overload
 
 from statelayer.errors import InvalidPattern, InvalidRequest
 from statelayer.model.condition_syntax import parse_condition
@@ -22,12 +23,15 @@ from statelayer.model.paths import parse_path, quoted
 from statelayer.model.patterns import Pattern, parse_pattern
 from statelayer.model.values import encode_value
 from statelayer.model.writes import Guards, Request, check_change, check_options, check_request
-from statelayer.runtime import agent_calls, fact_waits, functions, reads, steps, typed_results, waits
+from statelayer.runtime import agent_calls, fact_waits, functions, reads, steps, transactions, typed_results, waits
 from statelayer.runtime.failures import RunFailure
 from statelayer.runtime.journal import Journal
 from statelayer.runtime.tasks import Moment
 from statelayer.runtime.turns import Call
 from statelayer.state import State
+
+if TYPE_CHECKING:
+    from sqlalchemy.ext.asyncio import AsyncConnection
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -178,10 +182,31 @@ class RunContext:
         if self._step:
             result = await functions.call(function, *args, **kwargs)
             return typed_results.unrecorded_result(function, result, self._settings)
-        call = self._locate("step", parse_name(name, "A step's name"))
-        repeat = self._count_call("effect", name)
-        effect_key = f"{self.effect_key}:{name}" + (f"#{repeat + 1}" if repeat else "")
-        return await steps.step(call, effect_key, function, lambda: functions.call(function, *args, **kwargs))
+        return await steps.step(*self._locate_step(name), function, lambda: functions.call(function, *args, **kwargs))
+
+    async def transaction(
+        self,
+        name: str,
+        function: Callable[Concatenate["AsyncConnection", P], Awaitable[T]],
+        /,
+        *args: P.args,
+        **kwargs: P.kwargs,
+    ) -> T:
+        """Is a step that changes your own tables exactly once. Its async function gets a connection as first argument.
+
+        The function's SQL, its result and the run's held writes commit together, and only under the run's lease. If it
+        raises, its SQL is rolled back. After a deadlock, an outage or a crash it is called again, so it should have no
+        effect outside that connection.
+        """
+        self._require_outside_step("transaction")
+
+        def invoke(connection: "AsyncConnection") -> Awaitable[T]:
+            if not inspect.isawaitable(result := function(connection, *args, **kwargs)):
+                raise InvalidRequest("The function of run.transaction must be async, since its connection is.")
+            return result
+
+        result: T = await transactions.transaction(*self._locate_step(name), function, invoke)
+        return result
 
     async def patched(self, name: str) -> bool:
         """Says whether to take the new side of a change to this handler, so that code can change under parked runs.
@@ -236,6 +261,12 @@ class RunContext:
         return await agent_calls.call_agent(call, agent_id, input_json, self._called_runs)
 
     # Finding calls in the record
+
+    def _locate_step(self, name: str) -> tuple[Call, str]:
+        """Also returns the step's effect key."""
+        call = self._locate("step", parse_name(name, "A step's name"))
+        repeat = self._count_call("effect", name)
+        return call, f"{self.effect_key}:{name}" + (f"#{repeat + 1}" if repeat else "")
 
     def _locate_wait(self, kind: str, name: str) -> Call:
         self._require_outside_step(kind)

@@ -7,6 +7,7 @@ on the failure, so the entry is confirmed and goes with the next commit.
 
 from typing import NamedTuple
 
+from statelayer.model.decisions.appends import size_of
 from statelayer.model.runs import StepRecord
 from statelayer.model.writes import Request, check_request_size
 from statelayer.runtime.tasks import Moment
@@ -69,3 +70,8 @@ class HeldWork:
     def take_entries(self) -> list[HeldEntry]:
         entries, self.entries = self.entries, []
         return entries
+
+    def put_back(self, entries: list[HeldEntry], writes: list[HeldWrite]) -> None:
+        """Holds again what was taken for a commit that failed, ahead of whatever has been added since."""
+        self.entries, self._writes = entries + self.entries, writes + self._writes
+        self._size = size_of([write.request for write in self._writes]) if self._writes else (0, 0)

@@ -7,7 +7,7 @@ lost.
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from functools import cached_property
 from typing import NoReturn, TypeVar
 
@@ -15,12 +15,13 @@ from statelayer.backoff import pause_after
 from statelayer.engine.engine import Engine
 from statelayer.engine.signals import Signal
 from statelayer.errors import LeaseLost, OutcomeUnknown, StateLayerError, Unavailable
+from statelayer.model.decisions.appends import size_of
 from statelayer.model.decisions.progress import Finish, KeepRunning, Next, Park, Progress, Work
 from statelayer.model.read_lists import ReadList
 from statelayer.model.runs import Lease, RunRecord, StepRecord
 from statelayer.model.times import SECOND
 from statelayer.model.values import dumps
-from statelayer.model.writes import Request
+from statelayer.model.writes import Request, check_request_size
 from statelayer.runtime.failures import RecordMismatch, RunFailure, Stopped, failure_of, failure_of_refusal
 from statelayer.runtime.held_work import HeldEntry, HeldWork, HeldWrite
 from statelayer.runtime.record import Record, ReplayPoint
@@ -49,7 +50,7 @@ class Journal:
         self.is_over = False
         self._failure: RunFailure | None = None
         self._replayed_at = time.monotonic()
-        self._commit_lock = asyncio.Lock()
+        self.commit_lock = asyncio.Lock()
 
     # Replaying
 
@@ -114,14 +115,19 @@ class Journal:
     def new_entry(
         self, point: ReplayPoint, status: str, value_json: str | None, turn: int | None, is_outcome: bool = False
     ) -> StepRecord:
-        """Returns a call's entry or, with `is_outcome`, the entry that says how the call ended. It is not held yet."""
+        """Adds an entry to the record. It is not held yet."""
+        self.record.add(entry := self.entry_for(point, status, value_json, turn, is_outcome))
+        return entry
+
+    def entry_for(
+        self, point: ReplayPoint, status: str, value_json: str | None, turn: int | None, is_outcome: bool = False
+    ) -> StepRecord:
+        """Returns a call's entry or, with `is_outcome`, the entry that says how the call ended."""
         run, branch = self.run, None if is_outcome else point.branch
-        entry = StepRecord(
+        return StepRecord(
             run.namespace, run.id, run.node, point.position + is_outcome, point.kind, point.name, branch, status,
             run.attempt, value_json, None, self.engine.clock.now(), turn,
         )  # fmt: skip
-        self.record.add(entry)
-        return entry
 
     def hold_entry(
         self, point: ReplayPoint, status: str, value_json: str | None, turn: int | None = None
@@ -158,6 +164,26 @@ class Journal:
         with self.scheduler.busy():
             return await asyncio.shield(task)
 
+    async def commit_through(
+        self, send: Callable[[Progress], Awaitable[RunRecord]], entry: StepRecord, writes: Sequence[Request]
+    ) -> None:
+        """Has `send` commit what is held together with one more entry and its writes. The caller holds `commit_lock`.
+
+        If that fails, everything is as it was: no other commit ever stores the entry or its writes.
+        """
+        self.check_not_over()
+        reads = await self._reads_to_commit()
+        held_entries, held_writes = self.held.take_entries(), self.held.take_writes()
+        try:
+            work = self._work_of([*held_entries, HeldEntry(entry)], [*held_writes, *map(HeldWrite, writes)], reads)
+            check_request_size(self.engine.settings, *size_of(work.requests))
+            self.run = await send(self._progress(KeepRunning(), work))
+        except BaseException:
+            self.held.put_back(held_entries, held_writes)
+            raise
+        self.record.add(entry)
+        self.reads.mark_committed(reads)
+
     async def suspend(self, next: Next) -> NoReturn:
         """Gives up the worker, and unwinds the handler by raising `Stopped`. A `Park` waits for the other tasks."""
         if isinstance(next, Park):
@@ -177,7 +203,7 @@ class Journal:
 
     async def wait_for_last_commit(self) -> None:
         """Returns once a commit that is under way has been answered. The handler may have been unwound before that."""
-        async with self._commit_lock:
+        async with self.commit_lock:
             pass
 
     async def with_retries(self, call: Callable[[], Awaitable[T]], retry_on: type[StateLayerError] = Unavailable) -> T:
@@ -212,12 +238,10 @@ class Journal:
         await (self.stop(failure_of(self._failure)) if self._failure else self._commit(wait, raise_refusal=False))
 
     async def _commit(self, next: Next, raise_refusal: bool) -> None:
-        async with self._commit_lock:
+        async with self.commit_lock:
             self.check_not_over()
             self.is_over = is_last = not isinstance(next, KeepRunning)
-            database, wants_page = self.engine.database, self.reads.could_use_a_page
-            may_page = wants_page and not await self.with_retries(lambda: meta.may_have_old_readers(database))
-            reads = self.reads.to_commit(with_page=may_page)
+            reads = await self._reads_to_commit()
             work = self._take_work(next, reads)
             try:
                 await self._send(next, work)
@@ -232,13 +256,21 @@ class Journal:
             if is_last:
                 self.scheduler.close()
 
+    async def _reads_to_commit(self) -> ReadsToCommit:
+        database, wants_page = self.engine.database, self.reads.could_use_a_page
+        may_page = wants_page and not await self.with_retries(lambda: meta.may_have_old_readers(database))
+        return self.reads.to_commit(with_page=may_page)
+
+    def _progress(self, next: Next, work: Work) -> Progress:
+        return Progress(self.lease.event, self.run.id, self.lease.token, next, work, None, current_traceparent())
+
     async def _send(self, next: Next, work: Work) -> None:
         """Sends one commit, and raises `Stopped` if the lease has been lost.
 
         A commit whose outcome is unknown is sent again only if it gives up the lease. Such a commit cannot apply twice,
         because the repeat finds the lease gone. One that keeps the lease could duplicate its writes.
         """
-        progress = Progress(self.lease.event, self.run.id, self.lease.token, next, work, None, current_traceparent())
+        progress = self._progress(next, work)
         retry_on = Unavailable if isinstance(next, KeepRunning) else OutcomeUnknown
         try:
             self.run = await self.with_retries(lambda: self.engine.committer.commit(progress), retry_on)
@@ -251,16 +283,18 @@ class Journal:
         if not isinstance(next, KeepRunning):
             self.held.confirm_seen_by(None)
         writes = self.held.take_writes()
-        keys = [] if isinstance(next, Finish) else [write.key for write in writes if write.key]
-        # The keys of committed writes are stored on an entry, so add one if the commit has none.
-        if keys and not self.held.entries:
-            self.hold_entry(self.record.new_point("writes", "held writes"), "done", None)
-        held = self.held.take_entries()
-        steps = [it.entry for it in held]
-        if keys:
-            steps[-1] = steps[-1]._replace(writes=dumps(keys))
         if isinstance(next, Finish):
-            # A finished run is never replayed, and its events list what it read, so it needs neither reads nor timers.
-            steps = [step for step in steps if step.kind not in ("read", "facts", "timer")]
-        closed_calls = [it.closed_call for it in held if it.closed_call]
+            # A finished run is never replayed, and its events list what it read, so it needs no reads, timers or keys.
+            entries = [it for it in self.held.take_entries() if it.entry.kind not in ("read", "facts", "timer")]
+            return self._work_of(entries, [HeldWrite(it.request) for it in writes], reads)
+        # The keys of committed writes are stored on an entry, so add one if the commit has none.
+        if not self.held.entries and any(write.key for write in writes):
+            self.hold_entry(self.record.new_point("writes", "held writes"), "done", None)
+        return self._work_of(self.held.take_entries(), writes, reads)
+
+    def _work_of(self, entries: Sequence[HeldEntry], writes: Sequence[HeldWrite], reads: ReadsToCommit) -> Work:
+        steps = [it.entry for it in entries]
+        if keys := [write.key for write in writes if write.key]:
+            steps[-1] = steps[-1]._replace(writes=dumps(keys))
+        closed_calls = [it.closed_call for it in entries if it.closed_call]
         return Work([it.request for it in writes], steps, reads.whole, reads.new_pages, closed_calls, self.time_used)

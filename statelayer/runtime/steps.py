@@ -39,26 +39,37 @@ def current_step(journal: Journal) -> RunningStep | None:
 
 async def step(call: Call, effect_key: str, function: Callable[..., Any], invoke: Callable[[], Awaitable[Any]]) -> Any:
     """Executes or replays a step. `invoke` calls `function`, whose return annotation gives the type of the result."""
-    journal = call.journal
 
     async def execute() -> Ending:
-        token = _current_step.set(running := RunningStep(journal, effect_key))
         try:
-            with journal.scheduler.busy(), tracing.span(f"step {call.point.name}"):
-                result_json = encode_result(function, await invoke(), journal.engine.settings)
-                result = decode_result(function, result_json)
+            return await call_function(call, effect_key, function, invoke)
         except (Unavailable, OutcomeUnknown):
             raise  # An outage of the database is not the step's result, and must not be replayed as one.
         except Exception as error:
-            return Ending("failed", dumps(serialize_exception(error)), error=error)
-        finally:
-            _current_step.reset(token)
-        return Ending("done", result_json, result, writes=running.writes)
+            return failed(error)
 
-    return await perform(call, execute, partial(_replay, function))
+    return await perform(call, execute, partial(replay, function))
 
 
-async def _replay(function: Callable[..., Any], entry: StepRecord) -> Any:
+async def call_function(
+    call: Call, effect_key: str, function: Callable[..., Any], invoke: Callable[[], Awaitable[Any]]
+) -> Ending:
+    """Returns the ending of a step whose function has returned, and otherwise raises the function's error."""
+    journal = call.journal
+    token = _current_step.set(running := RunningStep(journal, effect_key))
+    try:
+        with journal.scheduler.busy(), tracing.span(f"step {call.point.name}"):
+            result_json = encode_result(function, await invoke(), journal.engine.settings)
+            return Ending("done", result_json, decode_result(function, result_json), writes=running.writes)
+    finally:
+        _current_step.reset(token)
+
+
+def failed(error: Exception) -> Ending:
+    return Ending("failed", dumps(serialize_exception(error)), error=error)
+
+
+async def replay(function: Callable[..., Any], entry: StepRecord) -> Any:
     if entry.status == "failed":
         raise deserialize_exception(recorded_value(entry))
     if entry.status != "done" or entry.value is None:

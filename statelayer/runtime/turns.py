@@ -30,6 +30,8 @@ class Ending(NamedTuple):
     """False if the entry may wait for the next commit, because making the call again would do no harm."""
     at: int | None = None
     """When a wait ended. That may have been while the run was parked."""
+    is_recorded: bool = False
+    """True if the call has committed its own entry and has had its turn."""
 
 
 class Call(NamedTuple):
@@ -87,6 +89,8 @@ async def _execute_in_turn(call: Call, execute: Callable[[], Awaitable[Ending]])
     await scheduler.until_replayed()
     await call.journal.before_new_work()
     ending = await execute()
+    if ending.is_recorded:
+        return ending
     if ending.at is not None:
         await scheduler.until_earliest(ending.at)
     with scheduler.turn() as ticket:
@@ -98,7 +102,7 @@ async def _execute_in_turn(call: Call, execute: Callable[[], Awaitable[Ending]])
 async def _record(call: Call, ending: Ending, turn: int | None) -> Ending:
     """Commits the ending before the caller learns of it, so that a crash or a late fact cannot change it afterwards."""
     journal, point, task = call[:3]
-    if ending.error is not None and task is None:
+    if ending.is_recorded or (ending.error is not None and task is None):
         return ending
     for request in ending.writes:
         journal.hold_write(request)

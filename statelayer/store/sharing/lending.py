@@ -22,7 +22,8 @@ class Loan(NamedTuple):
 class Lender(ABC):
     """Only `commit` can commit what it lends, so a function cannot commit its SQL without the run's progress."""
 
-    def __init__(self, url: URL | str, size: int, **options: Any) -> None:
+    def __init__(self, url: URL | str, size: int, timeout: float, **options: Any) -> None:
+        self._timeout = timeout
         # An error's message is stored with the run, so it must not quote the statement's parameters.
         self._engine = create_async_engine(url, pool_size=size, max_overflow=0, hide_parameters=True, **options)
         self._places = asyncio.Semaphore(size)
@@ -40,7 +41,8 @@ class Lender(ABC):
             async with self._places, self._writers_lock(), self._engine.connect() as connection:
                 transaction = await connection.begin()
                 try:
-                    await self._begin(connection, seconds)
+                    async with self._in_time():
+                        await self._begin(connection, seconds)
                     yield Loan(connection, transaction)
                 except BaseException as error:
                     await self._abandon(connection, error)
@@ -50,32 +52,43 @@ class Lender(ABC):
                 raise Unavailable(f"The database rolled back a transaction ({type(error.orig).__name__}).") from None
             raise
 
-    async def take_back(self, loan: Loan) -> None:
-        """Gets the transaction ready for statelayer's own statements, once the function has returned."""
+    @asynccontextmanager
+    async def taken_back(self, loan: Loan) -> AsyncIterator[None]:
+        """Surrounds statelayer's own statements, once the function has returned."""
         if not loan.transaction.is_active:
             raise InvalidState(
                 "The function of run.transaction ended its transaction. To undo its work, raise an exception; "
                 "to undo a part of it, use connection.begin_nested()."
             )
+        async with self._in_time():
+            await self._prepare_commit(loan.connection)
+            yield
 
     async def commit(self, loan: Loan) -> None:
         """Raises `CommitInDoubt` if it cannot tell whether it committed."""
         self._committing.add(connection := loan.connection.sync_connection)
         try:
-            await loan.transaction.commit()
-        except (DBAPIError, OSError) as error:
+            async with self._in_time():
+                await loan.transaction.commit()
+        except (DBAPIError, OSError, Unavailable) as error:
             if not isinstance(error, DBAPIError) or self._is_in_doubt(error):
+                await loan.connection.invalidate()
                 raise CommitInDoubt("The database was lost while a transaction was committing.") from None
             raise
         finally:
             self._committing.discard(connection)
 
-    async def give_up(self, loan: Loan) -> None:
-        """Lets go of the connection and its locks at once."""
-        await loan.connection.invalidate()
-
     async def close(self) -> None:
         await self._engine.dispose()
+
+    @asynccontextmanager
+    async def _in_time(self) -> AsyncIterator[None]:
+        """Gives up on a database that has gone silent. The limit leaves room for a wait for a lock to end first."""
+        try:
+            async with asyncio.timeout(self._timeout * 1.5):
+                yield
+        except OSError as error:
+            raise Unavailable("The database stopped answering during a transaction.") from error
 
     def _refuse_early_commit(self, connection: Connection) -> None:
         if connection not in self._committing:
@@ -91,6 +104,9 @@ class Lender(ABC):
 
     @abstractmethod
     async def _begin(self, connection: AsyncConnection, seconds: float) -> None: ...
+
+    async def _prepare_commit(self, connection: AsyncConnection) -> None:
+        return
 
     @abstractmethod
     def _is_transient(self, error: DBAPIError) -> bool: ...

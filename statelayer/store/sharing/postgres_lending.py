@@ -1,5 +1,6 @@
 """Lends transactions on PostgreSQL. Their connections have the server's own settings, as the user's SQL expects."""
 
+import math
 from dataclasses import replace
 from functools import partial
 
@@ -10,7 +11,7 @@ from statelayer.settings import Settings
 from statelayer.store.postgres.connections import durable_commits
 from statelayer.store.postgres.search_path import schemas_in
 from statelayer.store.postgres.servers import open_connection
-from statelayer.store.sharing.lending import Lender, Loan
+from statelayer.store.sharing.lending import Lender
 from statelayer.store.sharing.postgres import sqlstate_of
 from statelayer.store.urls import PostgresUrl
 
@@ -30,6 +31,7 @@ class PostgresLender(Lender):
         super().__init__(
             "postgresql+asyncpg://",
             settings.transaction_pool_size,
+            timeout,
             connect_args={"async_creator_fn": connect, "prepared_statement_cache_size": 0 if url.pooled else 200},
             isolation_level="READ COMMITTED",
         )
@@ -38,19 +40,17 @@ class PostgresLender(Lender):
 
     async def _begin(self, connection: AsyncConnection, seconds: float) -> None:
         """No statement here takes a snapshot, so the function may still begin with `SET TRANSACTION`."""
-        # A worker that hangs loses its locks on the user's rows once its run's time is up.
-        idle_ms = min(seconds * 1000 + self._timeout_ms, _LONGEST_TIMEOUT_MS)
-        # The value is rounded up to a power of two, so that there are few statements to prepare.
-        idle_ms = min(2 ** int(idle_ms).bit_length(), _LONGEST_TIMEOUT_MS)
+        # A worker that hangs loses its locks on the user's rows once its run's time is up. Rounding that up to whole
+        # timeouts keeps down the number of statements to prepare.
+        idle_ms = int(min(math.ceil(seconds / self._timeout) * self._timeout_ms + 1, _LONGEST_TIMEOUT_MS))
         await connection.exec_driver_sql(f"SET LOCAL idle_in_transaction_session_timeout = {idle_ms}")
         if self._url.search_path:
             self._search_path = self._search_path or await _with_roles_own(connection, self._url.search_path)
             await connection.exec_driver_sql(f"SET LOCAL search_path = {self._search_path}")
 
-    async def take_back(self, loan: Loan) -> None:
+    async def _prepare_commit(self, connection: AsyncConnection) -> None:
         """From here on it locks heads, so it gets the limits and the durability of any other commit."""
-        await super().take_back(loan)
-        await loan.connection.exec_driver_sql(
+        await connection.exec_driver_sql(
             f"SELECT set_config('idle_in_transaction_session_timeout', '{self._timeout_ms * 0.5:.0f}', true), "
             f"set_config('lock_timeout', '{self._timeout_ms:.0f}', true), ({durable_commits(local=True)})"
         )

@@ -19,9 +19,9 @@ from statelayer.store.urls import SqliteUrl
 
 class SqliteLender(Lender):
     def __init__(self, url: SqliteUrl, settings: Settings) -> None:
-        self._url, self._timeout = url, settings.database_timeout_seconds
+        self._url, timeout = url, settings.database_timeout_seconds
         address = URL.create("sqlite+aiosqlite", database=str(url.path))
-        super().__init__(address, 1, connect_args={"timeout": self._timeout})
+        super().__init__(address, 1, timeout, connect_args={"timeout": timeout})
         event.listen(self._engine.sync_engine, "connect", _set_up)
         self._lock = filelock.AsyncFileLock(url.lock_file, run_in_executor=False)
 
