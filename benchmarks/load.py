@@ -5,6 +5,7 @@ import itertools
 import statistics
 import time
 from collections.abc import Awaitable, Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 Figures = dict[str, float]
@@ -48,6 +49,25 @@ async def drive(
     if warm_up:
         await phase(warm_up)
     return await phase(seconds)
+
+
+def drive_in_threads(operation: Callable[[int], Any], callers: int) -> Figures:
+    """Does the same for an operation that blocks, with a thread for each caller."""
+    numbers = itertools.count()
+
+    def call_until(end: float) -> list[float]:
+        latencies: list[float] = []
+        while (began := time.perf_counter()) < end:
+            operation(next(numbers))
+            latencies.append(time.perf_counter() - began)
+        return latencies
+
+    with ThreadPoolExecutor(callers) as pool:
+        list(pool.map(call_until, [time.perf_counter() + WARM_UP] * callers))
+        began, cpu = time.perf_counter(), time.process_time()
+        latencies = [it for some in pool.map(call_until, [began + SECONDS] * callers) for it in some]
+        cpu_us = (time.process_time() - cpu) / len(latencies) * 1e6
+        return {**summary(latencies, time.perf_counter() - began), "cpu_us": cpu_us}
 
 
 def summary(latencies: Sequence[float], seconds: float) -> Figures:

@@ -1,14 +1,12 @@
 """The `eventsourcing` library: one new aggregate for each write, with a connection for each thread."""
 
-import time
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 from urllib.parse import urlsplit
 
 from eventsourcing.application import Application
 from eventsourcing.domain import Aggregate, event
 
-from benchmarks.load import SECONDS, WARM_UP, Figures, summary, value
+from benchmarks.load import Figures, drive_in_threads, value
 
 
 class Delivery(Aggregate):
@@ -30,18 +28,6 @@ async def saves(url: str, threads: int) -> Figures:
     }
     env = {"PERSISTENCE_MODULE": "eventsourcing.postgres", **{f"POSTGRES_{k}": str(v) for k, v in settings.items()}}
     application: Any = Application(env=env)
-
-    def save_until(end: float) -> list[float]:
-        latencies: list[float] = []
-        while (began := time.perf_counter()) < end:
-            application.save(Delivery(value(len(latencies))))
-            latencies.append(time.perf_counter() - began)
-        return latencies
-
-    with ThreadPoolExecutor(threads) as pool:
-        list(pool.map(save_until, [time.perf_counter() + WARM_UP] * threads))
-        began = time.perf_counter()
-        latencies = [it for some in pool.map(save_until, [began + SECONDS] * threads) for it in some]
-        seconds = time.perf_counter() - began
+    figures = drive_in_threads(lambda number: application.save(Delivery(value(number))), threads)
     application.close()
-    return summary(latencies, seconds)
+    return figures

@@ -28,7 +28,7 @@ def translating(url: SqliteUrl) -> Iterator[None]:
     try:
         yield
     except filelock.Timeout as error:
-        raise Unavailable(f"Another process has held {url.path} for too long. Try again.") from error
+        raise Unavailable(f"Another writer has held {url.path} for too long. Try again.") from error
     except OSError as error:
         raise Unavailable(f"SQLite cannot use {url.path}: {error.strerror}.") from error
     except sqlite3.DatabaseError as error:
@@ -40,6 +40,11 @@ def translating(url: SqliteUrl) -> Iterator[None]:
             raise ConfigurationError(f"{url.path} is not a SQLite database. Check the URL.") from error
         if code == sqlite3.SQLITE_CORRUPT:
             raise ConfigurationError(f"The SQLite file {url.path} is corrupt. Restore it from a backup.") from error
+        if code == sqlite3.SQLITE_BUSY:
+            raise Unavailable(
+                f"Another transaction has kept {url.path} locked for too long (STATELAYER_DATABASE_TIMEOUT_SECONDS). "
+                "It may be your own: one that has written keeps SQLite's one write lock until it commits."
+            ) from error
         if code in UNAVAILABLE:
             raise Unavailable(f"SQLite cannot use {url.path}: {error}.") from error
         raise

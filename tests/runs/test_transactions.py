@@ -1,6 +1,7 @@
 """`run.transaction` changes the user's tables exactly once."""
 
 import asyncio
+import signal
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -13,19 +14,8 @@ import statelayer
 from statelayer.testing import Scratch
 from statelayer_workers import Worker, check_runs
 from tests.rig.working import only_run, values, working
-
-
-@pytest.fixture
-def balance(sql):
-    """Creates the user's table, and returns a function that reads its one balance."""
-    sql("CREATE TABLE balances (id text PRIMARY KEY, cents integer NOT NULL CHECK (cents >= 0))")
-    sql("INSERT INTO balances VALUES ('S', 0)")
-    return lambda: sql("SELECT cents FROM balances WHERE id = 'S'")[0][0]
-
-
-async def credit(connection, cents):
-    update = text("UPDATE balances SET cents = cents + :cents WHERE id = 'S' RETURNING cents")
-    return (await connection.execute(update, {"cents": cents})).scalar_one()
+from tests.runs import crediting
+from tests.runs.crediting import credit
 
 
 async def test_its_sql_its_result_and_the_held_writes_commit_together_and_once(state, app, on_go, balance):
@@ -310,3 +300,15 @@ async def test_a_graphs_branch_finds_its_transaction_again(state, app, on_go, ba
         await state.write("/tasks/T/go", 1)
         await Scratch(state).run_until_idle()
     assert ((await only_run(state)).result, balance()) == ([900, 900], 900)
+
+
+async def test_a_kill_before_the_commit_and_another_after_it_credit_once(state, balance, processes):
+    processes.env["STATELAYER_LEASE_SECONDS"] = "1"
+    await state.apply(crediting.app.definitions)
+    await state.write("/tasks/T/go", 1)
+    for cents in (0, 900):
+        worker = processes.start("worker", "--app", "tests.runs.crediting:app")
+        assert (await asyncio.to_thread(worker.wait, 60), balance()) == (-signal.SIGKILL, cents), processes.log()
+    processes.start("worker", "--app", "tests.runs.crediting:app")
+    assert ((await state.wait_for("/tasks/T/settlement", timeout=60)).value, balance()) == (900, 900)
+    assert len(await state.history("/tasks/T/paying")) == 1
