@@ -20,9 +20,7 @@ TABLES = [
 # No worker runs, so each fact leaves a pending run, as the outbox keeps an unsent row.
 RULES = {
     "agents": {"relay": {"kind": "pull"}},
-    "subscriptions": {
-        "relay": {"pattern": "/tasks/*/request", "action": {"type": "execute_agent", "agentId": "relay"}}
-    },
+    "subscriptions": {"s": {"pattern": "/tasks/*/request", "action": {"type": "execute_agent", "agentId": "relay"}}},
 }
 _ORDERS = sqlalchemy.table("orders", sqlalchemy.column("id"), sqlalchemy.column("cents")).insert()
 _OUTBOX = sqlalchemy.table("outbox", sqlalchemy.column("path"), sqlalchemy.column("value")).insert()

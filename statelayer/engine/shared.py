@@ -26,9 +26,9 @@ T = TypeVar("T")
 async def write_in_joined(engine: Engine, transaction: JoinedTransaction, proposal: Proposal[T]) -> T:
     """Writes in a transaction that the user will commit, or may roll back. So the cache learns nothing from it."""
     decided, woke_runs = await _decide_and_save(engine, transaction, proposal)
-    if decided.plan.units and transaction.id is not None:
+    if decided.plan.units:
         news: tuple[News, ...] = ALL_NEWS if woke_runs or needs_workers(decided.plan) else ("facts",)
-        transaction.connection.soon_on_own_loop(partial(engine.open_transactions.follow, transaction.id, news))
+        engine.open_transactions.follow(transaction, news)
     result: T = decided.plan.outcomes[0].result
     return result
 

@@ -107,19 +107,20 @@ def optimistic_commit(plan: Plan) -> Statement:
             checks[_READ_HEAD].append((unit, namespace, revision))
     for unit, lookup in plan.assumed_absent:
         checks[_ABSENT_ROW[type(lookup)]].append((unit, *_KEY_OF[type(lookup)](lookup)))
-    return _statement(
-        dict([*checks.items(), *table_changes(plan.rows)]), [plan.rules.epoch], is_one_namespace=len(plan.units) == 1
-    )
+    parts = dict([*checks.items(), *table_changes(plan.rows)])
+    return _statement(parts, [plan.rules.epoch], needs_packing(parts), is_one_namespace=len(plan.units) == 1)
 
 
-def locked_commit(rows: Rows) -> Statement:
+def locked_commit(rows: Rows, always_packed: bool = False) -> Statement:
     """Returns the statement that writes rows whose namespaces the transaction has locked."""
-    return _statement(dict(table_changes(rows)), [], is_one_namespace=False)
+    parts: dict[Part, Collection[Any]] = dict(table_changes(rows))
+    return _statement(parts, [], always_packed or needs_packing(parts), is_one_namespace=False)
 
 
-def _statement(parts: Mapping[Part, Collection[Any]], first_arguments: list[Any], is_one_namespace: bool) -> Statement:
+def _statement(
+    parts: Mapping[Part, Collection[Any]], first_arguments: list[Any], is_packed: bool, is_one_namespace: bool
+) -> Statement:
     """Each part's rows travel as one packed parameter. Single rows travel as plain parameters, which starts sooner."""
-    is_packed = needs_packing(parts)
     # A fixed order keeps down the number of different statements, each of which must be prepared.
     ordered = tuple(sorted(parts, key=_ORDER.__getitem__))
     arguments = first_arguments

@@ -1,7 +1,7 @@
 """One small adapter for each kind of connection that a user may pass to `within`.
 
-A kind is recognised by the names of its class, so no driver has to be installed. Statements go through the user's own
-library, so its logging, its handling of lost connections and its classes of errors are what the user is used to.
+A kind is recognised by the names of its class, so no driver has to be installed. A failed statement raises the error
+that the user's library would raise for one of theirs, so that their retry loop knows it.
 """
 
 import asyncio
@@ -10,12 +10,15 @@ import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Callable, Coroutine, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, closing, nullcontext
 from contextvars import Context
 from functools import cache
 from importlib import import_module
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary, WeakValueDictionary
+
+from sqlalchemy import Connection
+from sqlalchemy.exc import DBAPIError
 
 from statelayer.errors import ConfigurationError, InvalidState
 from statelayer.store.query import Row
@@ -28,6 +31,9 @@ _thread_locks: WeakKeyDictionary[Any, threading.Lock] = WeakKeyDictionary()
 
 class UserConnection(ABC):
     """Its methods are async. Those of a blocking driver never suspend, and run in the thread that calls them."""
+
+    takes_format = True
+    """True if its placeholders are `%s`. Such a driver handles each in Python, so it is better given few."""
 
     def __init__(self, given: Any, own_loop: asyncio.AbstractEventLoop | None) -> None:
         """`own_loop` is the event loop of statelayer's own connections, if that is in another thread."""
@@ -67,6 +73,8 @@ class UserConnection(ABC):
 
 
 class _Asyncpg(UserConnection):
+    takes_format = False
+
     async def fetch(self, sql: str, arguments: Sequence[Any] = ()) -> Sequence[Row]:
         rows: Sequence[Row] = await self._given.fetch(sql, *arguments)
         return rows
@@ -102,23 +110,45 @@ class _AsyncPsycopg(_Psycopg):
 
 
 class _SqlAlchemy(UserConnection):
-    """Takes a connection or a session. A session's connection is that of its present transaction."""
+    """Takes a connection or a session. A session's connection is that of its present transaction.
+
+    Statements go to the DB-API cursor underneath, which takes half the time of SQLAlchemy's own `execute`.
+    """
 
     async def open(self) -> str:
-        self._connection = self._given if hasattr(self._given, "dialect") else self._given.connection()
-        return str(self._connection.dialect.name)
+        return self._open(self._given if hasattr(self._given, "dialect") else self._given.connection())
 
     async def fetch(self, sql: str, arguments: Sequence[Any] = ()) -> Sequence[Row]:
-        result = self._connection.exec_driver_sql(*self._statement(sql, arguments))
-        return result.all() if result.returns_rows else ()
-
-    def _statement(self, sql: str, arguments: Sequence[Any]) -> tuple[str, tuple[Any, ...]]:
-        takes_format = self._connection.dialect.paramstyle in ("format", "pyformat")
-        return _in_format_style(sql, arguments) if takes_format else (sql, tuple(arguments))
+        return self._fetch(sql, arguments)
 
     @property
     def sqlite(self) -> Any:
         return self._connection.connection.driver_connection
+
+    def _open(self, connection: Connection) -> str:
+        self._connection, self.takes_format = connection, connection.dialect.paramstyle in ("format", "pyformat")
+        return connection.dialect.name
+
+    def _fetch(self, sql: str, arguments: Sequence[Any]) -> Sequence[Row]:
+        connection = self._connection
+        if not connection.in_transaction():
+            connection.begin()  # As any statement would. Otherwise the user's `commit` would do nothing.
+        underneath = connection.connection
+        try:
+            with closing(underneath.cursor()) as cursor:
+                cursor.execute(*_in_format_style(sql, arguments) if self.takes_format else (sql, tuple(arguments)))
+                return cursor.fetchall() if cursor.description else ()
+        except BaseException as error:
+            # This is what SQLAlchemy does about an error: it wraps it, and discards a connection that is in doubt.
+            dialect, base = connection.dialect, connection.dialect.loaded_dbapi.Error
+            is_lost = isinstance(error, base) and dialect.is_disconnect(error, underneath, None)
+            if is_lost or not isinstance(error, Exception):
+                connection.invalidate(error)
+            if not isinstance(error, base):
+                raise
+            raise DBAPIError.instance(
+                None, None, error, base, connection_invalidated=is_lost, dialect=dialect
+            ) from error
 
 
 class _AsyncSqlAlchemy(_SqlAlchemy):
@@ -127,16 +157,14 @@ class _AsyncSqlAlchemy(_SqlAlchemy):
         super().__init__(given() if callable(given) else given, own_loop)
 
     async def open(self) -> str:
-        self._connection = self._given if hasattr(self._given, "dialect") else await self._given.connection()
-        return str(self._connection.dialect.name)
+        self._async = self._given if hasattr(self._given, "dialect") else await self._given.connection()
+        if self._async.sync_connection is None:
+            raise InvalidState("The connection has not been started. Use it in `async with`, or await it first.")
+        return self._open(self._async.sync_connection)
 
     async def fetch(self, sql: str, arguments: Sequence[Any] = ()) -> Sequence[Row]:
-        result = await self._connection.exec_driver_sql(*self._statement(sql, arguments))
-        return result.all() if result.returns_rows else ()
-
-    @property
-    def sqlite(self) -> Any:
-        return self._connection.sync_connection.connection.driver_connection
+        rows: Sequence[Row] = await self._async.run_sync(lambda _: self._fetch(sql, arguments))
+        return rows
 
 
 class _Django(UserConnection):

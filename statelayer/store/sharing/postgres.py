@@ -101,7 +101,7 @@ class JoinedPostgres(JoinedTransaction):
         if self._entered is None or self.is_distributed or rows.appended(WakeUp):
             # Waking a run may have to wait for its row, so the lock timeout must stay in force.
             return await self._session.save(rows)
-        sql, arguments = locked_commit(rows)
+        sql, arguments = locked_commit(rows, always_packed=self.connection.takes_format)
         await self._session.fetch_sql(_then_restoring(sql, len(arguments) + 1), [*arguments, self._entered.settings])
         self._entered = None
         return False
