@@ -22,6 +22,7 @@ from tests.rig.postgres import in_own_loop
 FOLDER = Path(__file__).with_name("surface")
 MODULES = ["statelayer", "statelayer.testing", "statelayer_api", "statelayer_workers"]
 MODULES += ["statelayer.integrations.langgraph", "statelayer.integrations.sessions"]
+MODULES += ["statelayer.alembic", "statelayer.integrations.django", "statelayer.integrations.django.testing"]
 
 
 def python():
