@@ -2,7 +2,8 @@
 
 `engine.py` holds the parts together. A write goes through `committer.py`, which takes groups from `queue.py` and
 commits each in one of two ways: `optimistic.py` or `locked.py`. Both call the same pure function,
-`model/decisions/decide.py`.
+`model/decisions/decide.py`. `shared.py` makes the locked commit in a transaction that also holds the user's SQL.
+
 The terms that every file here uses:
 
 - A *namespace* is the first two segments of a path. Its events are numbered by `seq`, and each path's by `version`.

@@ -182,16 +182,16 @@ class Caller:
     """It has the methods of what `within` returns. A blocking driver's calls are all made in one thread of its own."""
 
     def __init__(self, state, driver, run):
-        self.state, self.driver, self._run = state, driver, run
+        self.state, self.driver, self.run = state, driver, run
 
     def __getattr__(self, method):
         def call(*args, **kwargs):
-            return self._run(lambda: getattr(self.state.within(self.driver.connection), method)(*args, **kwargs))
+            return self.run(lambda: getattr(self.state.within(self.driver.connection), method)(*args, **kwargs))
 
         return call
 
     def execute(self, sql):
-        return self._run(partial(self.driver.execute, sql))
+        return self.run(partial(self.driver.execute, sql))
 
     @asynccontextmanager
     async def transaction(self, isolation=None):
@@ -204,7 +204,7 @@ class Caller:
         return self._entered(self.driver.begin_nested)
 
     def _entered(self, begin):
-        return _in_thread(self._run, begin) if isinstance(self.state, statelayer.BlockingState) else begin()
+        return _in_thread(self.run, begin) if isinstance(self.state, statelayer.BlockingState) else begin()
 
 
 @asynccontextmanager

@@ -7,7 +7,7 @@ import shutil
 import sqlite3
 import uuid
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 
 import asyncpg
 import psycopg
@@ -237,3 +237,21 @@ async def test_one_scoped_session_serves_many_tasks(postgres_url):
     async with statelayer.connect(postgres_url) as state:
         await asyncio.gather(*map(order, range(8)))
         assert sorted((await state.read("/tasks/T/orders")).value) == list("0246")
+
+
+@on_postgres
+@pytest.mark.plain_postgres
+async def test_a_lost_connection_is_the_drivers_own_error(driver, caller, state, sql):
+    async def write_after_the_loss():
+        [(pid,)] = await caller.execute("SELECT pg_backend_pid()")
+        sql(f"SELECT pg_terminate_backend({pid}, 10000)")
+        with pytest.raises((caller.driver.error, asyncpg.InterfaceError)) as raised:
+            await caller.write("/tasks/T/a", 1)
+        return raised.value
+
+    error = None
+    with suppress(caller.driver.error, asyncpg.InterfaceError, sqlalchemy.exc.PendingRollbackError):
+        async with caller.transaction():
+            error = await write_after_the_loss()
+    assert error.connection_invalidated if "sqlalchemy" in driver else error
+    assert await state.read("/tasks/T/a") is None

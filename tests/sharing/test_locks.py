@@ -226,3 +226,14 @@ async def test_behind_a_pooler_callers_share_sessions_and_leave_nothing_on_them(
         await asyncio.gather(*map(order, "ABC"))
     assert sorted((await state.read("/tasks/T/orders")).value) == orders()
     assert len(orders()) == 21
+
+
+@pytest.mark.plain_postgres
+@one_driver
+async def test_a_snapshot_from_before_the_log_existed_is_told_to_begin_again(caller, database_url, sql):
+    sql("CREATE SCHEMA log")
+    async with caller.transaction("REPEATABLE READ"):
+        await caller.execute("SELECT 1")
+        async with statelayer.connect(f"{database_url}?schema=log") as new:
+            with pytest.raises(statelayer.Unavailable, match="Begin it again"):
+                await new.within(caller.driver.connection).write("/tasks/T/a", 1)

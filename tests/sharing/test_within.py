@@ -8,7 +8,7 @@ import pytest
 
 import statelayer
 from statelayer import Write
-from tests.rig.callers import ASYNC, calling
+from tests.rig.callers import ASYNC, DRIVERS, calling
 from tests.rig.working import only_run, values, working
 
 ORDER = "INSERT INTO orders VALUES ('T')"
@@ -224,3 +224,11 @@ async def test_a_kill_before_the_commit_leaves_nothing(driver, database_url, sta
     assert await asyncio.to_thread(process.wait, 120) == -signal.SIGKILL, processes.log()
     event = await state.write("/tasks/T/request", "kept", expected_version=0)
     assert (event.seq, (await only_run(state)).event_id, orders()) == (1, event.id, [])
+
+
+@pytest.mark.parametrize("driver", [name for name in DRIVERS if "sqlalchemy" in name and "session" not in name])
+async def test_sqlalchemy_begins_by_itself_and_commits_a_lone_fact(caller, state):
+    event = await caller.write("/tasks/T/a", 1)
+    assert await state.read("/tasks/T/a") is None
+    await caller.run(caller.driver.connection.commit)
+    assert await state.read("/tasks/T/a") == event

@@ -92,8 +92,9 @@ class JoinedPostgres(JoinedTransaction):
             await self._enter()
             [(self.locked_epoch, self.id)] = await self.connection.fetch(_LOCK_EPOCH.format("state_locked_epoch()"))
             heads = list(await self._session.lock_heads(namespaces, shared))
-        if self._entered and self._entered.isolation != "read committed":
-            await self.connection.fetch(_REQUIRE_CURRENT_EPOCH)
+        has_snapshot = self._entered is not None and self._entered.isolation != "read committed"
+        if has_snapshot and not await self.connection.fetch(_REQUIRE_CURRENT_EPOCH):
+            raise Unavailable("statelayer's tables were created after this transaction began. Begin it again.")
         return heads
 
     async def save(self, rows: Rows) -> bool:

@@ -24,10 +24,9 @@ _LONGEST_TIMEOUT_MS = 2**31 - 1
 class PostgresLender(Lender):
     def __init__(self, url: PostgresUrl, settings: Settings) -> None:
         timeout, name = settings.database_timeout_seconds, url.options.get("application_name", "statelayer")
-        session = {} if url.pooled else {"application_name": name, "tcp_keepalives_idle": "30"}
-        connect = partial(
-            open_connection, replace(url, search_path=None), timeout, statement_cache_size=0, server_settings=session
-        )
+        session = {"application_name": name, "tcp_keepalives_idle": "30"}
+        options = {"statement_cache_size": 0} if url.pooled else {"server_settings": session}
+        connect = partial(open_connection, replace(url, search_path=None), timeout, **options)
         super().__init__(
             "postgresql+asyncpg://",
             settings.transaction_pool_size,
