@@ -53,6 +53,8 @@ def _report(result: Result) -> None:
         ("faults", result.faults),
         ("operations", result.outcomes),
         ("answers sent", Counter(code for answer in history.answers for code in answer.codes)),
+        ("transactions", Counter(it.outcome for it in history.transactions if it.code != "not_sent")),
+        ("replies to transactions", Counter(it.code for it in history.transactions if it.code != "not_sent")),
         ("runs", Counter(it.status for it in runs)),
         ("violations", Counter(violation.partition(":")[0] for violation in result.violations)),
     ]:
@@ -65,6 +67,13 @@ def _report(result: Result) -> None:
     click.echo(
         f"  {len(history.questions):,} questions; {poison} poison runs killed {history.poisoned_workers} workers; "
         f"{len(crashed)} healthy runs crashed"
+    )
+    rewards = {it.id for it in runs if it.subscription_id == "reward"}
+    credits = sum(it.run_id in rewards and "/deposits/" in it.path for it in result.stored.events)
+    click.echo(
+        f"  {credits:,} run transactions in {len(rewards):,} runs, of which "
+        f"{sum(it.id in rewards and it.attempt > 1 for it in runs):,} lost a lease; "
+        f"{len(history.samples):,} samples of the balances"
     )
     for violation in result.violations[:20]:
         click.echo(f"  {violation}")

@@ -18,7 +18,7 @@ ON_SQLITE = [*OF_PROCESSES, "fill_disk"]
 ON_ANY_POSTGRES = [*OF_PROCESSES, "skew_clock", "cut", "stall", "drop_replies", "terminate_connections"]
 ON_OWN_POSTGRES = [*ON_ANY_POSTGRES, "crash", "promote"]
 _TERMINATE = """SELECT pg_terminate_backend(pid) FROM pg_stat_activity
-    WHERE application_name = 'statelayer' AND datname = current_database()"""
+    WHERE application_name IN ('statelayer', 'bank') AND datname = current_database()"""
 
 
 class Injector:

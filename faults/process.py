@@ -1,12 +1,15 @@
-"""The `statelayer` command, with a clock that SIGUSR1 moves, and perhaps with one safeguard taken out."""
+"""The `statelayer` command, with the bank's route, a clock that SIGUSR1 moves, and perhaps one safeguard taken out."""
 
 import asyncio
 import itertools
 import os
 import signal
+import sys
 import time
 from typing import Any
 
+from faults import bank
+from statelayer import RunContext, State
 from statelayer.engine.engine import Engine
 from statelayer.model.decisions import appends, interventions, progress, triggers
 from statelayer.model.events import StoredEvent
@@ -26,6 +29,14 @@ def skew_on_a_signal() -> None:
         time.time = lambda: time.time_ns() / 10**9
 
     signal.signal(signal.SIGUSR1, skew)
+
+
+def serve_the_bank() -> None:
+    """The imports are made here so that a worker, which needs no web framework, restarts without them."""
+    from faults.bank_route import create_app_with_the_bank
+    from statelayer_api import serving
+
+    serving.create_app = create_app_with_the_bank
 
 
 def without_the_lease_check() -> None:
@@ -82,6 +93,24 @@ def without_keeping_suspects_apart() -> None:
     Slots.admits_losses = lambda *_: True
 
 
+def without_joining_the_users_transaction() -> None:
+    """`within` returns the ordinary state, whose writes commit by themselves."""
+    State.within = lambda state, _: state
+
+
+def without_one_commit_for_sql_and_progress() -> None:
+    """`run.transaction` is an ordinary step that commits its own SQL, and the run's progress follows a while later."""
+    engine = bank.engine_for(os.environ["STATELAYER_URL"])
+
+    async def commit_alone(function: Any, *args: Any) -> Any:
+        async with engine.begin() as connection:
+            result = await function(connection, *args)
+        await asyncio.sleep(0.5)
+        return result
+
+    RunContext.transaction = lambda run, name, *call: run.step(name, commit_alone, *call)
+
+
 REMOVALS = {
     "lease": without_the_lease_check,
     "version": without_the_version_check,
@@ -90,10 +119,14 @@ REMOVALS = {
     "key": without_the_keys_of_answers,
     "order": without_the_recorded_order,
     "isolation": without_keeping_suspects_apart,
+    "within": without_joining_the_users_transaction,
+    "transaction": without_one_commit_for_sql_and_progress,
 }
 
 if __name__ == "__main__":
     skew_on_a_signal()
+    if sys.argv[1] == "serve":
+        serve_the_bank()
     if removed := os.environ.get("FAULTS_WITHOUT"):
         REMOVALS[removed]()
     main()

@@ -4,7 +4,10 @@ import asyncio
 import os
 import random
 
+from sqlalchemy.ext.asyncio import AsyncConnection
+
 import statelayer
+from faults import bank
 
 POISON_STATUS = 86
 """The exit status of a process that a poison run has killed."""
@@ -39,6 +42,23 @@ async def escrow(run: statelayer.RunContext) -> None:
         run.write(f"{run.event.path}/{about}", {"winner": winner, "answer": answer})
 
 
+@app.workflow("reward")
+async def reward(run: statelayer.RunContext) -> None:
+    """Credits a deposit's account twice. The sleep between the two makes every run replay its first transaction."""
+    account = run.event.namespace.removeprefix("/accounts/")
+
+    async def pay_bonus(connection: AsyncConnection) -> int:
+        cents = random.randint(1, 10**6)
+        await bank.add(connection, account, cents)
+        run.write(f"{run.event.path}/bonus", cents)
+        return cents
+
+    bonus = await run.transaction("bonus", pay_bonus)
+    await run.sleep(0.1)
+    run.write(f"{run.event.path}/match", bonus)
+    await run.transaction("match", bank.add, account, bonus)
+
+
 @app.workflow("poison")
 async def poison(run: statelayer.RunContext) -> None:
     """Kills its worker, with a write held that must never appear."""
@@ -57,6 +77,7 @@ app.define("workflows", "audit", {"nodes": [_writing("/audits/{space}/{$event.se
 app.subscribe("accept", "/tasks/*/deliveries/*", workflow="accept")
 app.subscribe("settle", "/tasks/{task}/deliveries/{delivery}/acceptance", workflow="settle")
 app.subscribe("escrow", "/escrows/*/requests/*", workflow="escrow")
+app.subscribe("reward", "/accounts/*/deposits/*", workflow="reward")
 app.subscribe("poison", "/poison/*/request", workflow="poison")
 
 # The load defines this one, as a draft and published by turns.

@@ -12,6 +12,8 @@ from pathlib import Path
 
 from faults import injecting
 from faults.answering import People
+from faults.bank import open_accounts
+from faults.banking import auditor, teller
 from faults.checker import violations_in
 from faults.checker.history import History
 from faults.checker.stored import Stored, read_stored
@@ -23,7 +25,7 @@ from faults.replicas import Replicas
 from tests.rig.processes import COMMAND
 from tests.rig.proxy import Proxy
 
-CLIENTS, DRAIN_SECONDS = 24, 120
+CLIENTS, TELLERS_PER_API, DRAIN_SECONDS = 24, 2, 120
 # A fault waits for this many operations after the last began, so that it finds the system at work.
 _WORK_BETWEEN = 100
 _UNFINISHED = ("pending", "running", "waiting", "needsInput")
@@ -61,6 +63,7 @@ async def run(plan: Plan, folder: Path) -> Result:
             kinds = injecting.ON_OWN_POSTGRES if replicas else injecting.ON_ANY_POSTGRES
         url = proxy.url if proxy else f"sqlite:///{folder}/state.db"
         await asyncio.to_thread(subprocess.run, [COMMAND, "migrate", "--url", url], check=True, capture_output=True)
+        await open_accounts(url)
         fleet = Fleet(url, folder, plan.without)
         stack.callback(fleet.close)
         load = Load([api.port for api in fleet.apis], plan.seed)
@@ -71,7 +74,10 @@ async def run(plan: Plan, folder: Path) -> Result:
             lasting += [tasks.create_task(load.watcher(number)) for number in range(WATCHED)]
             people = People([api.port for api in fleet.apis], plan.seed, load.history, load.new_id)
             lasting.append(tasks.create_task(people.answer_questions()))
+            lasting.append(tasks.create_task(auditor(load.history, url)))
             clients = [tasks.create_task(load.client(number)) for number in range(CLIENTS)]
+            for number, api in enumerate(fleet.apis * TELLERS_PER_API):
+                clients.append(tasks.create_task(teller(load, api.port, f"{plan.seed}/teller {number}")))
             faults = await _inject(plan, plan.kinds or kinds, injector, load, fleet)
             load.is_stopping, stopped_at = True, time.monotonic()
             await asyncio.wait(clients, timeout=DRAIN_SECONDS)

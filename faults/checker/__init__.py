@@ -3,7 +3,7 @@
 Each violation starts with the name of the promise that it breaks.
 """
 
-from faults.checker import answers, crashes, order, runs, writes
+from faults.checker import answers, balances, crashes, order, runs, writes
 from faults.checker.history import History
 from faults.checker.stored import Stored
 
@@ -20,6 +20,10 @@ CHECKS = (
     answers.each_answer_acted_as_its_sender_was_told,
     answers.each_run_used_the_answers_that_were_taken,
     answers.each_race_had_one_winner,
+    balances.each_balance_is_the_sum_of_its_facts,
+    balances.each_sample_was_balanced,
+    balances.each_transaction_ended_as_its_sender_was_told,
+    balances.each_run_matched_the_bonus_that_it_committed,
     crashes.each_poison_run_crashed,
     crashes.no_healthy_run_crashed,
 )

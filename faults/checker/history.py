@@ -45,6 +45,39 @@ class Answer:
     codes: list[str] = field(default_factory=list)
 
 
+class Entry(NamedTuple):
+    """One change of a balance, and the path of its fact."""
+
+    path: str
+    cents: int
+    fate: str = "kept"
+    """It is `kept`, `undone` by rolling back to a savepoint, or `refused` for the version that it expects."""
+    is_fact_first: bool = False
+
+    @property
+    def account(self) -> str:
+        return self.path.split("/")[2]
+
+
+@dataclass(slots=True)
+class Transaction:
+    """A transaction of the user's own, which writes its facts through `within`. `code` is that of the reply."""
+
+    id: int
+    entries: list[Entry]
+    code: str = "no_reply"
+
+    @property
+    def outcome(self) -> Literal["committed", "rolled back", "in doubt"]:
+        if self.code == "ok":
+            return "committed"
+        return "in doubt" if self.code in ("no_reply", "outcome_unknown") else "rolled back"
+
+
+Sample = list[tuple[str, int, int]]
+"""Each account, its balance and the sum of its facts, as one statement saw them."""
+
+
 @dataclass
 class History:
     operations: list[Operation] = field(default_factory=list)
@@ -52,6 +85,8 @@ class History:
     """For each namespace, the seq and id of each event that its watcher was sent."""
     questions: set[Question] = field(default_factory=set)
     answers: list[Answer] = field(default_factory=list)
+    transactions: list[Transaction] = field(default_factory=list)
+    samples: list[Sample] = field(default_factory=list)
     injected_faults: int = 0
     poisoned_workers: int = 0
     """How many processes the poison runs killed."""

@@ -17,6 +17,7 @@ _PATTERNS = {
     "audit": re.compile(r"/registers/\w+/r0"),
     "escrow": re.compile(r"/escrows/\w+/requests/\w+"),
     "poison": re.compile(r"/poison/\w+/request"),
+    "reward": re.compile(r"/accounts/\w+/deposits/[\w-]+"),
 }
 
 
@@ -76,15 +77,22 @@ def _may_have_written(run: Run, cause: Event) -> list[list[str]]:
     if run.status == "completed":
         return [sorted(paths)]
     error = f"{cause.namespace}/workflows/{run.subscription_id}/errors/{cause.id}"
-    return [sorted([error, *paths[:count]]) for count in range(len(paths))] if has_crashed(run) else []
+    # The last path commits with the run's completion, except that a reward's commits with its second transaction.
+    most = len(paths) if run.subscription_id == "reward" else len(paths) - 1
+    return [sorted([error, *paths[:count]]) for count in range(most + 1)] if has_crashed(run) else []
 
 
 def _paths_in_order(run: Run, cause: Event) -> list[str]:
-    """Returns what the run writes if it completes. The last path commits with its completion."""
+    """Returns what the run writes if it completes."""
     parts = cause.path.split("/")
     if run.subscription_id == "settle":
         return [f"/ledger/{parts[2]}/{parts[4]}"]
     if run.subscription_id == "audit":
         return [f"/audits/{parts[2]}/{cause.seq}"]
-    names = {"accept": ["review", "acceptance"], "escrow": ["award", "acceptance", "release"], "poison": ["result"]}
+    names = {
+        "accept": ["review", "acceptance"],
+        "escrow": ["award", "acceptance", "release"],
+        "poison": ["result"],
+        "reward": ["bonus", "match"],
+    }
     return [f"{cause.path}/{name}" for name in names[run.subscription_id]]

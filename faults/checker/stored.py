@@ -1,5 +1,6 @@
 """The tables, read with plain SQL."""
 
+import asyncio
 import json
 import sqlite3
 from collections import defaultdict
@@ -8,12 +9,19 @@ from typing import Any, NamedTuple
 
 import asyncpg
 
+from faults.checker.history import Sample
+
 _EVENTS = """SELECT CAST(id AS text), namespace, seq, path, version, value, run, CAST(caused_by AS text), epoch
     FROM state_events ORDER BY namespace, seq"""
 _RUNS = " UNION ALL ".join(
     f"SELECT CAST(id AS text), CAST(event_id AS text), subscription_id, status, attempt, error FROM {table}"
     for table in ("state_runs", "state_outbox")
 )
+_BALANCES = "SELECT account, cents FROM balances"
+_SAMPLE = """SELECT account, cents, (
+        SELECT CAST(coalesce(sum(CAST(CAST(value AS text) AS bigint)), 0) AS bigint) FROM state_events
+        WHERE namespace = '/accounts/' || account AND (path LIKE '%/deposits/%' OR path LIKE '%/payments/%')
+    ) FROM balances"""
 
 
 class Event(NamedTuple):
@@ -40,11 +48,11 @@ class Run(NamedTuple):
 class Stored:
     """`by_operation` has the events of each client's write or definition, which carry its id.
 
-    `answers` has the events that record the answers which runs took.
+    `answers` has the events that record the answers which runs took. `balances` is the user's own table.
     """
 
-    def __init__(self, events: list[Event], runs: list[Run]) -> None:
-        self.events, self.runs = events, runs
+    def __init__(self, events: list[Event], runs: list[Run], balances: dict[str, int] | None = None) -> None:
+        self.events, self.runs, self.balances = events, runs, balances or {}
         self.answers = [event for event in events if _is_an_answer(event)]
         self.by_path: dict[str, list[Event]] = defaultdict(list)
         self.by_namespace: dict[str, list[Event]] = defaultdict(list)
@@ -59,7 +67,7 @@ class Stored:
 def operation_of(event: Event) -> int | None:
     if event.path.startswith("/$system/"):
         return int(event.value["description"]) if "description" in event.value else None
-    return None if event.run_id or _is_an_answer(event) else event.value
+    return None if event.run_id or _is_an_answer(event) or event.path.startswith("/accounts/") else event.value
 
 
 def _is_an_answer(event: Event) -> bool:
@@ -67,14 +75,35 @@ def _is_an_answer(event: Event) -> bool:
 
 
 async def read_stored(url: str) -> Stored:
-    if url.startswith("sqlite:"):
-        with closing(sqlite3.connect(url.removeprefix("sqlite:///"), timeout=30)) as database:
-            events, runs = (database.execute(sql).fetchall() for sql in (_EVENTS, _RUNS))
-    else:
-        connection = await asyncpg.connect(url.replace("pgbouncer=true&", ""), statement_cache_size=0)
-        events, runs = [[tuple(row) for row in await connection.fetch(sql)] for sql in (_EVENTS, _RUNS)]
-        await connection.close()
+    events, runs, balances = await _read(url, _EVENTS, _RUNS, _BALANCES)
     return Stored(
         [Event(*row[:5], json.loads(row[5]), row[6] and json.loads(row[6])["runId"], *row[7:]) for row in events],
         [Run(*row) for row in runs],
+        dict(balances),
     )
+
+
+async def read_sample(url: str) -> Sample:
+    [rows] = await _read(url, _SAMPLE)
+    return rows
+
+
+async def _read(url: str, *queries: str) -> list[list[Any]]:
+    """Returns the rows of each query. They all see one snapshot, even if the processes are still writing."""
+    if url.startswith("sqlite:"):
+        return await asyncio.to_thread(_read_sqlite, url.removeprefix("sqlite:///"), queries)
+    connection = await asyncpg.connect(url.replace("pgbouncer=true&", ""), statement_cache_size=0)
+    try:
+        await connection.execute("BEGIN ISOLATION LEVEL REPEATABLE READ")
+        results = [[tuple(row) for row in await connection.fetch(sql)] for sql in queries]
+        # A commit could use up a fault that the proxy holds for the processes under test.
+        await connection.execute("ROLLBACK")
+        return results
+    finally:
+        connection.terminate()
+
+
+def _read_sqlite(file: str, queries: tuple[str, ...]) -> list[list[Any]]:
+    with closing(sqlite3.connect(file, timeout=30)) as database:
+        database.execute("BEGIN")
+        return [database.execute(sql).fetchall() for sql in queries]

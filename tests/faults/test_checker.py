@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from faults.checker import violations_in
-from faults.checker.history import Answer, History, Operation, Question
+from faults.checker.history import Answer, Entry, History, Operation, Question, Transaction
 from faults.checker.stored import Event, Run, Stored
 
 A, B = "/registers/A/r1", "/registers/B/r1"
@@ -227,3 +227,90 @@ def test_a_poison_run_whose_held_write_appears_is_caught():
 )
 def test_only_injected_faults_may_crash_a_healthy_run(attempt, history, broken):
     assert Scene("accept", "/tasks/T/deliveries/D", **history).fail(attempt).broken() == broken
+
+
+DEPOSIT = Entry("/accounts/A/deposits/T1-0", 900)
+PAYMENT = Entry("/accounts/B/payments/T1-1", -40)
+UNDONE = Entry("/accounts/B/payments/T1-2", -5, "undone")
+REFUSED = Entry("/accounts/B/payments/T1-3", -6, "refused")
+BONUS, MATCH = (Entry(f"{DEPOSIT.path}/{name}", 70) for name in ("bonus", "match"))
+WHOLE = [DEPOSIT, PAYMENT, BONUS, MATCH]
+
+
+def broken_in_the_bank(facts, code="ok", balances=None, samples=(), error=None):
+    """Checks one transaction, and its deposit's run. Unless they are given, the balances agree with the facts."""
+    events, counts, sums = [], Counter(), {"A": 0, "B": 0}
+    for fact in facts:
+        namespace, run = f"/accounts/{fact.account}", None if fact.path.count("/") == 4 else "R"
+        counts.update([namespace, fact.path])
+        place = (namespace, counts[namespace], fact.path, counts[fact.path])
+        events.append(Event(f"E{len(events)}", *place, fact.cents, run, run and "E0", 0))
+        sums[fact.account] += fact.cents
+    runs = [Run("R", "E0", "reward", "failed" if error else "completed", 5, error)] if DEPOSIT in facts else []
+    transaction = Transaction(1, [DEPOSIT, PAYMENT, UNDONE, REFUSED], code)
+    history = History(transactions=[transaction], samples=list(samples), injected_faults=9)
+    return {it.partition(":")[0] for it in violations_in(history, Stored(events, runs, balances or sums))}
+
+
+@pytest.mark.parametrize(
+    ("code", "facts", "broken"),
+    [
+        ("ok", WHOLE, set()),
+        ("rolled_back", [], set()),
+        ("no_reply", WHOLE, set()),
+        ("outcome_unknown", [], set()),
+        ("ok", [], {"lost"}),
+        ("ok", [*WHOLE, PAYMENT], {"once"}),
+        ("ok", [DEPOSIT, PAYMENT._replace(cents=-41), BONUS, MATCH], {"once"}),
+        ("no_reply", [PAYMENT], {"once"}),
+        ("rolled_back", WHOLE, {"rollback"}),
+        ("aborted", [PAYMENT], {"rollback"}),
+        ("deadlock", [PAYMENT], {"rollback"}),
+        ("ok", [*WHOLE, UNDONE], {"rollback"}),
+        ("ok", [*WHOLE, REFUSED], {"rollback"}),
+        ("ok", [*WHOLE, Entry("/accounts/B/payments/T2-0", -1)], {"invented"}),
+        ("internal", [], {"reply"}),
+    ],
+)
+def test_a_transaction_must_be_whole_or_absent_as_its_sender_was_told(code, facts, broken):
+    assert broken_in_the_bank(facts, code) == broken
+
+
+@pytest.mark.parametrize(
+    ("balances", "broken"),
+    [
+        ({"A": 1040, "B": -40}, set()),
+        ({"A": 1110, "B": -40}, {"balance"}),
+        ({"A": 1000, "B": 0}, {"balance"}),
+        ({"A": 1040}, {"balance"}),
+        ({"A": 1040, "B": -40, "C": 1}, {"balance"}),
+    ],
+)
+def test_each_balance_must_be_the_sum_of_its_facts(balances, broken):
+    assert broken_in_the_bank(WHOLE, balances=balances) == broken
+
+
+def test_a_balance_that_differed_only_for_a_moment_is_caught():
+    before, between, after = ([("A", cents, facts)] for cents, facts in [(900, 900), (970, 900), (970, 970)])
+    assert broken_in_the_bank(WHOLE, samples=[before, after]) == set()
+    assert broken_in_the_bank(WHOLE, samples=[before, between, after]) == {"sample"}
+
+
+@pytest.mark.parametrize(
+    ("credits", "broken"),
+    [
+        ([BONUS], {"effects"}),
+        ([BONUS, BONUS, MATCH], {"effects"}),
+        ([BONUS, MATCH._replace(cents=71)], {"result"}),
+    ],
+)
+def test_a_run_must_credit_once_and_replay_the_result_that_it_committed(credits, broken):
+    assert broken_in_the_bank([DEPOSIT, PAYMENT, *credits]) == broken
+
+
+@pytest.mark.parametrize(
+    ("credits", "broken"), [([], set()), ([BONUS], set()), ([BONUS, MATCH], set()), ([MATCH], {"effects", "result"})]
+)
+def test_a_run_that_crashed_keeps_the_transactions_that_it_had_committed(credits, broken):
+    error = Entry("/accounts/A/workflows/reward/errors/E0", 0)
+    assert broken_in_the_bank([DEPOSIT, PAYMENT, *credits, error], error=CRASHED) == broken

@@ -7,11 +7,13 @@ from urllib.parse import urlsplit
 
 # A hash in a JSON row. The grouped read before a commit sends JSON rows too, but only of keys.
 _PACKED_EVENT = re.compile(rb',"[0-9a-f]{64}",')
+# asyncpg's own transactions, which SQLAlchemy uses, end the word with a semicolon.
+_COMMIT = re.compile(rb"COMMIT;?\0")
 
 
 def is_a_commit(data):
     """The word, or the one statement that commits a group: its packed rows, or the many parameters of a lone one."""
-    return b"COMMIT\0" in data or _PACKED_EVENT.search(data) or re.search(rb"_stmt_\w+\0\0[\x14-\xff]", data)
+    return _COMMIT.search(data) or _PACKED_EVENT.search(data) or re.search(rb"_stmt_\w+\0\0[\x14-\xff]", data)
 
 
 class Link:

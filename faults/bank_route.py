@@ -1,0 +1,87 @@
+"""A route of the user's own, which changes balances and writes their facts in one transaction, through `within`.
+
+It is added to the API processes, so that the faults find it in the middle of its transactions.
+"""
+
+import os
+from contextlib import suppress
+
+import asyncpg
+from fastapi import FastAPI, Request
+from fastapi.responses import JSONResponse
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
+
+import statelayer
+from faults import bank
+from faults.checker.history import Entry
+from statelayer_api import create_app
+
+_DRIVER_ERRORS = (DBAPIError, asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError, OSError)
+# A lost connection, a standby, the idle limit, a deadlock, resources, the limit on waiting for a lock, and a shutdown.
+_EXPECTED_SQLSTATES = ("08", "25006", "25P03", "40", "53", "55P03", "57")
+
+
+def create_app_with_the_bank(state: statelayer.State) -> FastAPI:
+    app, engine = create_app(state), bank.engine_for(os.environ["STATELAYER_URL"])
+
+    async def transact(request: Request) -> JSONResponse:
+        body = await request.json()
+        code = await _transact(state, engine, [Entry(*it) for it in body["entries"]], body["rollsBack"])
+        return JSONResponse({"code": code}, 200 if code == "ok" else 409)
+
+    app.add_route("/bank/transactions", transact, ["POST"])
+    return app
+
+
+async def _transact(state: statelayer.State, engine: AsyncEngine, entries: list[Entry], rolls_back: bool) -> str:
+    """Returns the reply's code. An error that no fault explains is raised, so that the checker hears of it."""
+    code = "aborted"
+    try:
+        async with engine.connect() as connection:
+            await bank.begin(connection)
+            for entry in entries:
+                await _attempt(state, connection, entry)
+            if rolls_back:
+                await connection.rollback()
+                return "rolled_back"
+            code = "outcome_unknown"
+            await _commit(connection)
+            return "ok"
+    except statelayer.Unavailable:
+        return code
+    except _DRIVER_ERRORS as error:
+        sqlstate = getattr(getattr(error, "orig", error), "sqlstate", None)
+        if sqlstate and not sqlstate.startswith(_EXPECTED_SQLSTATES):
+            raise
+        return "deadlock" if sqlstate == "40P01" else code
+
+
+async def _commit(connection: AsyncConnection) -> None:
+    """After a commit that failed, SQLAlchemy would return the connection to its pool with the transaction open."""
+    try:
+        await connection.commit()
+    except DBAPIError:
+        await connection.invalidate()
+        raise
+
+
+async def _attempt(state: statelayer.State, connection: AsyncConnection, entry: Entry) -> None:
+    """Whatever becomes of the entry, the transaction goes on."""
+    if entry.fate == "undone":
+        savepoint = await connection.begin_nested()
+        await _post(state, connection, entry)
+        await savepoint.rollback()
+    elif entry.fate == "refused":
+        with suppress(statelayer.VersionConflict):
+            await state.within(connection).write(entry.path, entry.cents, expected_version=1)
+    else:
+        await _post(state, connection, entry)
+
+
+async def _post(state: statelayer.State, connection: AsyncConnection, entry: Entry) -> None:
+    if not entry.is_fact_first:
+        await bank.add(connection, entry.account, entry.cents)
+    await state.within(connection).write(entry.path, entry.cents)
+    if entry.is_fact_first:
+        await bank.add(connection, entry.account, entry.cents)

@@ -1,0 +1,58 @@
+"""The tellers, who ask the bank's route for transactions, and the auditor, who reads the balances meanwhile."""
+
+import asyncio
+import random
+from contextlib import closing, suppress
+
+import asyncpg
+
+from faults.bank import ACCOUNTS
+from faults.checker.history import Entry, History, Transaction
+from faults.checker.stored import read_sample
+from faults.http import Connection
+from faults.load import Load
+
+_FATES = {"kept": 70, "undone": 15, "refused": 15}
+_LONGEST_PAUSE_SECONDS, _REPLY_SECONDS = 0.6, 10
+_SAMPLE_EVERY_SECONDS, _SAMPLE_SECONDS = 0.25, 2
+_OUTAGES = (
+    OSError,
+    asyncpg.PostgresConnectionError,
+    asyncpg.OperatorInterventionError,
+    asyncpg.InterfaceError,
+    asyncpg.InternalClientError,
+)
+
+
+async def teller(load: Load, port: int, seed: str) -> None:
+    """Sends each transaction once. Tellers are apart from the other clients, who so never wait for a balance."""
+    chance = random.Random(seed)
+    with closing(Connection(port)) as connection:
+        while not load.is_stopping:
+            transaction = _new_transaction(chance, load.new_id())
+            load.history.transactions.append(transaction)
+            body = {"entries": transaction.entries, "rollsBack": chance.random() < 0.15}
+            transaction.code = (await connection.call("POST", "/bank/transactions", body, _REPLY_SECONDS)).code
+            await asyncio.sleep(chance.uniform(0, _LONGEST_PAUSE_SECONDS))
+
+
+def _new_transaction(chance: random.Random, id: int) -> Transaction:
+    """Most take their locks in one order: by account, and the row before the fact. The rest may meet a deadlock."""
+    accounts = sorted(chance.choices(ACCOUNTS, k=chance.randint(1, 3)))
+    return Transaction(id, [_new_entry(chance, account, f"T{id}-{place}") for place, account in enumerate(accounts)])
+
+
+def _new_entry(chance: random.Random, account: str, name: str) -> Entry:
+    """A deposit starts a run. Amounts are drawn from a wide range, so that two errors will not cancel out."""
+    kind, sign = ("deposits", 1) if chance.random() < 0.25 else ("payments", -1)
+    [fate] = chance.choices(list(_FATES), list(_FATES.values()))
+    return Entry(f"/accounts/{account}/{kind}/{name}", sign * chance.randint(1, 10**6), fate, chance.random() < 0.1)
+
+
+async def auditor(history: History, url: str) -> None:
+    """Takes samples until it is cancelled, and goes without one whenever the database is away."""
+    while True:
+        with suppress(*_OUTAGES):
+            async with asyncio.timeout(_SAMPLE_SECONDS):
+                history.samples.append(await read_sample(url))
+        await asyncio.sleep(_SAMPLE_EVERY_SECONDS)
