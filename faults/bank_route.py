@@ -3,6 +3,7 @@
 It is added to the API processes, so that the faults find it in the middle of its transactions.
 """
 
+import asyncio
 import os
 from contextlib import suppress
 
@@ -80,8 +81,11 @@ async def _attempt(state: statelayer.State, connection: AsyncConnection, entry: 
 
 
 async def _post(state: statelayer.State, connection: AsyncConnection, entry: Entry) -> None:
-    if not entry.is_fact_first:
-        await bank.add(connection, entry.account, entry.cents)
-    await state.within(connection).write(entry.path, entry.cents)
     if entry.is_fact_first:
+        await state.within(connection).write(entry.path, entry.cents)
+        # This gives another transaction the time to lock the row, and so to deadlock. SQLite has only one writer.
+        await asyncio.sleep(0.05 if connection.dialect.name == "postgresql" else 0)
         await bank.add(connection, entry.account, entry.cents)
+    else:
+        await bank.add(connection, entry.account, entry.cents)
+        await state.within(connection).write(entry.path, entry.cents)
