@@ -25,6 +25,9 @@ async def test_each_kind_of_fault_breaks_no_promise(database, kinds, tmp_path):
     assert result.violations == []
     assert result.history.poisoned_workers and any("stale_question" in it.codes for it in result.history.answers)
     assert set(result.faults) == set(kinds) and result.outcomes["done"] > 1000 and result.stored.runs
+    assert {"ok", "rolled_back"} <= {it.code for it in result.history.transactions}
+    assert any(it.subscription_id == "reward" for it in result.stored.runs)
+    assert any(cents for sample in result.history.samples for _, cents, _ in sample)
 
 
 @pytest.mark.plain_postgres
@@ -44,6 +47,8 @@ async def test_behind_pgbouncer_no_promise_is_broken(postgres_url, tmp_path):
         ("question", ["skew_clock"], 4, "misdirected"),
         ("key", ["skew_clock"], 4, "repeat"),
         ("order", ["skew_clock"], 6, "race"),
+        ("within", ["skew_clock"], 4, "rollback"),
+        ("transaction", ["skew_clock"], 4, "sample"),
     ],
 )
 async def test_the_checker_fails_when_a_safeguard_is_taken_out(without, kinds, faults, broken, tmp_path):
