@@ -20,6 +20,7 @@ from sqlalchemy.ext.asyncio import async_scoped_session, async_sessionmaker, cre
 
 import statelayer
 from statelayer.model.access import Caller
+from statelayer.model.decisions.appends import Append
 from statelayer.model.patterns import parse_pattern
 from tests.rig.callers import ON_POSTGRES, calling
 from tests.rig.postgres import Cluster
@@ -241,10 +242,19 @@ async def test_one_scoped_session_serves_many_tasks(postgres_url):
 
 @on_postgres
 @pytest.mark.plain_postgres
-async def test_a_lost_connection_is_the_drivers_own_error(driver, caller, state, sql):
+@pytest.mark.parametrize("when", ["before the call", "during a refusal"])
+async def test_a_lost_connection_is_the_drivers_own_error(driver, caller, state, sql, monkeypatch, when):
     async def write_after_the_loss():
         [(pid,)] = await caller.execute("SELECT pg_backend_pid()")
-        sql(f"SELECT pg_terminate_backend({pid}, 10000)")
+
+        def lose_and_refuse(*_):
+            sql(f"SELECT pg_terminate_backend({pid}, 10000)")
+            raise statelayer.PolicyViolation("No.")
+
+        if when == "during a refusal":
+            monkeypatch.setattr(Append, "decide", lose_and_refuse)
+        else:
+            sql(f"SELECT pg_terminate_backend({pid}, 10000)")
         with pytest.raises((caller.driver.error, asyncpg.InterfaceError)) as raised:
             await caller.write("/tasks/T/a", 1)
         return raised.value

@@ -1,10 +1,9 @@
 """What SQLite and PostgreSQL have in common when one call joins the user's transaction."""
 
 from abc import abstractmethod
-from contextlib import suppress
 from typing import Self
 
-from statelayer.errors import ConfigurationError
+from statelayer.errors import ConfigurationError, StateLayerError
 from statelayer.store.database import Transaction
 from statelayer.store.sharing.drivers import UserConnection
 
@@ -53,14 +52,17 @@ class JoinedTransaction(Transaction):
         self._has_savepoint = True
 
     async def _roll_back(self, error: BaseException) -> None:
-        """If this fails too, the connection or its transaction is already lost, and the first error says why."""
-        if self._has_savepoint:
-            with suppress(Exception):
+        ours = self._translated(error)
+        try:
+            if self._has_savepoint:
                 await self.connection.fetch("ROLLBACK TO SAVEPOINT statelayer")
                 await self.connection.fetch("RELEASE SAVEPOINT statelayer")
-        with suppress(Exception):
             await self._restore_after_rollback()
-        if ours := self._translated(error):
+        except Exception:
+            # The transaction is lost. An error of ours would say that it goes on, whereas any other already says why.
+            if ours or isinstance(error, StateLayerError):
+                raise
+        if ours:
             raise ours from error
 
     @abstractmethod
