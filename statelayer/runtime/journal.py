@@ -51,6 +51,8 @@ class Journal:
         self._failure: RunFailure | None = None
         self._replayed_at = time.monotonic()
         self.commit_lock = asyncio.Lock()
+        self.turns_lock = asyncio.Lock()
+        """Is held by a transaction that goes alone. Meanwhile, no result that must be committed gets a turn."""
 
     # Replaying
 

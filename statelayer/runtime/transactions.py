@@ -5,18 +5,21 @@ called several times, and its SQL commits exactly once.
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Coroutine
-from contextlib import ExitStack, nullcontext
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from contextlib import AsyncExitStack, ExitStack, contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from statelayer.backoff import pauses
 from statelayer.engine.shared import commit_loan
 from statelayer.errors import LeaseLost, OutcomeUnknown, StateLayerError, Unavailable
 from statelayer.model.times import SECOND
 from statelayer.runtime import steps
 from statelayer.runtime.failures import Stopped, failure_of_refusal
+from statelayer.runtime.scheduler import Ticket
 from statelayer.runtime.tracking import keep_out_of_the_log
 from statelayer.runtime.turns import Call, Ending, perform
+from statelayer.store.database import TransactionConflict
 
 if TYPE_CHECKING:
     from sqlalchemy.ext.asyncio import AsyncConnection
@@ -24,6 +27,11 @@ if TYPE_CHECKING:
     from statelayer.store.sharing.lending import Loan
 
 Execute = Callable[["AsyncConnection"], Awaitable[Ending]]
+_LONGEST_WAIT_IN_LINE = 1
+
+
+class _HeldUp(Exception):
+    """Another task's commit has kept the transaction waiting. It may itself be waiting for the transaction."""
 
 
 class _Refused(Exception):
@@ -44,7 +52,7 @@ async def transaction(
 
     async def execute() -> Ending:
         try:
-            return await journal.with_retries(partial(_try_once, call, call_function))
+            return await journal.with_retries(partial(_until_no_conflict, call, call_function))
         except _Refused as refused:
             refusal = refused.refusal
         except Exception as error:
@@ -57,21 +65,61 @@ async def transaction(
     return await perform(call, execute, partial(steps.replay, function))
 
 
-async def _try_once(call: Call, call_function: Execute) -> Ending:
-    journal, scheduler, database = call.journal, call.journal.scheduler, call.journal.engine.database
-    # On SQLite, another task's commit would wait for this transaction while it held the lock that this one needs.
-    locks = (journal.commit_lock, nullcontext())
-    first_lock, last_lock = locks if database.has_one_writer else reversed(locks)
+async def _until_no_conflict(call: Call, call_function: Execute) -> Ending:
+    """A conflict is no outage, so only the run's timeout limits these tries."""
+    # On SQLite, a commit by another of the run's tasks could only wait for this transaction to end.
+    goes_alone, backoff = call.journal.engine.database.has_one_writer, pauses(0.01, 1, jitter=True)
+    while True:
+        try:
+            return await _try_once(call, call_function, goes_alone)
+        except TransactionConflict:
+            await asyncio.sleep(next(backoff))
+        except _HeldUp:
+            goes_alone = True
+
+
+async def _try_once(call: Call, call_function: Execute, goes_alone: bool) -> Ending:
+    """If it `goes_alone`, none of the run's other tasks commits from the start of the transaction to its end."""
+    journal = call.journal
     with ExitStack() as turn:
-        async with first_lock, database.lender.lend(journal.run.time_left / SECOND) as loan:
+        async with AsyncExitStack() as held:
+            if goes_alone:
+                await held.enter_async_context(journal.turns_lock)
+                with _next_turn(call) as (ahead, _):
+                    await _wait_for(call, ahead)
+                await held.enter_async_context(journal.commit_lock)
+            loan = await held.enter_async_context(journal.engine.database.lender.lend(journal.run.time_left / SECOND))
             journal.check_not_over()
             ending = await call_function(loan.connection)
-            async with last_lock:
-                ticket = turn.enter_context(scheduler.turn()) if call.task else None
-                await _despite_cancellation(_commit(call, loan, ending, ticket.number if ticket else None))
-        if ticket:
-            await scheduler.wait_for(ticket)
+
+            # Whatever is ahead in line may still cancel this call, as a timeout would. Once it is first in line nothing
+            # can, so the handler is never told of a timeout whose SQL has committed.
+            ahead, ticket = turn.enter_context(_next_turn(call))
+            try:
+                async with asyncio.timeout(None if goes_alone else _LONGEST_WAIT_IN_LINE):
+                    await _wait_for(call, ahead)
+                    if not goes_alone:
+                        await held.enter_async_context(journal.commit_lock)
+            except TimeoutError:
+                raise _HeldUp from None
+            await _despite_cancellation(_commit(call, loan, ending, ticket.number if ticket else None))
+        await _wait_for(call, ticket)
     return ending._replace(is_recorded=True)
+
+
+@contextmanager
+def _next_turn(call: Call) -> Iterator[tuple[Ticket, Ticket] | tuple[None, None]]:
+    """Takes two places in line. Once the first has been served, the second keeps all later ones waiting."""
+    if call.task is None:
+        yield None, None
+    else:
+        with call.journal.scheduler.turn() as ahead, call.journal.scheduler.turn() as ticket:
+            yield ahead, ticket
+
+
+async def _wait_for(call: Call, ticket: Ticket | None) -> None:
+    if ticket is not None:
+        await call.journal.scheduler.wait_for(ticket)
 
 
 async def _commit(call: Call, loan: "Loan", ending: Ending, turn: int | None) -> None:

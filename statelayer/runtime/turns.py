@@ -93,6 +93,10 @@ async def _execute_in_turn(call: Call, execute: Callable[[], Awaitable[Ending]])
         return ending
     if ending.at is not None:
         await scheduler.until_earliest(ending.at)
+    if ending.commits and call.journal.turns_lock.locked():
+        with scheduler.busy():
+            async with call.journal.turns_lock:
+                pass
     with scheduler.turn() as ticket:
         await _record(call, ending, ticket.number)
         await scheduler.wait_for(ticket)

@@ -50,6 +50,10 @@ class LockTimeout(Unavailable):
     """Another transaction held a lock for longer than this one would wait. Nothing was written."""
 
 
+class TransactionConflict(Unavailable):
+    """The database has rolled back a transaction because of another, as in a deadlock. Starting over will do."""
+
+
 class StatementRefused(StateLayerError):
     """A constraint or a trigger of the database refused a row. Nothing was written."""
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import signal
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -110,33 +111,25 @@ async def test_a_caught_error_of_the_database_is_replayed_and_keeps_the_held_wri
     assert len(await state.history("/tasks/T/before")) == 1
 
 
-async def test_a_constraint_that_fails_at_the_commit_is_the_steps_error(state, app, on_go, balance, sql, database_url):
-    if database_url.startswith("sqlite"):
-        # SQLite checks foreign keys only where a connection asks for it, so a trigger stands in for the late failure.
-        sql(
-            "CREATE TRIGGER late BEFORE INSERT ON state_steps WHEN NEW.name = 'twice' AND NEW.status = 'done' "
-            "BEGIN SELECT RAISE(ABORT, 'no'); END"
-        )
-        sql("CREATE TABLE payouts (id text)")
-    else:
-        sql("CREATE TABLE payouts (id text UNIQUE DEFERRABLE INITIALLY DEFERRED)")
+async def test_a_constraint_that_fails_at_the_commit_is_the_steps_error(state, app, on_go, balance, sql):
+    sql("CREATE TABLE payouts (id text REFERENCES balances DEFERRABLE INITIALLY DEFERRED)")
 
     @on_go()
     async def settle(run):
-        async def pay_twice(connection):
+        async def pay_nobody(connection):
             await credit(connection, 900)
-            await connection.execute(text("INSERT INTO payouts VALUES ('T'), ('T')"))
+            await connection.execute(text("INSERT INTO payouts VALUES ('nobody')"))
             run.write("/tasks/T/inside", 1)
 
         run.write("/tasks/T/before", 1)
         with pytest.raises(IntegrityError):
-            await run.transaction("twice", pay_twice)
+            await run.transaction("orphan", pay_nobody)
         await run.transaction("pay", credit, 5)
 
     async with working(state, app):
         await state.write("/tasks/T/go", 1)
     run = await only_run(state)
-    assert [(it.name, it.status) for it in await state.run_steps(run.id)] == [("twice", "failed"), ("pay", "done")]
+    assert [(it.name, it.status) for it in await state.run_steps(run.id)] == [("orphan", "failed"), ("pay", "done")]
     assert (run.status, balance()) == ("completed", 5)
     assert await values(state, "/tasks/T/*") == {"/tasks/T/go": 1, "/tasks/T/before": 1}
 
@@ -169,6 +162,11 @@ async def _rolls_back(connection):
     await credit(connection, 900)
 
 
+async def _sends_commit(connection):
+    await credit(connection, 900)
+    await connection.execute(text("commit"))
+
+
 async def _returns_no_json(connection):
     await credit(connection, 900)
     return {1, 2}
@@ -180,6 +178,7 @@ async def _returns_no_json(connection):
         (_commits, "may not commit"),
         (_commits_and_goes_on, "ended its transaction"),
         (_rolls_back, "ended its transaction"),
+        (_sends_commit, "may not commit"),
         (_returns_no_json, "not JSON"),
         (lambda connection: None, "must be async"),
     ],
@@ -312,3 +311,103 @@ async def test_a_kill_before_the_commit_and_another_after_it_credit_once(state, 
     processes.start("worker", "--app", "tests.runs.crediting:app")
     assert ((await state.wait_for("/tasks/T/settlement", timeout=60)).value, balance()) == (900, 900)
     assert len(await state.history("/tasks/T/paying")) == 1
+
+
+async def test_a_database_error_is_recorded_without_its_parameters(state, app, on_go, balance, sql):
+    @on_go()
+    async def settle(run):
+        insert = text("INSERT INTO balances VALUES ('S', length(:card))")
+        with pytest.raises(IntegrityError):
+            await run.transaction("pay", lambda connection: connection.execute(insert, {"card": "4111-1111"}))
+
+    async with working(state, app):
+        await state.write("/tasks/T/go", 1)
+    [(recorded,)] = sql("SELECT value FROM state_steps")
+    assert ("IntegrityError" in recorded, "4111" in recorded) == (True, False)
+
+
+async def test_a_stream_that_was_left_open_blocks_no_later_transaction(state, app, on_go, balance):
+    streams = []
+
+    async def peek(connection, fails):
+        streams.append(await connection.stream(text("SELECT * FROM state_events, state_events later")))
+        await anext(streams[-1])
+        if fails:
+            raise ValueError
+
+    @on_go()
+    async def settle(run):
+        for fails in (True, False):
+            with suppress(ValueError):
+                await run.transaction(f"peek {fails}", peek, fails)
+            await run.step(f"note {fails}", str)
+            await run.transaction(f"pay {fails}", credit, 5)
+
+    async with working(state, app):
+        await state.write_many([statelayer.Write(f"/tasks/T/{name}", 1) for name in ["go", *range(20)]])
+    assert ((await only_run(state)).status, balance()) == ("completed", 10)
+
+
+async def test_a_handler_is_never_told_of_a_timeout_whose_sql_committed(state, app, on_go, balance):
+    paid = []
+
+    @on_go()
+    async def settle(run):
+        async def pay(n):
+            # The limits sweep across the time that a transaction takes, so some expire just as it is about to commit.
+            with suppress(TimeoutError):
+                async with asyncio.timeout(1.2**n / 2000):
+                    await run.transaction(f"pay {n}", credit, 1)
+                    paid.append(n)
+
+        for n in range(40):
+            await asyncio.gather(pay(n), run.step(f"beside {n}", asyncio.sleep, 1.2**n / 2500 % 0.02))
+        await run.sleep(60)
+
+    async with working(state, app) as scratch:
+        await state.write("/tasks/T/go", 1)
+        await scratch.run_until_idle()
+        first_pass = list(paid)
+        await scratch.advance(60)
+    assert ((await only_run(state)).status, balance(), paid) == ("completed", len(first_pass), first_pass * 2)
+
+
+async def test_one_that_writes_through_within_gets_past_a_step_that_waits_for_it(state, app, on_go, balance):
+    has_written, has_stepped = asyncio.Event(), asyncio.Event()
+
+    @on_go()
+    async def settle(run):
+        async def pay(connection):
+            await credit(connection, 900)
+            await run.state.within(connection).write("/tasks/T/direct", 1)
+            has_written.set()
+            await has_stepped.wait()
+
+        async def beside():
+            await has_written.wait()
+            asyncio.get_running_loop().call_soon(has_stepped.set)
+
+        await asyncio.gather(run.transaction("pay", pay), run.step("beside", beside))
+
+    async with working(state, app):
+        await state.write("/tasks/T/go", 1)
+    run = await only_run(state)
+    assert (run.status, run.attempt, balance(), (await state.read("/tasks/T/direct")).version) == (
+        "completed",
+        1,
+        900,
+        1,
+    )
+
+
+async def test_a_rollback_by_sqlite_itself_is_not_recorded_as_done(sqlite_url, app, on_go):
+    async def pay(connection):
+        await connection.execute(text("CREATE TABLE payouts (id text UNIQUE ON CONFLICT ROLLBACK)"))
+        with suppress(IntegrityError):
+            await connection.execute(text("INSERT INTO payouts VALUES ('T'), ('T')"))
+
+    on_go()(lambda run: run.transaction("pay", pay))
+    async with statelayer.connect(sqlite_url) as state:
+        async with working(state, app):
+            await state.write("/tasks/T/go", 1)
+        assert "ended its transaction" in (await only_run(state, status="failed")).error.message

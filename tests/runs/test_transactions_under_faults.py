@@ -158,3 +158,30 @@ async def test_the_users_tables_are_found_beside_a_log_in_its_own_schema(databas
         async with statelayer.connect(url) as state, working(state, app):
             await state.write_many([statelayer.Write(f"/tasks/T{n}/go", n) for n in range(20)])
     assert (balance(), run_sql(database_url, "SELECT DISTINCT synchronous FROM commits")) == (20, [("on",)])
+
+
+async def test_a_migration_between_two_transactions_fails_neither(state, app, on_go, balance, sql):
+    async def look(connection):
+        return len((await connection.execute(text("SELECT * FROM balances"))).one())
+
+    on_go()(lambda run: run.transaction("look", look))
+    async with working(state, app) as scratch:
+        await state.write("/tasks/T/go", 1)
+        await scratch.run_until_idle()
+        sql("ALTER TABLE balances ADD COLUMN currency text")
+        await state.write("/tasks/T/go", 2)
+    assert [it.result for it in await state.runs()] == [2, 3]
+
+
+@pytest.mark.parametrize(
+    ("statement", "error"), [("SET LOCAL ROLE pg_monitor", None), ("SET TRANSACTION READ ONLY", "invalid_state")]
+)
+async def test_the_function_may_take_another_role_but_not_forbid_writes(state, app, on_go, statement, error):
+    async def change(connection):
+        await connection.execute(text(statement))
+
+    on_go()(lambda run: run.transaction("change", change))
+    async with working(state, app):
+        await state.write("/tasks/T/go", 1)
+    run = await only_run(state)
+    assert (run.status, run.error and run.error.code) == ("failed" if error else "completed", error)

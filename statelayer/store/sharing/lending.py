@@ -1,17 +1,21 @@
 """Lends transactions to the user's functions, on SQLAlchemy connections from a bounded pool."""
 
 import asyncio
+import re
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from typing import Any, NamedTuple
 
 from sqlalchemy import URL, Connection, event
+from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncTransaction, create_async_engine
 
 from statelayer.errors import InvalidState, Unavailable
 from statelayer.store.database import CommitInDoubt
+
+_ENDS_TRANSACTION = re.compile(r"\s*(COMMIT|END|ABORT|PREPARE\s+TRANSACTION|ROLLBACK(?!.*\bTO\b))\b", re.I | re.S)
 
 
 class Loan(NamedTuple):
@@ -24,18 +28,19 @@ class Lender(ABC):
 
     def __init__(self, url: URL | str, size: int, timeout: float, **options: Any) -> None:
         self._timeout = timeout
-        # An error's message is stored with the run, so it must not quote the statement's parameters.
-        self._engine = create_async_engine(url, pool_size=size, max_overflow=0, hide_parameters=True, **options)
+        self._engine = create_async_engine(url, pool_size=size, max_overflow=0, **options)
         self._places = asyncio.Semaphore(size)
         self._committing: set[Connection | None] = set()
         event.listen(self._engine.sync_engine, "commit", self._refuse_early_commit)
+        event.listen(self._engine.sync_engine, "before_cursor_execute", _refuse_ending)
+        event.listen(self._engine.sync_engine, "handle_error", _forget_parameters)
 
     @asynccontextmanager
     async def lend(self, seconds: float) -> AsyncIterator[Loan]:
         """Gives an open transaction, which is rolled back unless the block commits it.
 
-        It waits its turn for a connection, which may then be left idle for `seconds`. If the database is at fault, as
-        in an outage or a deadlock, this raises `Unavailable` in place of the driver's error.
+        It waits its turn for a connection, which may then be left idle for `seconds`. If the database is at fault, this
+        raises `TransactionConflict` or another `Unavailable` in place of the driver's error.
         """
         try:
             async with self._places, self._writers_lock(), self._engine.connect() as connection:
@@ -48,18 +53,15 @@ class Lender(ABC):
                     await self._abandon(connection, error)
                     raise
         except DBAPIError as error:
-            if error.connection_invalidated or self._is_transient(error):
-                raise Unavailable(f"The database rolled back a transaction ({type(error.orig).__name__}).") from None
+            if kind := Unavailable if error.connection_invalidated else self._kind_of(error):
+                raise kind(f"The database rolled back a transaction ({type(error.orig).__name__}).") from None
             raise
 
     @asynccontextmanager
     async def taken_back(self, loan: Loan) -> AsyncIterator[None]:
         """Surrounds statelayer's own statements, once the function has returned."""
         if not loan.transaction.is_active:
-            raise InvalidState(
-                "The function of run.transaction ended its transaction. To undo its work, raise an exception; "
-                "to undo a part of it, use connection.begin_nested()."
-            )
+            raise ended_early()
         async with self._in_time():
             await self._prepare_commit(loan.connection)
             yield
@@ -92,7 +94,7 @@ class Lender(ABC):
 
     def _refuse_early_commit(self, connection: Connection) -> None:
         if connection not in self._committing:
-            raise InvalidState("The function of run.transaction may not commit. It commits with the run's progress.")
+            raise _may_not_end()
 
     async def _abandon(self, connection: AsyncConnection, error: BaseException) -> None:
         """After a commit that failed, SQLAlchemy would return the connection to its pool with the transaction open."""
@@ -105,12 +107,35 @@ class Lender(ABC):
     @abstractmethod
     async def _begin(self, connection: AsyncConnection, seconds: float) -> None: ...
 
-    async def _prepare_commit(self, connection: AsyncConnection) -> None:
-        return
+    @abstractmethod
+    async def _prepare_commit(self, connection: AsyncConnection) -> None: ...
 
     @abstractmethod
-    def _is_transient(self, error: DBAPIError) -> bool: ...
+    def _kind_of(self, error: DBAPIError) -> type[Unavailable] | None:
+        """Returns the class of error to raise if starting over may help, and None if the error is the function's."""
 
     @abstractmethod
     def _is_in_doubt(self, error: DBAPIError) -> bool:
         """Returns true if a commit that raised this may have succeeded."""
+
+
+def ended_early() -> InvalidState:
+    return InvalidState("The function of run.transaction ended its transaction, so its SQL cannot commit with the run.")
+
+
+def _may_not_end() -> InvalidState:
+    return InvalidState(
+        "The function of run.transaction may not commit or roll back: it commits with the run's progress. "
+        "To undo its work, raise an exception; to undo a part of it, use connection.begin_nested()."
+    )
+
+
+def _refuse_ending(_connection: Connection, _cursor: object, statement: str, *_: object) -> None:
+    if _ENDS_TRANSACTION.match(statement):
+        raise _may_not_end()
+
+
+def _forget_parameters(context: ExceptionContext) -> None:
+    """A step's error is stored, and shown to whoever may see the run."""
+    if context.sqlalchemy_exception is not None:
+        context.sqlalchemy_exception.params = None

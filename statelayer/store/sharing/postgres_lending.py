@@ -4,10 +4,13 @@ import math
 from dataclasses import replace
 from functools import partial
 
+from asyncpg import InvalidCachedStatementError
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.ext.asyncio import AsyncConnection
 
+from statelayer.errors import InvalidState, Unavailable
 from statelayer.settings import Settings
+from statelayer.store.database import TransactionConflict
 from statelayer.store.postgres.connections import durable_commits
 from statelayer.store.postgres.search_path import schemas_in
 from statelayer.store.postgres.servers import open_connection
@@ -16,8 +19,12 @@ from statelayer.store.sharing.postgres import sqlstate_of
 from statelayer.store.urls import PostgresUrl
 
 _READ_ONLY = "25006"
-# A lost connection, a read-only server, a deadlock or a serialisation failure, resources, and a shutdown.
-_TRANSIENT = ("08", _READ_ONLY, "40", "53", "57P")
+# A lost connection, a read-only server, a lack of resources, and a shutdown.
+_OUTAGE = ("08", _READ_ONLY, "53", "57P")
+_MADE_READ_ONLY = (
+    "current_setting('transaction_read_only') = 'on' AND current_setting('default_transaction_read_only') = 'off' "
+    "AND NOT pg_is_in_recovery()"
+)
 _LONGEST_TIMEOUT_MS = 2**31 - 1
 
 
@@ -48,11 +55,14 @@ class PostgresLender(Lender):
             await connection.exec_driver_sql(f"SET LOCAL search_path = {self._search_path}")
 
     async def _prepare_commit(self, connection: AsyncConnection) -> None:
-        """From here on it locks heads, so it gets the limits and the durability of any other commit."""
-        await connection.exec_driver_sql(
-            f"SELECT set_config('idle_in_transaction_session_timeout', '{self._timeout_ms * 0.5:.0f}', true), "
+        """From here on it locks heads, so it gets the role, the limits and the durability of any other commit."""
+        result = await connection.exec_driver_sql(
+            f"SELECT {_MADE_READ_ONLY}, set_config('role', NULL, true), "
+            f"set_config('idle_in_transaction_session_timeout', '{self._timeout_ms * 0.5:.0f}', true), "
             f"set_config('lock_timeout', '{self._timeout_ms:.0f}', true), ({durable_commits(local=True)})"
         )
+        if result.scalar():
+            raise InvalidState("The function of run.transaction made it read-only, so its result cannot be recorded.")
 
     async def _abandon(self, connection: AsyncConnection, error: BaseException) -> None:
         """A new connection may reach the new primary."""
@@ -60,13 +70,21 @@ class PostgresLender(Lender):
             await connection.invalidate()
         await super()._abandon(connection, error)
 
-    def _is_transient(self, error: DBAPIError) -> bool:
-        return (sqlstate_of(error) or "").startswith(_TRANSIENT)
+    def _kind_of(self, error: DBAPIError) -> type[Unavailable] | None:
+        """A prepared statement fails once if a migration has changed the columns that it returns."""
+        code = sqlstate_of(error) or ""
+        if code in ("40001", "40P01") or isinstance(_cause_of(error), InvalidCachedStatementError):
+            return TransactionConflict
+        return Unavailable if code.startswith(_OUTAGE) else None
 
     def _is_in_doubt(self, error: DBAPIError) -> bool:
         """A fatal error can follow a commit."""
-        cause = error.orig and error.orig.__cause__
-        return error.connection_invalidated or getattr(cause, "severity_en", None) != "ERROR"
+        return error.connection_invalidated or getattr(_cause_of(error), "severity_en", None) != "ERROR"
+
+
+def _cause_of(error: DBAPIError) -> BaseException | None:
+    """Returns asyncpg's error, which SQLAlchemy wraps twice."""
+    return error.orig and error.orig.__cause__
 
 
 async def _with_roles_own(connection: AsyncConnection, search_path: str) -> str:

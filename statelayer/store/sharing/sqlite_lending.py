@@ -10,8 +10,9 @@ from sqlalchemy import URL, event
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.ext.asyncio import AsyncConnection
 
+from statelayer.errors import Unavailable
 from statelayer.settings import Settings
-from statelayer.store.sharing.lending import Lender
+from statelayer.store.sharing.lending import Lender, ended_early
 from statelayer.store.sqlite_failures import UNAVAILABLE, code_of, translating
 from statelayer.store.sqlite_session import PRAGMAS
 from statelayer.store.urls import SqliteUrl
@@ -36,14 +37,34 @@ class SqliteLender(Lender):
 
     async def _begin(self, connection: AsyncConnection, seconds: float) -> None:
         await connection.exec_driver_sql("BEGIN IMMEDIATE")
+        await connection.exec_driver_sql("SAVEPOINT statelayer_loan")
 
-    def _is_transient(self, error: DBAPIError) -> bool:
-        return code_of(error.orig) in UNAVAILABLE
+    async def _prepare_commit(self, connection: AsyncConnection) -> None:
+        """Some errors make SQLite roll back by itself, and the function may have caught one and gone on."""
+        try:
+            await connection.exec_driver_sql("RELEASE SAVEPOINT statelayer_loan")
+        except DBAPIError as error:
+            if code_of(error.orig) == sqlite3.SQLITE_ERROR:
+                raise ended_early() from None
+            raise
+
+    async def _abandon(self, connection: AsyncConnection, error: BaseException) -> None:
+        """A cursor that the function has left open would keep this connection from ever writing again.
+
+        Such a cursor also delays the closing of the connection, so the write lock is given up first.
+        """
+        if not connection.closed and not connection.invalidated:
+            underneath: Any = (await connection.get_raw_connection()).driver_connection
+            await underneath.rollback()
+            await connection.invalidate()
+
+    def _kind_of(self, error: DBAPIError) -> type[Unavailable] | None:
+        return Unavailable if code_of(error.orig) in UNAVAILABLE else None
 
     def _is_in_doubt(self, error: DBAPIError) -> bool:
         return error.connection_invalidated or code_of(error.orig) == sqlite3.SQLITE_IOERR
 
 
 def _set_up(connection: Any, _: object) -> None:
-    for pragma in PRAGMAS:
+    for pragma in (*PRAGMAS, "PRAGMA foreign_keys = ON"):
         connection.execute(pragma)
