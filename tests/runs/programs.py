@@ -10,7 +10,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from random import Random
 
-LEAVES = ("step", "step", "step", "caught", "read", "sleep", "fact", "ask", "nap")
+from sqlalchemy import text
+
+LEAVES = ("step", "step", "pay", "pay", "caught", "read", "sleep", "fact", "ask", "nap")
 BRANCHES = ("sequence", "gather", "race", "as_completed", "group", "timeout", "wait_for", "timed_wait", "queue")
 LONGEST = 0.03
 
@@ -30,6 +32,7 @@ class World:
 
     random: Random
     committed_steps: set = field(default_factory=set)
+    payments: list = field(default_factory=list)
     violations: list = field(default_factory=list)
 
     async def act(self, name, may_fail=False):
@@ -67,6 +70,20 @@ class Interpreter:
 
     async def step(self, id, *_):
         return await self.run.step(id, self.world.act, id)
+
+    async def pay(self, id, *_):
+        async def insert(connection, name):
+            await connection.execute(
+                text("INSERT INTO payments VALUES (:task, :name)"), {"task": self.task, "name": name}
+            )
+            return await self.world.act(name)
+
+        try:
+            return await self.run.transaction(name := f"{id} pay", insert, name)
+        except asyncio.CancelledError:
+            if name in self.world.payments and not self.run._journal.is_over:
+                self.world.violations.append(f"{name} was cancelled although it had committed")
+            raise
 
     async def caught(self, id, *_):
         try:
