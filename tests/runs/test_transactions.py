@@ -158,8 +158,8 @@ async def _commits_and_goes_on(connection):
 
 
 async def _rolls_back(connection):
-    await connection.rollback()
     await credit(connection, 900)
+    await connection.rollback()
 
 
 async def _sends_commit(connection):
@@ -330,7 +330,7 @@ async def test_a_stream_that_was_left_open_blocks_no_later_transaction(state, ap
     streams = []
 
     async def peek(connection, fails):
-        streams.append(await connection.stream(text("SELECT * FROM state_events, state_events later")))
+        streams.append(await connection.stream(text("SELECT * FROM state_events")))
         await anext(streams[-1])
         if fails:
             raise ValueError

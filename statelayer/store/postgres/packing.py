@@ -27,4 +27,5 @@ def as_time(microseconds: str) -> str:
 
 
 def as_microseconds(time: str) -> str:
-    return f"(extract(epoch FROM {time}) * 1000000)::bigint"
+    """The subtraction makes the expression immutable, as Citus requires of what a statement returns."""
+    return f"(extract(epoch FROM {time} - 'epoch'::timestamptz) * 1000000)::bigint"

@@ -4,14 +4,17 @@ That connection may have codecs of its own for JSON, times and ids, and any `Dat
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
 from typing import Any
 
 from sqlalchemy import BigInteger, ColumnElement, SelectBase, Text, cast, extract, literal_column, select
 
+from statelayer.store.database import KeyedQuery
+from statelayer.store.postgres.citus import ShardedSession
 from statelayer.store.postgres.dialect import DIALECT
 from statelayer.store.postgres.packing import as_time
+from statelayer.store.postgres.session import Session
 from statelayer.store.query import Query, Row, sql_type
 from statelayer.store.sharing.drivers import UserConnection
 
@@ -20,7 +23,26 @@ _TIME_PARAMETER = re.compile(rf"(\$\d+)::{_TIME}")
 _TEXT_PARAMETER = re.compile(r"(\$\d+)::(UUID|jsonb)(\[\])?")
 
 
-class PlainParameters:
+def plain_session(connection: UserConnection, is_distributed: bool) -> Session:
+    return (_PlainShardedSession if is_distributed else _PlainSession)(_PlainParameters(connection))
+
+
+class _PlainSession(Session):
+    async def fetch(self, query: Query, **params: Any) -> Sequence[Row]:
+        return await super().fetch(_with_plain_columns(query), **params)
+
+    async def fetch_each(self, query: Query, names: Sequence[str], keys: Collection[Row]) -> Sequence[Row]:
+        return await super().fetch_each(_with_plain_columns(query), names, keys)
+
+    async def fetch_together(self, queries: Sequence[KeyedQuery]) -> list[Sequence[Row]]:
+        return await super().fetch_together([it._replace(query=_with_plain_columns(it.query)) for it in queries])
+
+
+class _PlainShardedSession(_PlainSession, ShardedSession):
+    pass
+
+
+class _PlainParameters:
     """Stands in for asyncpg's connection in a `Session`."""
 
     def __init__(self, connection: UserConnection) -> None:
@@ -41,7 +63,7 @@ def _with_plain_parameters(sql: str) -> str:
 
 
 @cache
-def with_plain_columns(query: Query) -> Query:
+def _with_plain_columns(query: Query) -> Query:
     """Returns a query for the same rows, with ids as text and times as microseconds."""
     assert isinstance(query.statement, SelectBase)
     columns = list(query.statement.subquery().c)

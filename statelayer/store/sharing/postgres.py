@@ -15,15 +15,13 @@ from statelayer.store.clock import RemoteClock, ticks
 from statelayer.store.database import KeyedQuery
 from statelayer.store.postgres import locks
 from statelayer.store.postgres.catalog import INSTANCE, LogPlace
-from statelayer.store.postgres.citus import ShardedSession
 from statelayer.store.postgres.commit import locked_commit
 from statelayer.store.postgres.connections import PLANNER_SETTINGS
 from statelayer.store.postgres.packing import as_microseconds
-from statelayer.store.postgres.session import Session
 from statelayer.store.query import Parameters, Query, Row
 from statelayer.store.sharing.drivers import UserConnection, not_in_a_transaction
 from statelayer.store.sharing.joined import JoinedTransaction
-from statelayer.store.sharing.plain_types import PlainParameters, with_plain_columns
+from statelayer.store.sharing.plain_types import plain_session
 from statelayer.store.urls import PostgresUrl
 
 _SETTINGS = {"search_path": "$1::text", "lock_timeout": "$2::text"}
@@ -64,20 +62,20 @@ class JoinedPostgres(JoinedTransaction):
         super().__init__(connection, home.url)
         self._home, self._lock_wait_ms = home, f"{max(lock_wait * 1000, 1):.0f}"
         self.is_distributed = home.is_distributed
-        self._session = (ShardedSession if home.is_distributed else Session)(PlainParameters(connection))
+        self._session = plain_session(connection, home.is_distributed)
         self._entered: _Entered | None = None
 
     async def fetch(self, query: Query, **params: Any) -> Sequence[Row]:
         await self._enter()
-        return await self._session.fetch(with_plain_columns(query), **params)
+        return await self._session.fetch(query, **params)
 
     async def fetch_each(self, query: Query, names: Sequence[str], keys: Collection[Row]) -> Sequence[Row]:
         await self._enter()
-        return await self._session.fetch_each(with_plain_columns(query), names, keys)
+        return await self._session.fetch_each(query, names, keys)
 
     async def fetch_together(self, queries: Sequence[KeyedQuery]) -> list[Sequence[Row]]:
         await self._enter()
-        return await self._session.fetch_together([it._replace(query=with_plain_columns(it.query)) for it in queries])
+        return await self._session.fetch_together(queries)
 
     async def execute_each(self, query: Query, rows: Sequence[Parameters]) -> None:
         await self._enter()
