@@ -39,7 +39,7 @@ async def decide_under_lock(
     *,
     large_values: bool,
 ) -> Decided:
-    """This may run in another thread than the event loop's, so it only reads the cache."""
+    """It only reads the cache, since the transaction may yet roll back."""
     stored = lookups.namespace_states(locks.namespaces, await transaction.lock_heads(locks.namespaces, locks.shared))
     namespaces = {name: context.cache.current_or(name, state) for name, state in stored.items()}
     to_read = {it for it in expected if it.namespace in namespaces and namespaces[it.namespace].answer(it) is UNKNOWN}

@@ -6,6 +6,7 @@ It is the locked commit, without the queue: the same locks, the same decision an
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from statelayer.engine.cache import Cache
 from statelayer.engine.engine import Engine, needs_workers
 from statelayer.engine.group import decide_now, forecast_of
 from statelayer.engine.head_locks import expected_locks
@@ -36,8 +37,9 @@ async def write_in_joined(engine: Engine, transaction: JoinedTransaction, propos
 async def commit_loan(engine: Engine, loan: "Loan", proposal: Proposal[T]) -> T:
     """Adds the proposal to a transaction that was lent to the user's function, and commits both."""
     database, context = engine.database, engine.committer.context
-    adapter = adapter_for(loan.connection, is_blocking=False)
-    async with database.lender.taken_back(loan), database.join(adapter(loan.connection, None)) as transaction:
+    connection = adapter_for(loan.connection, is_blocking=False)(loan.connection, None)
+    await connection.open()
+    async with database.lender.taken_back(loan), database.join(connection) as transaction:
         (plan, namespaces, answers), woke_runs = await _decide_and_save(engine, transaction, proposal)
     try:
         await database.lender.commit(loan)
@@ -58,6 +60,9 @@ async def _decide_and_save(
 ) -> tuple[Decided, bool]:
     """Raises the proposal's refusal. Also returns whether any waiting run was woken."""
     context, expected = engine.committer.context, forecast_of(proposal, engine.rulebook.rules)
+    if transaction.connection.is_blocking:
+        # The event loop updates the cache in several steps, so the caller's thread could see one half done.
+        context = context._replace(cache=Cache(0))
     # No new run is leased here. A worker would have to keep its slot free for as long as the transaction stays open.
     decide, locks = partial(decide_now, [proposal], ()), expected_locks([proposal], expected)
     try:

@@ -26,6 +26,7 @@ from statelayer.settings import load_settings
 from statelayer.sharing import Call
 from statelayer.state import State
 from statelayer.store.sharing.drivers import adapter_for
+from statelayer.store.sharing.turns import opened_in_turn
 from statelayer.store.startup import open_database
 
 T = TypeVar("T")
@@ -60,7 +61,7 @@ class Embedded(
         async def call(operation: Callable[[State], Awaitable[T]]) -> T:
             self.engine.committer.check_open()
             adapted = adapter(connection, own_loop)
-            async with adapted.one_call_at_a_time(), self._database.join(adapted) as transaction:
+            async with opened_in_turn(adapted), self._database.join(adapted) as transaction:
                 return await operation(_Joined(self.engine, self.caller, transaction))
 
         return call

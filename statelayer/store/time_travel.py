@@ -19,7 +19,9 @@ _PATHS = Query(
             SELECT (SELECT min(path) FROM state_events WHERE namespace = :namespace AND path > paths.path)
             FROM paths WHERE path < :high)
         SELECT path FROM paths WHERE path < :high LIMIT :limit
-    """).bindparams(Limit, *(bindparam(name, type_=Name) for name in ("namespace", "low", "high")))
+    """)
+    .bindparams(Limit, *(bindparam(name, type_=Name) for name in ("namespace", "low", "high")))
+    .columns(path=Name)
 )
 
 

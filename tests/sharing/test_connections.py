@@ -186,6 +186,18 @@ async def test_what_is_no_fitting_connection_is_refused_with_what_to_pass(sqlite
         await state.within(async_session).write("/tasks/T/a", 1)
 
 
+async def test_a_session_without_a_default_bind_is_told_to_pass_a_connection(sqlite_url):
+    table, engine = sqlalchemy.Table("orders", sqlalchemy.MetaData()), sqlalchemy.create_engine(sqlite_url)
+    with statelayer.connect_sync(sqlite_url) as state, sqlalchemy.orm.Session(binds={table: engine}) as session:
+        with pytest.raises(statelayer.ConfigurationError, match="no default bind"):
+            state.within(session).write("/tasks/T/a", 1)
+        assert state.within(session.connection(bind_arguments={"clause": table})).write("/tasks/T/a", 1).version == 1
+    engine.dispose()
+    async with statelayer.connect(sqlite_url) as state, async_sessionmaker()() as session:
+        with pytest.raises(statelayer.ConfigurationError, match="no default bind"):
+            await state.within(session).write("/tasks/T/a", 1)
+
+
 @pytest.mark.parametrize("driver", ["sqlite-sqlalchemy-aiosqlite"])
 async def test_a_callers_rights_hold_inside_a_transaction(caller, state):
     seller = Caller("seller", read=(parse_pattern("/tasks/T/**"),), write=(parse_pattern("/tasks/T/**"),))

@@ -64,6 +64,18 @@ async def test_every_other_writer_waits_and_a_read_takes_no_lock(caller, state, 
     assert (await behind).version == 2
 
 
+@pytest.mark.parametrize("driver", [name for name in ON_SQLITE if "sqlalchemy" in name])
+async def test_after_begin_immediate_a_first_savepoint_rolls_back_with_its_transaction(caller, state, orders):
+    with pytest.raises(ZeroDivisionError):
+        async with caller.transaction():
+            await caller.execute("BEGIN IMMEDIATE")
+            async with caller.savepoint():
+                await caller.write("/tasks/T/a", 1)
+                await caller.execute("INSERT INTO orders VALUES ('T')")
+            raise ZeroDivisionError
+    assert (await state.read("/tasks/T/a"), orders()) == (None, [])
+
+
 async def test_the_callers_commits_start_no_checkpoint_and_ours_keep_the_log_short(checkpoints, caller, database_url):
     log = Path(f"{file_of(database_url)}-wal")
     for round in range(1, 4):

@@ -3,12 +3,14 @@
 import asyncio
 import signal
 import sys
+import threading
 
 import pytest
 
 import statelayer
 from statelayer import Write
-from tests.rig.callers import ASYNC, DRIVERS, calling
+from statelayer.engine.cache import Cache
+from tests.rig.callers import ASYNC, BLOCKING, DRIVERS, calling
 from tests.rig.working import only_run, values, working
 
 ORDER = "INSERT INTO orders VALUES ('T')"
@@ -115,6 +117,8 @@ async def test_it_reads_its_own_writes_and_takes_every_option(caller, state):
         assert (await caller.read("/tasks/T/a"), await caller.read("/tasks/U/b")) == (first, None)
         assert await caller.read("/tasks/T/old", as_of_seq=1) == await caller.read("/tasks/T/old", as_of=old.at) == old
         assert list(await caller.facts("/tasks/T/*")) == [first, merged]
+        assert list(await caller.facts("/tasks/T/*", as_of_seq=1)) == [old]
+        assert list(await caller.facts("/tasks/T/*", as_of=old.at)) == [old]
         assert [it.path for it in await caller.facts("/tasks/*/a", where="$event.value eq 3")] == ["/tasks/V/a"]
         page = await caller.facts("/tasks/**", limit=3)
         assert [it.path for it in await caller.facts("/tasks/**", cursor=page.next)] == ["/tasks/V/a"]
@@ -195,6 +199,60 @@ async def test_calls_side_by_side_on_one_connection_take_turns(caller, state):
         outcomes = await asyncio.gather(*writes, return_exceptions=True)
     assert [type(it) for it in outcomes] == [statelayer.Event, statelayer.VersionConflict] * 3
     assert [it.value for it in await state.history("/tasks/T/a")] == [0, 2, 4]
+
+
+@pytest.mark.parametrize("driver", ASYNC)
+@pytest.mark.parametrize("first", [{"expected_version": 99}, {"expected_version": -1}], ids=["refused", "invalid"])
+async def test_the_error_of_one_call_waits_for_those_beside_it_so_that_all_roll_back(caller, state, orders, first):
+    with pytest.raises(statelayer.StateLayerError):
+        async with caller.transaction():
+            await caller.execute(ORDER)
+            writes = [caller.write("/tasks/T/a", 0, **first), *(caller.write(f"/tasks/{it}/a", 1) for it in "UVW")]
+            calls = [asyncio.ensure_future(it) for it in writes]
+            try:
+                await asyncio.gather(*calls)
+            finally:
+                unfinished = [it for it in calls if not it.done()]
+    assert unfinished == []
+    async with caller.transaction():
+        await caller.write("/tasks/X/a", "kept")
+    assert (await values(state, "/tasks/**"), orders()) == ({"/tasks/X/a": "kept"}, [])
+
+
+@pytest.mark.parametrize("driver", [name for name in ASYNC if "session" in name])
+async def test_calls_through_a_session_and_through_its_connection_take_turns_too(caller, state):
+    async with caller.transaction():
+        session = caller.driver.connection
+        kept, refused = caller.state.within(session), caller.state.within(await session.connection())
+        writes = [refused.write("/tasks/T/a", 1, expected_version=99), kept.write("/tasks/U/a", "kept")]
+        outcomes = await asyncio.gather(*writes, return_exceptions=True)
+    assert [type(it) for it in outcomes] == [statelayer.VersionConflict, statelayer.Event]
+    assert await values(state, "/tasks/**") == {"/tasks/U/a": "kept"}
+
+
+@pytest.mark.parametrize("driver", BLOCKING)
+async def test_a_blocking_call_is_not_decided_on_a_cache_that_is_half_updated(caller, monkeypatch):
+    put, half_way, decided = Cache._put, threading.Event(), threading.Event()
+
+    def paused_put(cache, lookup, answer):
+        if getattr(answer, "value_json", None) == '"closed"':
+            half_way.set()
+            decided.wait(30)
+        put(cache, lookup, answer)
+
+    async with caller.transaction():  # The first call asks the event loop for help, which it cannot give below.
+        await caller.write("/tasks/U/a", 1)
+    await asyncio.to_thread(caller.state.write, "/tasks/T/a", "open")
+    monkeypatch.setattr(Cache, "_put", paused_put)
+    closing = asyncio.ensure_future(asyncio.to_thread(caller.state.write, "/tasks/T/a", "closed"))
+    try:
+        assert await asyncio.to_thread(half_way.wait, 30)
+        async with caller.transaction():
+            with pytest.raises(statelayer.GuardFailed):
+                await caller.write("/tasks/U/a", 2, guards=[{"path": "/tasks/T/a", "version": 1}])
+    finally:
+        decided.set()
+        await closing
 
 
 async def test_a_connection_that_would_commit_at_once_is_refused(driver, database_url, state):

@@ -6,42 +6,42 @@ that the user's library would raise for one of theirs, so that their retry loop 
 
 import asyncio
 import re
-import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Callable, Coroutine, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, closing, nullcontext
+from collections.abc import Callable, Coroutine, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from contextvars import Context
 from functools import cache
 from importlib import import_module
 from typing import Any, TypeVar
-from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from sqlalchemy import Connection
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import DBAPIError, UnboundExecutionError
 
 from statelayer.errors import ConfigurationError, InvalidState
 from statelayer.store.query import Row
 
 T = TypeVar("T")
 _PLACEHOLDER = re.compile(r"\$(\d+)|\?")
-_task_locks: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
-_thread_locks: WeakKeyDictionary[Any, threading.Lock] = WeakKeyDictionary()
 
 
 class UserConnection(ABC):
     """Its methods are async. Those of a blocking driver never suspend, and run in the thread that calls them."""
 
+    system = "postgresql"
+    """The name that SQLAlchemy and Django give to its kind of database."""
     takes_format = True
     """True if its placeholders are `%s`. Such a driver handles each in Python, so it is better given few."""
 
     def __init__(self, given: Any, own_loop: asyncio.AbstractEventLoop | None) -> None:
         """`own_loop` is the event loop of statelayer's own connections, if that is in another thread."""
-        self._given, self._own_loop = given, own_loop
+        self.given, self._own_loop = given, own_loop
+        self.is_blocking = own_loop is not None
+        self.identity: object = given
+        """Once it is open, this is the same for all that lead to one connection. None if no two calls can share it."""
 
-    async def open(self) -> str:
-        """Gets ready for `fetch`, and returns the name of the database system, such as `postgresql`."""
-        return "postgresql"
+    async def open(self) -> None:  # noqa: B027
+        """Must be called before anything else."""
 
     @abstractmethod
     async def fetch(self, sql: str, arguments: Sequence[Any] = ()) -> Sequence[Row]:
@@ -51,12 +51,6 @@ class UserConnection(ABC):
     def sqlite(self) -> Any:
         """The connection of `sqlite3` or `aiosqlite` that is underneath."""
         raise NotImplementedError
-
-    def one_call_at_a_time(self) -> AbstractAsyncContextManager[Any]:
-        """Calls must not overlap on one connection, since the refusal of one would roll back the other's write too."""
-        if self._own_loop is not None:
-            return nullcontext()  # SQLAlchemy and Django keep a connection to one thread.
-        return _task_locks.setdefault(id(self._given), asyncio.Lock())
 
     async def pause(self, seconds: float) -> None:
         await asyncio.sleep(seconds) if self._own_loop is None else time.sleep(seconds)
@@ -76,7 +70,7 @@ class _Asyncpg(UserConnection):
     takes_format = False
 
     async def fetch(self, sql: str, arguments: Sequence[Any] = ()) -> Sequence[Row]:
-        rows: Sequence[Row] = await self._given.fetch(sql, *arguments)
+        rows: Sequence[Row] = await self.given.fetch(sql, *arguments)
         return rows
 
 
@@ -87,22 +81,15 @@ class _Psycopg(UserConnection):
             return cursor.fetchall() if cursor.pgresult is None or cursor.pgresult.nfields else ()
 
     def _cursor(self) -> Any:
-        return self._given.cursor(row_factory=import_module("psycopg.rows").tuple_row)
+        return self.given.cursor(row_factory=import_module("psycopg.rows").tuple_row)
 
     @staticmethod
     def _statement(cursor: Any, sql: str, arguments: Sequence[Any]) -> tuple[str, tuple[Any, ...]]:
         is_raw = "psycopg.RawCursorMixin" in _class_names(cursor.__class__)
         return (sql, tuple(arguments)) if is_raw else _in_format_style(sql, arguments)
 
-    @asynccontextmanager
-    async def one_call_at_a_time(self) -> AsyncIterator[None]:
-        with _thread_locks.setdefault(self._given, threading.Lock()):
-            yield
-
 
 class _AsyncPsycopg(_Psycopg):
-    one_call_at_a_time = UserConnection.one_call_at_a_time  # type: ignore[assignment]
-
     async def fetch(self, sql: str, arguments: Sequence[Any] = ()) -> Sequence[Row]:
         async with self._cursor() as cursor:
             await cursor.execute(*self._statement(cursor, sql, arguments))
@@ -115,8 +102,9 @@ class _SqlAlchemy(UserConnection):
     Statements go to the DB-API cursor underneath, which takes half the time of SQLAlchemy's own `execute`.
     """
 
-    async def open(self) -> str:
-        return self._open(self._given if hasattr(self._given, "dialect") else self._given.connection())
+    async def open(self) -> None:
+        with _needing_one_bind():
+            self._open(self.given if hasattr(self.given, "dialect") else self.given.connection())
 
     async def fetch(self, sql: str, arguments: Sequence[Any] = ()) -> Sequence[Row]:
         return self._fetch(sql, arguments)
@@ -125,9 +113,10 @@ class _SqlAlchemy(UserConnection):
     def sqlite(self) -> Any:
         return self._connection.connection.driver_connection
 
-    def _open(self, connection: Connection) -> str:
-        self._connection, self.takes_format = connection, connection.dialect.paramstyle in ("format", "pyformat")
-        return connection.dialect.name
+    def _open(self, connection: Connection) -> None:
+        self.identity = self._connection = connection
+        self.system = connection.dialect.name
+        self.takes_format = connection.dialect.paramstyle in ("format", "pyformat")
 
     def _fetch(self, sql: str, arguments: Sequence[Any]) -> Sequence[Row]:
         connection = self._connection
@@ -156,11 +145,12 @@ class _AsyncSqlAlchemy(_SqlAlchemy):
         # All tasks share one scoped session, which returns the calling task's own when it is called.
         super().__init__(given() if callable(given) else given, own_loop)
 
-    async def open(self) -> str:
-        self._async = self._given if hasattr(self._given, "dialect") else await self._given.connection()
+    async def open(self) -> None:
+        with _needing_one_bind():
+            self._async = self.given if hasattr(self.given, "dialect") else await self.given.connection()
         if self._async.sync_connection is None:
             raise InvalidState("The connection has not been started. Use it in `async with`, or await it first.")
-        return self._open(self._async.sync_connection)
+        self._open(self._async.sync_connection)
 
     async def fetch(self, sql: str, arguments: Sequence[Any] = ()) -> Sequence[Row]:
         rows: Sequence[Row] = await self._async.run_sync(lambda _: self._fetch(sql, arguments))
@@ -168,17 +158,17 @@ class _AsyncSqlAlchemy(_SqlAlchemy):
 
 
 class _Django(UserConnection):
-    async def open(self) -> str:
-        return str(self._given.vendor)
+    async def open(self) -> None:
+        self.system, self.identity = self.given.vendor, None  # Django gives each thread a connection of its own.
 
     async def fetch(self, sql: str, arguments: Sequence[Any] = ()) -> Sequence[Row]:
-        with self._given.cursor() as cursor:
+        with self.given.cursor() as cursor:
             cursor.execute(*_in_format_style(sql, arguments))
             return cursor.fetchall() if cursor.description else ()
 
     @property
     def sqlite(self) -> Any:
-        return self._given.connection
+        return self.given.connection
 
 
 _FOR_ASYNC: Mapping[str, type[UserConnection]] = {
@@ -221,8 +211,20 @@ def adapter_for(connection: object, *, is_blocking: bool) -> type[UserConnection
 def not_in_a_transaction() -> InvalidState:
     return InvalidState(
         "The connection is in autocommit mode and has no open transaction, so a fact would not commit with your rows. "
-        "Begin one first, as with connection.transaction() or Django's transaction.atomic()."
+        "Begin one first, as with connection.transaction() or Django's transaction.atomic(). "
+        "To read or write facts outside a transaction, use the state itself and not within."
     )
+
+
+@contextmanager
+def _needing_one_bind() -> Iterator[None]:
+    try:
+        yield
+    except UnboundExecutionError as error:
+        raise ConfigurationError(
+            "The session has no default bind, so within cannot tell which of its connections to use. "
+            'Pass that connection instead, as in session.connection(bind_arguments={"mapper": Order}).'
+        ) from error
 
 
 @cache

@@ -25,7 +25,7 @@ class JoinedTransaction(Transaction):
         self._has_savepoint = False
 
     async def __aenter__(self) -> Self:
-        if await self.connection.open() != self.system:
+        if self.connection.system != self.system:
             raise self._another_database()
         return self
 
