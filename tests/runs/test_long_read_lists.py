@@ -92,7 +92,7 @@ async def test_a_worker_keeps_few_copies_of_a_long_list_and_still_knows_the_fact
 
     async with working(state, app):
         await state.write("/tasks/T/go", 1)
-    cached = state.engine.committer._context.cache.namespaces["/tasks/T"].answers.values()
+    cached = state.engine.committer.context.cache.namespaces["/tasks/T"].answers.values()
     assert 0 < sum(bool(getattr(it, "reads_reference", None)) for it in cached) <= 16
     assert [(await state.write(f"/tasks/T/copies/{number}", 0)).version for number in range(COUNT)] == [2] * COUNT
 
