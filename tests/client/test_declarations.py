@@ -153,9 +153,9 @@ async def test_a_declaration_needs_an_implementation(database):
         Forgetful(database.engine, database.caller)
 
 
-def test_every_method_of_state_is_declared_or_only_calls_declared_ones():
+def test_every_method_of_state_is_declared_unless_it_needs_no_route():
     public = {name for name in vars(State) if not name.startswith("_")}
-    assert public - operations_of(State).keys() == {"try_write", "completed_step_ids", "close"}
+    assert public - operations_of(State).keys() == {"try_write", "completed_step_ids", "close", "within"}
 
 
 def test_the_implementations_have_the_declared_parameters():
