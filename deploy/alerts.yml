@@ -21,6 +21,20 @@ groups:
         annotations:
           summary: A chain was stopped by maxTriggerDepth or by the limit on runs from one root.
           description: List them with `statelayer runs --status suppressed`, and trace their events.
+      - alert: StatelayerProjectionIsBehind
+        expr: max by (projection) (statelayer_projection_lag_seconds) > 300
+        for: 5m
+        labels: {severity: page}
+        annotations:
+          summary: The projection {{ $labels.projection }} lacks events that are more than five minutes old.
+          description: It has stopped, is being rebuilt, or no worker has its version. `statelayer projections` says how far it is.
+      - alert: StatelayerProjectionHasStopped
+        expr: max by (projection) (statelayer_projection_stopped) == 1
+        for: 2m
+        labels: {severity: ticket}
+        annotations:
+          summary: The projection {{ $labels.projection }} keeps failing at one event.
+          description: "`statelayer projections` shows its error. Mend the handler, and it goes on from that event."
       - alert: StatelayerDatabaseIsDown
         expr: min(statelayer_database_up) == 0
         for: 1m

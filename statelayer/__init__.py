@@ -11,6 +11,7 @@ from statelayer.errors import (
     ConfigurationError,
     Conflict,
     DuplicatePath,
+    FeedRewound,
     Forbidden,
     GuardFailed,
     IdempotencyMismatch,
@@ -37,7 +38,8 @@ from statelayer.errors import (
     VersionConflict,
 )
 from statelayer.model.events import Event
-from statelayer.model.replies import Claim, Page, Run, Trace, Trajectory, Verification
+from statelayer.model.feed import FeedEvent
+from statelayer.model.replies import Aggregate, Claim, Page, Projection, Run, Trace, Trajectory, Verification
 from statelayer.model.writes import Write
 from statelayer.sharing import BlockingSharedTransaction, SharedTransaction
 from statelayer.state import State
@@ -47,6 +49,7 @@ if TYPE_CHECKING:
     from statelayer.runtime.context import Branch, RunContext
 
 __all__ = [
+    "Aggregate",
     "App",
     "BlockingSharedTransaction",
     "BlockingState",
@@ -59,6 +62,8 @@ __all__ = [
     "Conflict",
     "DuplicatePath",
     "Event",
+    "FeedEvent",
+    "FeedRewound",
     "Forbidden",
     "GuardFailed",
     "IdempotencyMismatch",
@@ -74,6 +79,7 @@ __all__ = [
     "OutcomeUnknown",
     "Page",
     "PolicyViolation",
+    "Projection",
     "Run",
     "RunContext",
     "SchemaViolation",

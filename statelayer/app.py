@@ -1,10 +1,15 @@
 """The `App`, on which a program registers its handlers and definitions."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+from collections.abc import Awaitable, Callable, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from statelayer.errors import InvalidDefinition
+from statelayer.model.feed import FeedEvent
+from statelayer.model.projections import ProjectionSpec, parse_projection
 from statelayer.state import Definition, Kind
+
+if TYPE_CHECKING:
+    from sqlalchemy.ext.asyncio import AsyncConnection
 
 Handler = TypeVar("Handler")
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -24,6 +29,7 @@ class App:
         self.definitions: dict[str, dict[str, Definition]] = {}
         self.handlers: dict[tuple[Kind, str], Any] = {}
         self.functions: dict[str, Callable[..., Any]] = {}
+        self.projections: dict[str, ProjectionSpec] = {}
 
     def workflow(self, id: str, **options: Any) -> Callable[[Handler], Handler]:
         """Returns a decorator that registers a function of one `RunContext` as a workflow.
@@ -72,6 +78,38 @@ class App:
     def schedule(self, id: str, cron: str, *, path: str, value: Any, **options: Any) -> None:
         """Writes `value` to `path` each time that the cron expression matches."""
         self.define("schedules", id, {"cron": cron, "path": path, "value": value, **options})
+
+    def index(self, id: str, pattern: str, fields: Sequence[str], **options: Any) -> None:
+        """Indexes the facts that match the pattern by these fields, such as `$event.value.status`."""
+        self.define("indexes", id, {"pattern": pattern, "fields": fields, **options})
+
+    def projection(
+        self,
+        id: str,
+        pattern: str,
+        *,
+        version: int = 1,
+        reset: Callable[["AsyncConnection"], Awaitable[object]] | None = None,
+        url: str | None = None,
+        on_redaction: Callable[["AsyncConnection", FeedEvent], Awaitable[object]] | None = None,
+        timeout_seconds: float = 60,
+    ) -> Callable[[Function], Function]:
+        """Returns a decorator that registers `async def handler(connection, events)` to keep your tables up to date.
+
+        The handler gets each event that matches the pattern exactly once and in order, since its SQL commits together
+        with its place in the feed. `reset` empties the tables whenever the projection starts from the beginning: at
+        first, under a higher `version`, and on request. `url` names the database of the tables, if it is not the log's.
+        `on_redaction` gets the record of each redaction of a matching path.
+        """
+        spec = parse_projection(id, pattern, version, reset, url, on_redaction, timeout_seconds)
+        if spec.id in self.projections:
+            raise InvalidDefinition(f"projections.{id} is defined twice in this app. Rename one.")
+
+        def register(handler: Function) -> Function:
+            self.projections[spec.id] = spec.with_handler(handler)
+            return handler
+
+        return register
 
     def define(self, kind: Kind, id: str, definition: Definition) -> None:
         """Adds a definition of any kind, in the form that the HTTP API takes."""

@@ -5,7 +5,7 @@ StateLayerError
 │   ├── InvalidRequest, InvalidPath, InvalidPattern, InvalidValue, InvalidDefinition
 │   └── DuplicatePath, IdempotencyMismatch, UnknownCause, SchemaViolation, UnresolvedReference
 ├── Conflict (409)
-│   ├── VersionConflict, GuardFailed, PolicyViolation, LeaseLost
+│   ├── VersionConflict, GuardFailed, PolicyViolation, LeaseLost, FeedRewound
 │   └── InvalidState, and its StaleQuestion
 ├── Unauthenticated (401), Forbidden (403), NotFound (404), TooLarge (413), TooMany (429)
 ├── Unavailable, OutcomeUnknown (503)
@@ -138,6 +138,12 @@ class LeaseLost(Conflict):
     """The token no longer gives the right to commit for the run, which was handed out again, stopped or timed out."""
 
     code = "lease_lost"
+
+
+class FeedRewound(Conflict):
+    """The cursor points into history that the database has lost, as in a restore from a backup."""
+
+    code = "feed_rewound"
 
 
 class InvalidState(Conflict):

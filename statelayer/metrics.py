@@ -1,4 +1,4 @@
-"""Prometheus metrics. No label holds a path or an id, so the number of series is fixed and none reveals user data."""
+"""Prometheus metrics. No label holds more than a projection's id, so the series are few and none reveals user data."""
 
 import time
 from collections.abc import Sequence
@@ -14,6 +14,11 @@ from statelayer.operations.embedded import Embedded
 FRESH_SECONDS = 1
 _FINAL_STATUSES = ("completed", "failed", "exhausted", "cancelled", "suppressed")
 _RUN_BUCKETS = (0.005, 0.025, 0.1, 0.5, 2.5, 10, 60, 600, 3600, 86_400)
+_PROJECTION_GAUGES = (
+    ("lag", "lag_events", "Events of the feed that it has yet to pass."),
+    ("lag_seconds", "lag_seconds", "How long ago the first of those was written."),
+    ("error", "stopped", "Whether it has stopped at an error."),
+)
 
 
 class Metrics:
@@ -36,6 +41,10 @@ class Metrics:
             "statelayer_oldest_pending_run_seconds", "How long it has been due, unless it is paused.", registry=registry
         )
         self._workers = Gauge("statelayer_workers", "Workers that are alive.", registry=registry)
+        self._projections = {
+            field: Gauge(f"statelayer_projection_{name}", help, ["projection"], registry=registry)
+            for field, name, help in _PROJECTION_GAUGES
+        }
         state.engine.observers.append(self._count_commit)
 
     def _count_commit(self, events: Sequence[StoredEvent], runs: Sequence[RunRecord]) -> None:
@@ -61,3 +70,8 @@ class Metrics:
         self._workers.set(len(status.workers))
         for name in sorted(UNFINISHED):
             self._runs.labels(name).set(sum(getattr(counts, name) for counts in status.subscriptions))
+        for field, gauge in self._projections.items():
+            gauge.clear()  # A projection may have been deleted.
+            for projection in status.projections:
+                value = getattr(projection, field)
+                gauge.labels(projection.id).set(value is not None if field == "error" else value)

@@ -23,6 +23,7 @@ class Settings(BaseSettings):
     max_condition_terms: PositiveInt = 1000
     max_condition_depth: int = Field(24, gt=0, le=64)
     max_pattern_reads: PositiveInt = 10_000
+    max_scan_facts: PositiveInt = 100_000
     max_file_bytes: PositiveInt = 8 * MIB
     max_yaml_aliases: PositiveInt = 1000
     max_streams: PositiveInt = 1000

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar, Unpack
 
 from statelayer.model.events import Event
-from statelayer.model.parameters import Timestamp, Where
+from statelayer.model.parameters import Order, Timestamp, Where
 from statelayer.model.replies import Page
 from statelayer.model.writes import RequestOptions, WriteOptions, Writes
 
@@ -54,13 +54,24 @@ class SharedTransaction:
         pattern: str = "/**",
         *,
         where: Where = None,
+        order_by: str | None = None,
+        order: Order = "asc",
         as_of: Timestamp | None = None,
         as_of_seq: int | None = None,
         limit: int | None = None,
         cursor: str | None = None,
     ) -> Page[Event]:
         return await self._call(
-            lambda it: it.facts(pattern, where=where, as_of=as_of, as_of_seq=as_of_seq, limit=limit, cursor=cursor)
+            lambda it: it.facts(
+                pattern,
+                where=where,
+                order_by=order_by,
+                order=order,
+                as_of=as_of,
+                as_of_seq=as_of_seq,
+                limit=limit,
+                cursor=cursor,
+            )
         )
 
 
@@ -90,11 +101,22 @@ class BlockingSharedTransaction:
         pattern: str = "/**",
         *,
         where: Where = None,
+        order_by: str | None = None,
+        order: Order = "asc",
         as_of: Timestamp | None = None,
         as_of_seq: int | None = None,
         limit: int | None = None,
         cursor: str | None = None,
     ) -> Page[Event]:
         return self._call(
-            lambda it: it.facts(pattern, where=where, as_of=as_of, as_of_seq=as_of_seq, limit=limit, cursor=cursor)
+            lambda it: it.facts(
+                pattern,
+                where=where,
+                order_by=order_by,
+                order=order,
+                as_of=as_of,
+                as_of_seq=as_of_seq,
+                limit=limit,
+                cursor=cursor,
+            )
         )

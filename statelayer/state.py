@@ -17,18 +17,23 @@ from statelayer.errors import ConfigurationError, StateLayerError
 from statelayer.model import access_rules as access
 from statelayer.model.declarations import Envelope, operation
 from statelayer.model.events import Event
+from statelayer.model.feed import FeedEvent
 from statelayer.model.parameters import (
     Count,
     DefinitionId,
     DefinitionKind,
     EventId,
     FactPath,
+    FeedCursor,
+    FieldText,
     InterventionKey,
     KeyId,
     Limit,
     NamespacePath,
     OnProgress,
+    Order,
     PathPattern,
+    ProjectionId,
     QuestionId,
     RequiredValue,
     RunId,
@@ -39,10 +44,12 @@ from statelayer.model.parameters import (
 )
 from statelayer.model.parameters import Kind as Kind
 from statelayer.model.replies import (
+    Aggregate,
     Backfill,
     Claim,
     ErrorType,
     Explanation,
+    FeedPage,
     Hit,
     Imported,
     Key,
@@ -50,6 +57,8 @@ from statelayer.model.replies import (
     Namespace,
     NewKey,
     Page,
+    Projection,
+    QueryPlan,
     Rebuild,
     Redaction,
     Run,
@@ -143,6 +152,8 @@ class State(ABC):
         pattern: PathPattern = "/**",
         *,
         where: Where = None,
+        order_by: FieldText | None = None,
+        order: Order = "asc",
         as_of: Timestamp | None = None,
         as_of_seq: Count | None = None,
         limit: Limit | None = None,
@@ -150,8 +161,38 @@ class State(ABC):
     ) -> Page[Event]:
         """Lists the facts that match the pattern and the condition `where`, by namespace and then by path.
 
-        To list them as they stood at a time or a seq, the pattern must lie within one namespace.
+        `orderBy` sorts them by a field and then by path. Missing comes first, then null, false, true, numbers, strings
+        by code point, and the rest. To list them as they stood at a time or a seq, the pattern must lie within one
+        namespace.
         """
+
+    @operation("Facts", "GET /aggregate", access.FILTERED, slow=True)
+    async def aggregate(
+        self,
+        pattern: PathPattern = "/**",
+        *,
+        where: Where = None,
+        group_by: FieldText | None = None,
+        sum: FieldText | None = None,
+        limit: Limit | None = None,
+        cursor: str | None = None,
+    ) -> Page[Aggregate]:
+        """Counts the facts that match, and adds up the field `sum`, for each value of the field `groupBy`.
+
+        Integers add up exactly. Without `groupBy` there is one group, even if no fact matches.
+        """
+
+    @operation("Facts", "GET /query-plan", access.FILTERED, name="get_query_plan")
+    async def query_plan(
+        self,
+        pattern: PathPattern = "/**",
+        *,
+        where: Where = None,
+        order_by: FieldText | None = None,
+        group_by: FieldText | None = None,
+        sum: FieldText | None = None,
+    ) -> QueryPlan:
+        """Says which index would serve the list or the aggregate with these arguments, without running it."""
 
     @operation("Facts", "GET /history/{path:path}", access.reads_path("path"))
     async def history(self, path: FactPath, *, limit: Limit | None = None, cursor: str | None = None) -> Page[Event]:
@@ -172,7 +213,7 @@ class State(ABC):
     ) -> Page[Event]:
         """Lists one namespace's events in `seq` order.
 
-        With no namespace it lists all events, newest first. That order is for browsing: a consumer could miss events.
+        With no namespace it lists all events, newest first. That order is for browsing: to miss none, read the feed.
         """
 
     @operation("Log", "GET /events/{id}", access.FILTERED, name="get_event")
@@ -192,6 +233,57 @@ class State(ABC):
         self, namespace: NamespacePath, *, pattern: PathPattern | None = None, after_seq: Count = 0
     ) -> AsyncGenerator[Event, None]:
         """Yields the namespace's events after `after_seq` without end: in order, complete, and with no repeats."""
+
+    # The feed, and the projections that are fed from it
+
+    @operation("Feed", "GET /feed", access.FILTERED, name="read_feed", waits="wait")
+    async def feed(
+        self,
+        pattern: PathPattern | None = None,
+        *,
+        cursor: FeedCursor | None = None,
+        limit: Limit = 100,
+        wait: Wait = 0,
+        redactions: bool = False,
+    ) -> FeedPage:
+        """Returns one page of the events of all namespaces, in order, waiting up to `wait` seconds for the first.
+
+        A page may be short or empty: only a `next` that equals the cursor means the end. With `redactions`, the record
+        of each redaction of a matching path comes too. A cursor into history that was lost raises `FeedRewound`.
+        """
+
+    @operation("Feed", "GET /feed/stream", access.FILTERED, hand_written=["route", "client", "blocking"])
+    def follow(
+        self, pattern: PathPattern | None = None, *, cursor: FeedCursor | None = None, redactions: bool = False
+    ) -> AsyncGenerator[FeedEvent, None]:
+        """Yields the feed's events after the cursor without end: in order, complete, and with no repeats."""
+
+    @operation("Feed", "GET /projections", access.admin("list projections"), name="list_projections")
+    async def projections(self, *, limit: Limit | None = None, cursor: str | None = None) -> Page[Projection]:
+        """Lists the projections that workers have started, by id."""
+
+    @operation("Feed", "POST /projections/{id}/reset", access.admin("reset a projection"))
+    async def reset_projection(self, projection_id: ProjectionId) -> Projection:
+        """Has a worker call the projection's `reset`, and start it again from the beginning of the feed."""
+
+    @operation("Feed", "DELETE /projections/{id}", access.admin("delete a projection"))
+    async def delete_projection(self, projection_id: ProjectionId) -> Projection:
+        """Forgets a projection that no worker has any more, and leaves its tables as they are."""
+
+    @operation(
+        "Feed",
+        "GET /projections/{id}/wait",
+        access.depends_on_data("Needs a key that may read the event."),
+        waits="timeout",
+        hand_written=["route", "client"],
+    )
+    async def wait_for_projection(
+        self, projection_id: ProjectionId, event: Event | str, *, timeout: float | None = 30
+    ) -> bool:
+        """Returns true once the projection's tables hold the event, or the one with that id, and false after `timeout`.
+
+        Raises `NotFound` if by then no worker has started such a projection.
+        """
 
     # Searching by meaning
 
@@ -430,7 +522,7 @@ class State(ABC):
 
     @operation("Health", "GET /status", access.admin("see the status"), name="get_status")
     async def status(self) -> Status:
-        """Reports recent writes, each subscription's unfinished and failed runs, and the workers that are alive."""
+        """Reports recent writes, each subscription's unfinished and failed runs, live workers and projections."""
 
     @operation("Health", "GET /links", _DEFINITIONS_ADMIN, name="list_links")
     async def links(self) -> list[Link]:

@@ -38,7 +38,10 @@ class Scratch:
         return to_datetime(self._engine.clock.now())
 
     async def run_until_idle(self, timeout: float = 30) -> None:
-        """Returns once no run is running or due. Runs that are waiting, paused or not yet due stay as they are."""
+        """Returns once no run is running or due, and each projection has caught up or has stopped at an error.
+
+        Runs that are waiting, paused or not yet due stay as they are.
+        """
         if not self._engine.workers:
             raise ConfigurationError("No worker is running. Call this inside `async with Worker(scratch.state, app)`.")
         try:
@@ -47,6 +50,7 @@ class Scratch:
                     await self._engine.committer.flush()
         except TimeoutError:
             running = sorted({run.subscription_id for run in await self.state.runs(status="running")})
+            running += [f"the projection {it.id}" for it in await self.state.projections() if it.lag and not it.error]
             raise TimeoutError(
                 f"Not idle after {timeout} s. Still running: {', '.join(running) or 'nothing'}."
             ) from None

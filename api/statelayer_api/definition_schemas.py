@@ -13,6 +13,7 @@ NOUNS: dict[Kind, str] = {
     "agents": "agent",
     "policies": "policy",
     "schedules": "schedule",
+    "indexes": "index",
 }
 Schemas = dict[str, Any]
 

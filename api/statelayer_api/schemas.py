@@ -9,7 +9,7 @@ from typing import Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
-from statelayer.model import events
+from statelayer.model import events, replies
 from statelayer.model.declarations import Operation
 from statelayer.model.names import camel
 from statelayer.model.replies import Page, Reply
@@ -57,6 +57,18 @@ class Event(Schema):
     redacted: bool
 
 
+class FeedEvent(Event):
+    """An event with its place in the feed."""
+
+    position: int
+    cursor: str
+
+
+class FeedPage(Schema):
+    items: list[FeedEvent]
+    next: str
+
+
 def reply_schema(operation: Operation) -> Any:
     result = schema_of(operation.result_type)
     return _envelope(*operation.envelope, result) if operation.envelope else result
@@ -71,6 +83,8 @@ def _envelope(name: str, member: str, result: Any) -> type[Schema]:
 def schema_of(kind: Any) -> Any:
     """Returns the type that pydantic should describe in place of `kind`."""
     origin, inner = get_origin(kind), get_args(kind)
+    if kind is replies.FeedPage:
+        return FeedPage
     if origin is Page:
         item = schema_of(inner[0])
         return _model(f"{item.__name__}Page", {"items": list[item], "next": str | None})  # type: ignore[valid-type]

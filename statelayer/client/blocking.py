@@ -11,6 +11,7 @@ from statelayer.client.loop_thread import LoopThread
 from statelayer.errors import Unavailable
 from statelayer.model.declarations import operations_of
 from statelayer.model.events import Event
+from statelayer.model.feed import NOW, FeedEvent
 from statelayer.model.numbers import parse_seconds
 from statelayer.sharing import BlockingSharedTransaction, Call
 from statelayer.state import State
@@ -115,6 +116,17 @@ class BlockingState(BlockingMethods):
 
         def start(state: State, last: Event | None) -> AsyncGenerator[Event, None]:
             return state.watch(namespace, pattern=pattern, after_seq=last.seq if last else after_seq)
+
+        return self._iterate(start)
+
+    def follow(
+        self, pattern: str | None = None, *, cursor: str | None = None, redactions: bool = False
+    ) -> Generator[FeedEvent, None, None]:
+        """Yields the feed's events after the cursor without end: in order, complete, and with no repeats."""
+        first = self.feed(cursor=NOW).next if cursor == NOW else cursor
+
+        def start(state: State, last: FeedEvent | None) -> AsyncGenerator[FeedEvent, None]:
+            return state.follow(pattern, cursor=last.cursor if last else first, redactions=redactions)
 
         return self._iterate(start)
 

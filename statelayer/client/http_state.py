@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import AsyncGenerator, AsyncIterable, Callable, Iterable, Mapping
 from typing import Any
+from urllib.parse import urlencode
 
 from statelayer.client import streams
 from statelayer.client.connections import Connections
@@ -13,6 +14,7 @@ from statelayer.client.transport import HttpRequest, Transport
 from statelayer.errors import ConfigurationError, InvalidDefinition, InvalidPath, NotFound
 from statelayer.model.declarations import declaration_of
 from statelayer.model.events import Event
+from statelayer.model.feed import FeedEvent
 from statelayer.model.numbers import parse_count, parse_seconds
 from statelayer.model.parameters import MAX_WAIT_SECONDS
 from statelayer.model.paths import parse_segment
@@ -52,6 +54,22 @@ class HttpState(State):
 
     def watch(self, namespace: str, *, pattern: str | None = None, after_seq: int = 0) -> AsyncGenerator[Event, None]:
         return streams.watch(self._transport, namespace, pattern, after_seq)
+
+    def follow(
+        self, pattern: str | None = None, *, cursor: str | None = None, redactions: bool = False
+    ) -> AsyncGenerator[FeedEvent, None]:
+        return streams.follow(self._transport, pattern, cursor, redactions)
+
+    async def wait_for_projection(self, projection_id: str, event: Event | str, *, timeout: float | None = 30) -> bool:
+        deadline = time.monotonic() + (math.inf if timeout is None else parse_seconds(timeout, "timeout"))
+        route = path_of(declaration_of(State.wait_for_projection), {"projection_id": projection_id})
+        target = f"{route}?{urlencode({'eventId': event.id if isinstance(event, Event) else event})}"
+        while True:
+            wait = round(min(max(deadline - time.monotonic(), 0), MAX_WAIT_SECONDS), 3)
+            if (await self._transport.send(HttpRequest("GET", f"{target}&wait={wait}", waits=wait)))["projected"]:
+                return True
+            if time.monotonic() >= deadline:
+                return False
 
     async def define(self, kind: Kind, id: str, definition: Mapping[str, Any]) -> Definition:
         try:

@@ -1,39 +1,69 @@
-"""The HTTP client's streams: a watch, an export and an import."""
+"""The HTTP client's streams: a watch, the feed, an export and an import."""
 
 import math
-from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Iterable
+from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Callable, Iterable
 from contextlib import aclosing
 from dataclasses import replace
+from typing import Any, TypeVar
 
 import httpx
 
+from statelayer.client.http_methods import call
 from statelayer.client.requests import build_request
 from statelayer.client.transport import TRANSIENT_ERRORS, Retries, Transport
 from statelayer.errors import TooMany, from_problem
 from statelayer.model.declarations import declaration_of
 from statelayer.model.events import Event
+from statelayer.model.feed import NOW, FeedEvent, parse_cursor
 from statelayer.model.values import loads
 from statelayer.state import State
 
-# A server sends a comment every 10 seconds, so a watch that hears nothing for this long has lost its connection.
+E = TypeVar("E", bound=Event)
+# A server sends a comment every 10 seconds, so a stream that hears nothing for this long has lost its connection.
 _QUIET_SECONDS = 20
 _CHUNK_BYTES = 64 * 1024
 
 
-async def watch(
-    transport: Transport, namespace: str, pattern: str | None, after_seq: int
-) -> AsyncGenerator[Event, None]:
-    """Yields a namespace's events. Once it has connected, it reconnects after any outage and goes on where it was."""
+def watch(transport: Transport, namespace: str, pattern: str | None, after_seq: int) -> AsyncGenerator[Event, None]:
+    arguments = {"namespace": namespace, "pattern": pattern, "after_seq": after_seq}
+    return _resuming(transport, State.watch, arguments, Event.from_dict, lambda last: {"after_seq": last.seq})
+
+
+async def follow(
+    transport: Transport, pattern: str | None, cursor: str | None, redactions: bool
+) -> AsyncGenerator[FeedEvent, None]:
+    if cursor == NOW:
+        # It is settled once, or each new connection would skip what was written since the last.
+        cursor = (await call(transport, declaration_of(State.feed), {"cursor": NOW})).next
+    arguments = {
+        "pattern": pattern,
+        "cursor": cursor if cursor is None else str(parse_cursor(cursor)),
+        "redactions": redactions,
+    }
+    stream = _resuming(transport, State.follow, arguments, FeedEvent.from_dict, lambda last: {"cursor": last.cursor})
+    async with aclosing(stream) as events:
+        async for event in events:
+            yield event
+
+
+async def _resuming(
+    transport: Transport,
+    method: Callable[..., Any],
+    arguments: dict[str, Any],
+    parse: Callable[[Any], E],
+    arguments_after: Callable[[E], dict[str, Any]],
+) -> AsyncGenerator[E, None]:
+    """Yields a stream's events. Once it has connected, it reconnects after any outage and goes on where it was."""
     retries, begun = Retries(transport.retry_seconds), False
     while True:
-        arguments = {"namespace": namespace, "pattern": pattern, "after_seq": after_seq}
-        request = replace(build_request(declaration_of(State.watch), arguments), waits=_QUIET_SECONDS)
+        request = replace(build_request(declaration_of(method), arguments), waits=_QUIET_SECONDS)
         try:
             async with transport.attempt(request) as reply:
                 retries, begun = retries if begun else Retries(math.inf), True
-                async with aclosing(_events(reply)) as events:
-                    async for event in events:
-                        retries, after_seq = Retries(math.inf), event.seq
+                async with aclosing(_messages(reply)) as messages:
+                    async for message in messages:
+                        retries, event = Retries(math.inf), parse(message)
+                        arguments = arguments | arguments_after(event)
                         yield event
         except TRANSIENT_ERRORS as error:
             if transport.connections.closed or (isinstance(error, TooMany) and not begun) or not await retries.pause():
@@ -42,7 +72,7 @@ async def watch(
             await retries.pause()
 
 
-async def _events(reply: httpx.Response) -> AsyncGenerator[Event, None]:
+async def _messages(reply: httpx.Response) -> AsyncGenerator[Any, None]:
     """Parses server-sent events. One that the connection cut short has no blank line after it, and is dropped."""
     kind, data = "", []
     async with aclosing(_lines(reply)) as lines:
@@ -56,7 +86,7 @@ async def _events(reply: httpx.Response) -> AsyncGenerator[Event, None]:
                 if kind == "error":
                     raise from_problem(loads("\n".join(data)))
                 if data:
-                    yield Event.from_dict(loads("\n".join(data)))
+                    yield loads("\n".join(data))
                 kind, data = "", []
 
 

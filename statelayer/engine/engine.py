@@ -1,15 +1,20 @@
 """Everything that one connection to a database shares among its callers."""
 
+import asyncio
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Protocol
 
 from statelayer.engine.committer import Committer
 from statelayer.engine.cursors import Cursors
+from statelayer.engine.feed import Feed
+from statelayer.engine.index_builder import IndexBuilder
 from statelayer.engine.keyring import Keyring
 from statelayer.engine.open_transactions import OpenTransactions
 from statelayer.engine.reads import LatestReads
 from statelayer.engine.rulebook import Rulebook
+from statelayer.engine.shared_reads import SharedReads
 from statelayer.engine.signals import Signals
+from statelayer.engine.watches import Watches
 from statelayer.model.decisions.change_set import FreeSlots
 from statelayer.model.decisions.plan import Plan
 from statelayer.model.events import StoredEvent
@@ -17,7 +22,9 @@ from statelayer.model.paths import SYSTEM
 from statelayer.model.rules import Rules
 from statelayer.model.runs import Lease, RunRecord
 from statelayer.settings import Settings
+from statelayer.store import projections
 from statelayer.store.database import Committed, Database
+from statelayer.store.projections import Progress
 
 Observer = Callable[[Sequence[StoredEvent], Sequence[RunRecord]], None]
 """Is called with the new events and the changed runs of each commit by this process. It must not raise."""
@@ -30,7 +37,7 @@ class LocalWorker(Protocol):
     code: Mapping[str, str]
     """The version of each of its handlers, under keys such as `workflows/accept`."""
     changes: int
-    """A number that grows whenever one of its attempts begins or ends."""
+    """A number that grows whenever one of its attempts begins or ends, or one of its projections commits."""
 
     def offer(self, promised: int) -> FreeSlots | None:
         """Describes its free slots, given how many of them commits under way have reserved.
@@ -55,6 +62,14 @@ class Engine:
         self.signals = Signals(database, settings)
         self.open_transactions = OpenTransactions(database, self.signals)
         self.reads = LatestReads(database)
+        self.watches = Watches(database)
+        self.feed = Feed(database)
+        self.index_builder = IndexBuilder(database, self.rulebook)
+        self.snapshots = asyncio.Semaphore(settings.pool_size)
+        """Bounds the queries that read from a snapshot, each of which has a connection of its own."""
+        self.projection_reads: SharedReads[str, None, Progress | None] = SharedReads(
+            lambda id, _: projections.progress_of(database, id)
+        )
         self.keyring = Keyring(database)
         self.cursors = Cursors()
         self.workers: dict[str, LocalWorker] = {}
@@ -64,9 +79,11 @@ class Engine:
         self.committer = Committer(database, settings, self.rulebook, self._free_slots, self.on_commit)
 
     async def close(self) -> None:
+        await self.index_builder.close()
         await self.committer.close()
         await self.open_transactions.close()
         await self.signals.close()
+        await self.feed.close()
         await self.database.close()
 
     def _free_slots(self, reserved: int) -> list[FreeSlots]:

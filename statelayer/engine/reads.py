@@ -2,12 +2,15 @@
 
 import asyncio
 import contextvars
+from dataclasses import replace
+from itertools import chain, islice
 
 from statelayer.model.events import StoredEvent
 from statelayer.store import log
 from statelayer.store.database import Database
 
-_READS_PER_QUERY = 128
+_PATHS_PER_QUERY = 128
+_Asked = dict[str, list[asyncio.Future[StoredEvent | None]]]
 
 
 class LatestReads:
@@ -15,13 +18,13 @@ class LatestReads:
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._asked: list[tuple[str, asyncio.Future[StoredEvent | None]]] = []
+        self._asked: _Asked = {}
         self._serving: asyncio.Task[None] | None = None
 
     def latest(self, path: str) -> asyncio.Future[StoredEvent | None]:
         """Returns a future of the path's latest event, which may be a delete."""
         loop = asyncio.get_running_loop()
-        self._asked.append((path, future := loop.create_future()))
+        self._asked.setdefault(path, []).append(future := loop.create_future())
         if self._serving is None:
             self._serving = loop.create_task(self._serve(), context=contextvars.Context())
         return future
@@ -29,23 +32,24 @@ class LatestReads:
     async def _serve(self) -> None:
         try:
             while self._asked:
-                asked, self._asked = self._asked[:_READS_PER_QUERY], self._asked[_READS_PER_QUERY:]
-                await self._answer(asked)
+                paths = list(islice(self._asked, _PATHS_PER_QUERY))
+                await self._answer({path: self._asked.pop(path) for path in paths})
         finally:
             self._serving = None
 
-    async def _answer(self, asked: list[tuple[str, asyncio.Future[StoredEvent | None]]]) -> None:
-        # Each caller gets an event of its own, whose value it may change.
-        found: dict[str, list[StoredEvent]] = {}
+    async def _answer(self, asked: _Asked) -> None:
+        found: dict[str, StoredEvent] = {}
         try:
-            for event in await log.latest(self._database, [path for path, _ in asked]):
-                found.setdefault(event.path, []).append(event)
+            found = {event.path: event for event in await log.latest(self._database, asked)}
         except Exception as error:
             # The reads that are still queued fail too, since each batch would wait as long for the same failure.
-            for _, future in (*asked, *self._asked):
+            for future in chain(*asked.values(), *self._asked.values()):
                 if not future.done():
                     future.set_exception(error)
-            self._asked = []
-        for path, future in asked:
-            if not future.done():
-                future.set_result(found[path].pop() if path in found else None)
+            self._asked = {}
+        for path, futures in asked.items():
+            event = found.get(path)
+            for count, future in enumerate(futures):
+                if not future.done():
+                    # Each caller gets an event of its own, whose value it may change.
+                    future.set_result(replace(event) if count and event else event)

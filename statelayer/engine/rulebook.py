@@ -38,6 +38,13 @@ class Rulebook:
         self.advance(rules)
         return rules
 
+    async def as_seen_by(self, reader: Reader) -> Rules:
+        """Returns the rules that a transaction sees, whose snapshot may be older than this process's copy."""
+        rules, epoch = self.rules, await meta.epoch(reader)
+        if epoch != rules.epoch:
+            self.advance(rules := await _caught_up(reader, rules if epoch > rules.epoch else Rules(), epoch))
+        return rules
+
     def advance(self, rules: Rules) -> None:
         """Adopts these rules if they are newer."""
         if rules.epoch > self.rules.epoch:

@@ -14,7 +14,7 @@ from statelayer.engine.locked_decision import Decided, NeedsMoreLocks, decide_un
 from statelayer.engine.lost_commits import find_lost_commit
 from statelayer.engine.verdicts import blocked_too_long
 from statelayer.model.decisions.proposals import Proposal
-from statelayer.store.database import ALL_NEWS, CommitInDoubt, Committed, News
+from statelayer.store.database import CommitInDoubt, Committed, News
 from statelayer.store.sharing.drivers import adapter_for
 from statelayer.store.sharing.joined import JoinedTransaction
 
@@ -28,7 +28,7 @@ async def write_in_joined(engine: Engine, transaction: JoinedTransaction, propos
     """Writes in a transaction that the user will commit, or may roll back. So the cache learns nothing from it."""
     decided, woke_runs = await _decide_and_save(engine, transaction, proposal)
     if decided.plan.units:
-        news: tuple[News, ...] = ALL_NEWS if woke_runs or needs_workers(decided.plan) else ("facts",)
+        news: tuple[News, ...] = ("facts", "runs") if woke_runs or needs_workers(decided.plan) else ("facts",)
         engine.open_transactions.follow(transaction, news)
     result: T = decided.plan.outcomes[0].result
     return result

@@ -1,4 +1,4 @@
-"""Wakes the tasks that wait for a fact or for a run to become due, whichever process made the commit.
+"""Wakes the tasks that wait for a fact, a run or a projection, whichever process made the commit.
 
 A signal only means "look again". A waiter registers first and reads the database second, so it cannot miss a commit.
 Processes tell each other of commits by notifications, which may be lost, so they also poll.
@@ -16,7 +16,7 @@ from statelayer.errors import Unavailable
 from statelayer.model.events import StoredEvent
 from statelayer.settings import Settings
 from statelayer.store import view
-from statelayer.store.database import Database, News
+from statelayer.store.database import ALL_NEWS, Database, News
 
 # The first notification goes out at once. While commits keep coming, the pause between notifications grows to the
 # longest, so that a busy writer sends few. It starts from the shortest again after a quiet spell.
@@ -63,7 +63,7 @@ class Signals:
     def __init__(self, database: Database, settings: Settings) -> None:
         self._database, self._settings = database, settings
         self._watchers: dict[str, set[FactSignal]] = {}
-        self._run_waiters: set[Signal] = set()
+        self._waiters: dict[News, set[Signal]] = {news: set() for news in ALL_NEWS}
         self._facts_from_others = Signal()
         self._listening: list[asyncio.Task[None]] = []
         self._news: set[News] = set()
@@ -83,14 +83,21 @@ class Signals:
                 del self._watchers[namespace]
 
     @contextmanager
-    def on_runs(self) -> Iterator[Signal]:
-        """Gives a signal for runs that may have become due. Notifications can be lost, so wait on it with a timeout."""
+    def on_news(self, *kinds: News) -> Iterator[Signal]:
+        """Gives a signal for new events anywhere, for runs that may have become due, or for a projection's progress.
+
+        Notifications can be lost. Whoever waits for runs needs a timeout. The others are also woken at each poll, all
+        at once, so that they can share their read.
+        """
         self._listen()
-        self._run_waiters.add(signal := Signal())
+        signal = Signal()
+        for kind in kinds:
+            self._waiters[kind].add(signal)
         try:
             yield signal
         finally:
-            self._run_waiters.discard(signal)
+            for kind in kinds:
+                self._waiters[kind].discard(signal)
 
     def publish(self, events: Sequence[StoredEvent], runs: bool) -> None:
         """Reports a commit by this process, here and to other processes. `runs` says whether workers should look."""
@@ -101,7 +108,7 @@ class Signals:
                         signal.event = event
                         signal.notify()
         if runs:
-            self._notify_all(self._run_waiters)
+            self._notify_all(self._waiters["runs"])
             self._news.add("runs")
         if events:
             self._news.add("facts")
@@ -120,7 +127,7 @@ class Signals:
         await asyncio.gather(*self._listening, *filter(None, [self._announcing]), return_exceptions=True)
         for signals in self._watchers.values():
             self._notify_all(signals)
-        self._notify_all(self._run_waiters)
+        self._on_news(ALL_NEWS)
 
     def _start_announcing(self) -> None:
         if self._news and self._announcing is None:
@@ -132,6 +139,9 @@ class Signals:
         try:
             while self._news:
                 news, self._news = self._news, set()
+                if "facts" in news:
+                    # This process's own followers are woken at the same pace, or each commit would cost a read.
+                    self._notify_all(self._waiters["facts"])
                 with suppress(Unavailable):
                     await self._database.announce(news)
                 await asyncio.sleep(pause_after(self._announced_in_a_row, _SHORTEST_PAUSE, _LONGEST_PAUSE))
@@ -141,19 +151,24 @@ class Signals:
 
     def _listen(self) -> None:
         if not self._listening:
-            self._listening = [_start(self._database.listen(self._on_news)), _start(self._watch_heads())]
+            self._listening = [*map(_start, [self._database.listen(self._on_news), self._watch_heads(), self._poll()])]
 
     def _on_news(self, news: Collection[News]) -> None:
-        if "runs" in news:
-            self._notify_all(self._run_waiters)
+        for kind in news:
+            self._notify_all(self._waiters[kind])
         if "facts" in news and self._watchers:
             self._facts_from_others.notify()
+
+    async def _poll(self) -> None:
+        while True:
+            await asyncio.sleep(self._settings.poll_seconds)
+            self._on_news(["facts", "projections"])
 
     async def _watch_heads(self) -> None:
         """Finds with one query which of the watched namespaces have changed, so that only their watchers read."""
         seen: dict[str, Any] = {}
         while True:
-            await self._facts_from_others.wait(self._settings.poll_seconds)
+            await self._facts_from_others.wait()
             with suppress(Unavailable):
                 heads = await view.heads_of(self._database, list(self._watchers))
                 for namespace, head in heads.items():

@@ -7,7 +7,7 @@ from itertools import takewhile
 from statelayer.errors import Forbidden
 from statelayer.model.ids import parse_name
 from statelayer.model.paths import is_reserved, quoted
-from statelayer.model.patterns import ANY, Pattern, segments_overlap
+from statelayer.model.patterns import Pattern
 from statelayer.model.writes import FactGuard, Request
 
 
@@ -77,7 +77,7 @@ class Caller:
         for guard in request.guards:
             if isinstance(guard, FactGuard):
                 self.require_read(guard.path)
-            elif is_reserved(guard.pattern.text) or not any(_contains(mine, guard.pattern) for mine in self.read):
+            elif is_reserved(guard.pattern.text) or not any(mine.contains(guard.pattern) for mine in self.read):
                 raise Forbidden(f"A guard on {quoted(guard.pattern.text)} needs a key that may read all of it.")
 
     def require_agent(self, agent_id: str) -> None:
@@ -114,13 +114,3 @@ def actor_matches(parts: list[str], actor: str) -> bool:
             return False
         position += len(part)
     return actor[position:].endswith(parts[-1])
-
-
-def _contains(outer: Pattern, inner: Pattern) -> bool:
-    """True if every path that matches `inner` also matches `outer`."""
-    if not outer.open and (inner.open or len(inner.segments) != len(outer.segments)):
-        return False
-    return len(inner.segments) >= len(outer.segments) and all(
-        mine == theirs or (mine == ANY and segments_overlap(mine, theirs))
-        for mine, theirs in zip(outer.segments, inner.segments, strict=False)
-    )

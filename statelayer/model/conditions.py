@@ -150,9 +150,15 @@ def deciding_comparisons(condition: Condition, scope: Scope) -> Iterator[Compari
 
 def uses_previous(condition: Condition) -> bool:
     """True if the condition refers to `$previous`, so that the caller must load the path's previous event."""
+    return any(field.root == "previous" for field in fields_of(condition))
+
+
+def fields_of(condition: Condition) -> Iterator[Field]:
     if isinstance(condition, Comparison):
-        return any(field and field.root == "previous" for field in (condition.field, condition.other))
-    return any(map(uses_previous, condition.terms if isinstance(condition, Junction) else [condition.term]))
+        yield from filter(None, (condition.field, condition.other))
+    else:
+        for term in condition.terms if isinstance(condition, Junction) else [condition.term]:
+            yield from fields_of(term)
 
 
 def with_times_as_text(scope: Scope) -> Scope:

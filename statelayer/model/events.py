@@ -48,7 +48,7 @@ class Event:
 
     id: str
     namespace: str
-    """The first two segments of the path, such as `/tasks/T`. Events are ordered only within a namespace."""
+    """The first two segments of the path, such as `/tasks/T`. It has its own `seq` and hash chain."""
     seq: int
     """The event's number within its namespace, counting from 1."""
     path: str
@@ -155,26 +155,26 @@ class Event:
 
     def copy(self) -> "Event":
         """Returns a copy whose `value` can be mutated without affecting this event."""
-        return Event(*_constructor_arguments(self))
+        return Event(*constructor_arguments(self))
 
     @staticmethod
     def from_dict(event: dict[str, Any]) -> "Event":
         return Event(*public_fields(event))
 
     def __eq__(self, other: object) -> bool:
-        return self.to_json() == other.to_json() if isinstance(other, Event) else NotImplemented
+        return Event.to_json(self) == Event.to_json(other) if isinstance(other, Event) else NotImplemented
 
     def __hash__(self) -> int:
         return hash(self.id)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Event.from_dict, (self.to_dict(),)
+        return self.from_dict, (self.to_dict(),)
 
     def __repr__(self) -> str:
         return f"Event({self.op} {self.path!r}, version={self.version}, seq={self.seq}, actor={self.actor!r})"
 
 
-_constructor_arguments = attrgetter(*(it.name for it in fields(Event) if it.init))
+constructor_arguments = attrgetter(*(it.name for it in fields(Event) if it.init))
 
 
 @dataclass(slots=True, eq=False, repr=False)

@@ -48,6 +48,12 @@ def _encode_time(time: Any, name: str) -> str:
     return time.isoformat() if isinstance(time, date) else str(time)
 
 
+def _encode_text(text: Any, name: str) -> str:
+    if not isinstance(text, str):
+        raise InvalidRequest(f"{name} must be text, not {type(text).__name__}.")
+    return text
+
+
 def _encode_wait(seconds: Any, name: str) -> float:
     return parse_seconds(seconds, name, MAX_WAIT_SECONDS)
 
@@ -74,6 +80,12 @@ def _encode_key_id(text: Any, name: str) -> str:
         # The message leaves the id out, because it may be the secret key, given by mistake.
         raise NotFound("There is no key with that id. List the keys to find it.")
     return str(text)
+
+
+def _encode_projection_id(text: Any, name: str) -> str:
+    if not isinstance(text, str) or segment_problem(text):
+        raise NotFound(f"There is no projection {quoted(str(text))}. List the projections to find its id.")
+    return parse_segment(text, "id")
 
 
 def _encode_kind(kind: Any, name: str) -> str:
@@ -108,6 +120,11 @@ Where = Annotated[
         "A condition, as text or JSON.", "$event.value.ok eq true", json_type=str | None, decode=_decode_condition
     ),
 ]
+FieldText = Annotated[str, OverHttp("A field, as in a condition.", "$event.value.cents", encode=_encode_text)]
+Order = Literal["asc", "desc"]
+FeedCursor = Annotated[
+    str, OverHttp("An event's `cursor`, a page's `next`, or `now`. By default, the beginning.", encode=_encode_text)
+]
 QuestionId = Annotated[str, OverHttp("The run's `questionId`. No other question is answered.", encode=parse_name)]
 InterventionKey = Annotated[
     str, OverHttp("The same request again acts no more, and gets the run.", encode=parse_name, is_dispensable=True)
@@ -118,7 +135,8 @@ OnProgress = Annotated[Callable[[int], None], OverHttp(local=True)]
 EventId = Annotated[str, OverHttp(encode=_encode_event_id)]
 RunId = Annotated[str, OverHttp(encode=_encode_run_id)]
 KeyId = Annotated[str, OverHttp(encode=_encode_key_id)]
+ProjectionId = Annotated[str, OverHttp(encode=_encode_projection_id)]
 DefinitionId = Annotated[str, OverHttp(encode=_encode_definition_id)]
 
-Kind = Literal["subscriptions", "workflows", "agents", "policies", "schedules"]
+Kind = Literal["subscriptions", "workflows", "agents", "policies", "schedules", "indexes"]
 DefinitionKind = Annotated[Kind, OverHttp(encode=_encode_kind)]

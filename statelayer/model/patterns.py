@@ -7,7 +7,7 @@ No wildcard matches a reserved segment, which is one that starts with `$`.
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import takewhile
+from itertools import takewhile, zip_longest
 
 from statelayer.errors import InvalidPattern
 from statelayer.model.paths import MAX_BYTES, MAX_SEGMENTS, quoted, segment_problem, split
@@ -39,6 +39,13 @@ class Pattern:
     def covers(self, namespace: str) -> bool:
         """True if every path in the namespace matches, apart from reserved ones."""
         return self.open and len(self.segments) <= 2 and self.matches(namespace)
+
+    def contains(self, other: "Pattern") -> bool:
+        """True if every path that matches the other pattern also matches this one."""
+        mine, theirs = self.segments, other.segments
+        if len(theirs) < len(mine) or (not self.open and (other.open or len(theirs) > len(mine))):
+            return False
+        return all(a == b or (a == ANY and b[0] != "$") for a, b in zip_longest(mine, theirs, fillvalue=ANY))
 
     def reaches(self, namespace: str) -> bool:
         """True if some path in the namespace could match."""

@@ -8,6 +8,7 @@ from types import UnionType
 from typing import Any, Literal, Self, TypeVar, get_args, get_origin
 
 from statelayer.model.events import Event
+from statelayer.model.feed import FeedEvent
 from statelayer.model.names import camel
 from statelayer.model.times import format_time, to_micros
 
@@ -33,6 +34,16 @@ class Page(list[T]):
     @property
     def items(self) -> list[T]:
         return list(self)
+
+
+class FeedPage(Page[FeedEvent]):
+    """A page of the feed. `next` is never None: at the end of the feed, it is the cursor that was given."""
+
+    next: str
+
+    @classmethod
+    def from_dict(cls, reply: dict[str, Any]) -> Self:
+        return cls(map(FeedEvent.from_dict, reply["items"]), reply["next"])
 
 
 async def paged(
@@ -300,6 +311,20 @@ class LiveWorker(Reply):
 
 
 @dataclass
+class Projection(Reply):
+    """How far a projection has got. Its tables hold every event up to `position`, and `lag` events lie beyond that."""
+
+    id: str
+    version: int
+    position: int
+    lag: int
+    error: RunError | None
+    """Why it has stopped, for as long as it has."""
+    lag_seconds: float = 0
+    """How long ago the first of those events was written."""
+
+
+@dataclass
 class Status(Reply):
     """The state of the whole system.
 
@@ -313,6 +338,7 @@ class Status(Reply):
     oldest_pending_seconds: float
     subscriptions: list[RunCounts]
     workers: list[LiveWorker]
+    projections: list[Projection] = field(default_factory=list)
 
 
 @dataclass
@@ -333,3 +359,27 @@ class Hit(Reply):
 
     event: Event
     score: float
+
+
+@dataclass
+class Aggregate(Reply):
+    """The totals of the `count` facts whose field has the value `group`.
+
+    `sum`, `min` and `max` are of the numbers, and `skipped` counts the facts whose summed field is anything else.
+    """
+
+    group: Any
+    count: int
+    sum: int | float | None
+    min: int | float | None
+    max: int | float | None
+    skipped: int
+
+
+@dataclass
+class QueryPlan(Reply):
+    """Says which `index` serves a query. If none does, `suggested` is the definition of one that could."""
+
+    index: str | None
+    suggested: dict[str, Any] | None
+    detail: str

@@ -1,4 +1,4 @@
-"""The compiled set of definitions (subscriptions, workflows, agents, policies and schedules) that is in force.
+"""The compiled set of definitions (subscriptions, workflows, agents, policies, schedules and indexes) in force.
 
 Each definition is stored as a fact at `/$system/{kind}/{id}`. The epoch counts all changes to definitions so far, so
 comparing two epochs tells whether a compiled set is out of date.
@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import Any, Generic, TypeVar
 
 from statelayer.model.calls import CALL_SUBSCRIPTION
+from statelayer.model.definitions.indexes import Index
 from statelayer.model.definitions.kinds import SPECS, parse_spec
 from statelayer.model.definitions.policies import Policy
 from statelayer.model.definitions.subscriptions import RunAgent, Subscription
@@ -20,6 +21,7 @@ from statelayer.model.values import loads
 
 S = TypeVar("S")
 KINDS = tuple(SPECS)
+_WITH_PATTERNS = ("subscriptions", "policies", "indexes")
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +48,7 @@ def parse_definition_event(event: Event) -> DefinitionVersion[Any]:
 
 @dataclass(frozen=True, slots=True)
 class Rules:
-    """All the definitions at one epoch, with subscriptions and policies indexed by their patterns.
+    """All the definitions at one epoch, with those that have a pattern arranged for matching.
 
     It is immutable, so a write that overlaps a change is decided wholly by the old definitions or wholly by the new.
     """
@@ -66,6 +68,7 @@ class Rules:
     """
     has_lanes: bool = False
     """True if any subscription has `orderBy`. Without one, no write needs to look at other runs."""
+    indexes: Matcher[DefinitionVersion[Index]] = field(default_factory=Matcher)
     policies_of: Callable[[str], Sequence[DefinitionVersion[Policy]]] = field(init=False, compare=False, repr=False)
     """Returns the policies that match a path. It remembers recent paths, since each write asks several times."""
 
@@ -89,7 +92,7 @@ class Rules:
                 if status != "draft":
                     (paused.add if status == "paused" else paused.discard)(id)
         copies: dict[str, dict[str, DefinitionVersion[Any]]] = {}
-        matchers: dict[str, Matcher[Any]] = {"subscriptions": self.subscriptions, "policies": self.policies}
+        matchers: dict[str, Matcher[Any]] = {kind: getattr(self, kind) for kind in _WITH_PATTERNS}
         for path, event in latest.items():
             _, _, kind, id = path.split("/")
             if kind not in copies:
@@ -102,16 +105,14 @@ class Rules:
                 matchers[matcher] = matchers[matcher].with_item(new.spec.compiled_pattern, new.id, new)
         by_kind = {**self.by_kind, **copies}
         has_lanes = any(it.spec.order_by for it in by_kind["subscriptions"].values())
-        return Rules(
-            epoch, by_kind, matchers["subscriptions"], matchers["policies"], seqs, frozenset(paused), has_lanes
-        )
+        return Rules(epoch, by_kind, seqs=seqs, paused=frozenset(paused), has_lanes=has_lanes, **matchers)
 
 
 def _matcher_entries(kind: str, defined: DefinitionVersion[Any] | None) -> list[tuple[str, DefinitionVersion[Any]]]:
-    """Returns what a definition adds to the pattern indexes, as pairs of an index's name and an item."""
+    """Returns what a definition adds to the matchers, as pairs of a matcher's name and an item."""
     if kind == "agents":
         return [("subscriptions", it) for it in _built_in_subscriptions(defined)]
-    return [(kind, defined)] if defined and kind in ("subscriptions", "policies") else []
+    return [(kind, defined)] if defined and kind in _WITH_PATTERNS else []
 
 
 def _built_in_subscriptions(agent: DefinitionVersion[Any] | None) -> list[DefinitionVersion[Subscription]]:

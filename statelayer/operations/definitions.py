@@ -19,6 +19,9 @@ from statelayer.model.warnings import subscription_warnings
 from statelayer.operations.base import OperationGroup
 from statelayer.state import Definition, Kind
 
+# A small index is ready by the time that it is returned. A large one goes on being built afterwards.
+_WAIT_FOR_BUILD_SECONDS = 1
+
 
 class DefinitionOperations(OperationGroup):
     async def define(self, kind: Kind, id: str, definition: Mapping[str, Any]) -> Definition:
@@ -109,6 +112,8 @@ class DefinitionOperations(OperationGroup):
         rules = done.rules.after(changed, done.rules.epoch + len(changed)) if changed else done.rules
         if not dry_run:
             self.engine.rulebook.advance(rules)
+            if any(draft.kind == "indexes" for draft in drafts):
+                await self.engine.index_builder.build(_WAIT_FOR_BUILD_SECONDS)
         return done, rules
 
 

@@ -6,12 +6,14 @@ from typing import Any, Self, TypeVar
 
 from statelayer.engine.engine import Engine
 from statelayer.model.access import OWNER, Caller
+from statelayer.operations.aggregates import AggregateOperations
 from statelayer.operations.app_definitions import AppDefinitionOperations
 from statelayer.operations.backfills import BackfillOperations
 from statelayer.operations.causation import CausationOperations
 from statelayer.operations.events import EventOperations
 from statelayer.operations.exports import ExportOperations
 from statelayer.operations.facts import FactOperations
+from statelayer.operations.feed import FeedOperations
 from statelayer.operations.interventions import InterventionOperations
 from statelayer.operations.keys import KeyOperations
 from statelayer.operations.monitoring import MonitoringOperations
@@ -35,7 +37,9 @@ T = TypeVar("T")
 class Embedded(
     WriteOperations,
     FactOperations,
+    AggregateOperations,
     EventOperations,
+    FeedOperations,
     AppDefinitionOperations,
     BackfillOperations,
     InterventionOperations,

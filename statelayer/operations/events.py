@@ -1,9 +1,9 @@
 """Reads events from the log: by path, by namespace, by time, or as they are written."""
 
-import asyncio
 from collections.abc import AsyncGenerator, Callable, Sequence
 from typing import Any
 
+from statelayer.engine.watches import KeyFilter
 from statelayer.errors import InvalidRequest
 from statelayer.model.events import Event
 from statelayer.model.ids import first_id_at, parse_id, parse_name
@@ -15,12 +15,8 @@ from statelayer.model.times import Time, parse_time, to_datetime
 from statelayer.operations.base import OperationGroup
 from statelayer.operations.pages import take_page
 from statelayer.store import log, view
-from statelayer.store.log import EventKey
 
-KeyFilter = Callable[[EventKey], bool]
 EventPage = tuple[Sequence[Event], Any]
-# A watch loads at most this much ahead of its consumer.
-_WATCH_EVENTS, _WATCH_BYTES = 200, 256 * 1024
 
 
 class EventOperations(OperationGroup):
@@ -105,12 +101,12 @@ class EventOperations(OperationGroup):
         """Yields events by reading the log after the last seq. Signals only wake it, so none is skipped or repeated."""
         with self.engine.signals.on_events(namespace) as signal:
             while True:
-                keys = await log.keys_of_namespace(self._database, namespace, after, _WATCH_EVENTS)
-                chosen, last = take_page(keys, _WATCH_EVENTS, _WATCH_EVENTS, wanted, _WATCH_BYTES)
-                for event in await log.load(self._database, chosen):
+                events, after, is_at_end = await self.engine.watches.after(namespace, after, wanted)
+                for event in events:
                     yield event
-                after = last.seq if last else keys[-1].seq if keys else after
-                await (asyncio.sleep(0) if last else signal.wait())
+                del events  # An idle watcher holds on to nothing.
+                if is_at_end:
+                    await signal.wait()
 
     def _key_filter(self, pattern: str | None, actor: str | None) -> KeyFilter:
         paths = None if pattern is None else parse_pattern(pattern)

@@ -3,17 +3,20 @@
 import asyncio
 import tempfile
 from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Iterable, Iterator
+from contextlib import suppress
 from itertools import groupby
 from typing import Any
 
-from statelayer.errors import InvalidRequest, InvalidState, NotFound, OutcomeUnknown
+from statelayer.errors import ConfigurationError, InvalidRequest, InvalidState, NotFound, OutcomeUnknown, Unavailable
 from statelayer.model import evidence
 from statelayer.model.chain_check import ChainCheck
 from statelayer.model.events import StoredEvent
 from statelayer.model.evidence import Line
 from statelayer.model.paths import parse_namespace, quoted
 from statelayer.model.replies import Imported
+from statelayer.operations import feed_transfer
 from statelayer.operations.base import OperationGroup
+from statelayer.operations.feed_transfer import FeedImport
 from statelayer.store import bulk, log, meta
 from statelayer.store.database import CommitInDoubt, Reader, Transaction
 
@@ -25,6 +28,10 @@ class ExportOperations(OperationGroup):
         return self._export(None if namespace is None else parse_namespace(namespace))
 
     async def _export(self, namespace: str | None) -> AsyncGenerator[str, None]:
+        if namespace is None:
+            # So that the export and this database agree on positions. A read-only one can still be exported.
+            with suppress(Unavailable, ConfigurationError):
+                await self.engine.feed.number_all()
         async with self._database.frozen() as reader:
             if namespace is not None and not await log.keys_of_namespace(reader, namespace, 0, 1):
                 raise NotFound(f"{quoted(namespace)} has no events. Check its spelling.")
@@ -39,12 +46,14 @@ class ExportOperations(OperationGroup):
     async def import_lines(self, lines: Iterable[bytes | str] | AsyncIterable[bytes | str]) -> Imported:
         await _require_empty(self._database)
         # The lines go to a file first, so that a slow sender never holds the transaction open.
-        with tempfile.TemporaryFile() as spool:
+        with tempfile.TemporaryFile() as spool, tempfile.TemporaryFile() as blocks:
             async for line in lines if isinstance(lines, AsyncIterable) else _yielding_to_the_loop(lines):
                 spool.write((line.encode(errors="replace") if isinstance(line, str) else line).rstrip(b"\r\n") + b"\n")
             spool.seek(0)
             try:
-                imported = await self._database.transact(lambda it: _import(it, spool), definitions="exclusive")
+                imported = await self._database.transact(
+                    lambda it: _import(it, spool, FeedImport(blocks)), definitions="exclusive"
+                )
             except CommitInDoubt:
                 raise OutcomeUnknown("The database was lost during the commit. See whether it is empty.") from None
         self.engine.keyring.forget()
@@ -67,6 +76,9 @@ async def _pages_of_lines(reader: Reader, namespace: str | None) -> AsyncIterato
     for type in bulk.ROW_TYPES if namespace is None else ():
         async for rows in bulk.pages_of(reader, type):
             yield [evidence.line_of(type, row) for row in rows]
+    if namespace is None:
+        async for lines in feed_transfer.pages_of_lines(reader):
+            yield lines
 
 
 async def _require_empty(reader: Reader) -> None:
@@ -74,7 +86,7 @@ async def _require_empty(reader: Reader) -> None:
         raise InvalidState("An import needs an empty database, and this one has events. Import into a new one.")
 
 
-async def _import(transaction: Transaction, texts: Iterable[bytes]) -> Imported:
+async def _import(transaction: Transaction, texts: Iterable[bytes], feed: FeedImport) -> Imported:
     await _require_empty(transaction)
     lines = evidence.read_lines(texts)
     start = next(lines)
@@ -85,9 +97,12 @@ async def _import(transaction: Transaction, texts: Iterable[bytes]) -> Imported:
         if type == "event":
             await bulk.add_events(transaction, [chains.checked(line) for line in batch])
             imported.events += len(batch)
+        elif type == feed_transfer.LINE_TYPE:
+            feed.add([line.fields for line in batch])
         else:
             await bulk.add_rows(transaction, type, [line.fields for line in batch])
             imported.runs += len(batch) if type in ("run", "unfinishedRun") else 0
+    await feed.finish(transaction, imported.events)
     await meta.set_epoch(transaction, start.fields["epoch"])
     return imported
 
@@ -96,7 +111,7 @@ def _intact_lines(start: Line, lines: Iterator[Line]) -> Iterator[Line]:
     if not start.is_intact:
         raise start.damaged("is damaged: it does not match its checksum")
     for line in lines:
-        if not line.is_intact or line.type not in ("event", *bulk.ROW_TYPES):
+        if not line.is_intact or line.type not in ("event", feed_transfer.LINE_TYPE, *bulk.ROW_TYPES):
             raise line.damaged("is damaged: it does not match its checksum")
         yield line
 

@@ -1,31 +1,35 @@
 """Reads one fact or those that match a pattern, as they are now or as they stood earlier."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any, TypeGuard
 
 from statelayer.errors import InvalidRequest
-from statelayer.model.condition_syntax import parse_condition
 from statelayer.model.events import Event, StoredEvent, is_fact
-from statelayer.model.fields import EVENT_ROOTS
 from statelayer.model.ids import first_id_at
 from statelayer.model.numbers import parse_count, parse_seconds
 from statelayer.model.parameters import MAX_LIMIT
 from statelayer.model.paths import namespace_of, parse_path
-from statelayer.model.patterns import Pattern, parse_pattern
+from statelayer.model.patterns import Pattern
+from statelayer.model.queries import FactQuery
 from statelayer.model.replies import Page
+from statelayer.model.sorting import Ranked, SortedPage
 from statelayer.model.times import Time, parse_time
-from statelayer.operations.base import OperationGroup
+from statelayer.model.values import excerpt
 from statelayer.operations.conditions import filter_by_condition
 from statelayer.operations.pages import take_page
+from statelayer.operations.planning import Access
+from statelayer.operations.queries import QueryOperations
 from statelayer.store import log, time_travel, view
+from statelayer.store.candidates import Windows
 from statelayer.store.log import EventKey
 
 Cutoff = Callable[[EventKey], bool]
 FactPage = tuple[list[StoredEvent], tuple[str, str] | None]
 
 
-class FactOperations(OperationGroup):
+class FactOperations(QueryOperations):
     async def read(self, path: str, *, as_of: Time | None = None, as_of_seq: int | None = None) -> Event | None:
         path, cutoff = parse_path(path), _cutoff(as_of, as_of_seq)
         if cutoff is None:
@@ -59,26 +63,56 @@ class FactOperations(OperationGroup):
         pattern: str = "/**",
         *,
         where: Any = None,
+        order_by: str | None = None,
+        order: str = "asc",
         as_of: Time | None = None,
         as_of_seq: int | None = None,
         limit: int | None = None,
         cursor: str | None = None,
     ) -> Page[Event]:
-        wanted, cutoff = parse_pattern(pattern), _cutoff(as_of, as_of_seq)
-        condition = None if where is None else parse_condition(where, EVENT_ROOTS, self.settings)
-        if cutoff is not None and wanted.namespace is None:
+        query, cutoff = self._query(pattern, where, order_by), _cutoff(as_of, as_of_seq)
+        if cutoff is not None and query.pattern.namespace is None:
             raise InvalidRequest("asOf and asOfSeq need a pattern within one namespace, such as /tasks/T/**.")
+        if order not in ("asc", "desc"):
+            raise InvalidRequest(f"order is asc or desc, not {excerpt(order, 40)}.")
+        if query.order_by is None:
+            if order == "desc":
+                raise InvalidRequest("order needs orderBy. To reverse the paths, order by $event.path.")
+            return await self._list("facts", partial(self._page_by_path, query, cutoff), limit, cursor)
+        page = partial(self._page_by_field, query, cutoff, order == "desc")
+        if limit is None and cursor is None:
+            return Page((await page(None, None))[0])  # Without an index, each page would read every fact again.
+        return await self._list(f"facts by {query.order_by[1:]} {order}", page, limit, cursor)
 
-        async def page(limit: int, position: list[str] | None) -> tuple[Sequence[Event], Any]:
-            after, count = position and (position[0], position[1]), MAX_LIMIT if condition else limit
-            if cutoff is None:
-                facts, last = await self._current(wanted, after or None, count)
-            else:
-                facts, last = await self._past(wanted, after or None, count, cutoff)
-            facts = await filter_by_condition(self._reader, facts, wanted, condition)
-            return facts[:limit], (facts[limit - 1].namespace, facts[limit - 1].path) if len(facts) > limit else last
+    async def _page_by_path(
+        self, query: FactQuery, cutoff: Cutoff | None, limit: int, position: list[str] | None
+    ) -> FactPage:
+        after = (position[0], position[1]) if position else None
+        if cutoff is None and query.condition is None:
+            return await self._current(query.pattern, after, limit)
+        if cutoff is None:
+            return await self._planned(query, lambda access: self._filtered(query, access, after, limit))
+        facts, last = await self._past(query.pattern, after, MAX_LIMIT if query.condition else limit, cutoff)
+        facts = await filter_by_condition(self._reader, facts, query.pattern, query.condition)
+        return facts[:limit], (facts[limit - 1].namespace, facts[limit - 1].path) if len(facts) > limit else last
 
-        return await self._list("facts", page, limit, cursor)
+    async def _page_by_field(
+        self, query: FactQuery, cutoff: Cutoff | None, is_descending: bool, limit: int | None, position: Any
+    ) -> tuple[list[StoredEvent], Ranked | None]:
+        after = await self._place_in_cursor(query, Ranked(*position), is_descending) if position else None
+        page = partial(SortedPage, after, limit, is_descending)
+        if cutoff is None:
+            return await self._planned(query, lambda access: self._sorted(query, access, page()))
+        access = Access(view.Span.of(query.pattern.literals))
+        return await self._sorted(query, access, page(), self._all_past(query.pattern, cutoff))
+
+    async def _all_past(self, pattern: Pattern, cutoff: Cutoff) -> Windows:
+        after = None
+        while True:
+            facts, after = await self._past(pattern, after, MAX_LIMIT, cutoff)
+            yield [(it.namespace, it.path, it.version, it.value_json or "null") for it in facts]
+            if after is None:
+                return
 
     def _latest(self, path: str) -> Awaitable[StoredEvent | None]:
         return self.engine.reads.latest(path)

@@ -7,14 +7,14 @@ from statelayer.model.replies import Link, LiveWorker, RunCounts, Status
 from statelayer.model.times import SECOND, to_datetime
 from statelayer.model.values import loads
 from statelayer.model.warnings import may_trigger
-from statelayer.operations.base import OperationGroup
+from statelayer.operations.projections import ProjectionOperations
 from statelayer.store import log, runs, statistics, workers
 
 _HOUR, _DAY = 3600 * SECOND, 86_400 * SECOND
 _SPANS, _SAMPLED_WRITES, _SAMPLED_RUNS = 60, 10_000, 1000
 
 
-class MonitoringOperations(OperationGroup):
+class MonitoringOperations(ProjectionOperations):
     async def status(self) -> Status:
         rules = await self.engine.rulebook.refresh()
         now = self.engine.clock.now()
@@ -25,7 +25,9 @@ class MonitoringOperations(OperationGroup):
             for it in await workers.alive(self._database, now)
         ]
         since, writes = await self._writes(now)
-        return Status(to_datetime(now), to_datetime(since), writes, oldest, counts, alive)
+        return Status(
+            to_datetime(now), to_datetime(since), writes, oldest, counts, alive, list(await self.projections())
+        )
 
     async def _run_counts(self, now: int) -> list[RunCounts]:
         counts: dict[str, RunCounts] = {}

@@ -1,22 +1,11 @@
 """Cuts a page of a list from the keys that were read for it, before any value is loaded."""
 
 from collections.abc import Callable, Sequence
-from typing import Protocol, TypeVar
 
-from statelayer.store.log import PAGE_BYTES
-
-
-class Sized(Protocol):
-    @property
-    def size(self) -> int: ...
+from statelayer.store.log import PAGE_BYTES, K
 
 
-K = TypeVar("K", bound=Sized)
-
-
-def take_page(
-    keys: Sequence[K], window: int, limit: int, wanted: Callable[[K], bool], max_bytes: int = PAGE_BYTES
-) -> tuple[list[K], K | None]:
+def take_page(keys: Sequence[K], window: int, limit: int, wanted: Callable[[K], bool]) -> tuple[list[K], K | None]:
     """Returns the wanted keys that fit in a page, and the key after which the next page starts.
 
     `window` is the number of keys that the query asked for. If it got fewer and all fit, there is no next page.
@@ -26,7 +15,7 @@ def take_page(
     for index, key in enumerate(keys):
         if wanted(key):
             size += key.size
-            if len(chosen) == limit or (chosen and size > max_bytes):
+            if len(chosen) == limit or (chosen and size > PAGE_BYTES):
                 return chosen, keys[index - 1]
             chosen.append(key)
     return chosen, keys[-1] if len(keys) >= window else None

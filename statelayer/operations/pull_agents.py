@@ -29,7 +29,7 @@ class PullAgentOperations(RunOperations):
         parse_name(agent_id, "agentId")
         loop, limit = asyncio.get_running_loop(), parse_count(limit, "limit", 1, MAX_LIMIT)
         deadline = loop.time() + parse_seconds(wait, "wait", MAX_WAIT_SECONDS)
-        with self.engine.signals.on_runs() as signal:
+        with self.engine.signals.on_news("runs") as signal:
             while True:
                 leases, pause = await self._claim_what_is_due(agent_id, limit)
                 if leases or (pause and loop.time() >= deadline):

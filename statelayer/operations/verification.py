@@ -8,8 +8,10 @@ from statelayer.model.decisions.holds import HoldNamespace
 from statelayer.model.decisions.snapshot import Head
 from statelayer.model.paths import parse_namespace
 from statelayer.model.replies import Mismatch, Rebuild, Verification
+from statelayer.model.rules import Rules
 from statelayer.operations.base import OperationGroup
-from statelayer.store import log, view
+from statelayer.store import indexes, log, view
+from statelayer.store.database import Transaction
 
 _REPAIRS_PER_COMMIT = 100
 
@@ -81,8 +83,11 @@ class VerificationOperations(OperationGroup):
         return len(paths)
 
     async def _rewrite(self, namespace: str, paths: Sequence[str]) -> None:
-        hold = HoldNamespace(namespace)
-        await self.engine.committer.commit(hold, lambda transaction, _: view.restate(transaction, namespace, paths))
+        async def restate(transaction: Transaction, rules: Rules) -> None:
+            await view.restate(transaction, namespace, paths)
+            await indexes.restate(transaction, rules, paths)
+
+        await self.engine.committer.commit(HoldNamespace(namespace), restate)
 
     async def _paths_without_events(self, namespace: str) -> AsyncIterator[list[str]]:
         after: str | None = ""

@@ -5,6 +5,7 @@ from statelayer.engine.shared import write_in_joined
 from statelayer.model.access import Caller
 from statelayer.model.decisions.appends import Append
 from statelayer.model.events import StoredEvent
+from statelayer.model.rules import Rules
 from statelayer.operations.facts import FactOperations
 from statelayer.operations.writes import WriteOperations
 from statelayer.store import log
@@ -23,3 +24,9 @@ class WithinOperations(WriteOperations, FactOperations):
 
     async def _latest(self, path: str) -> StoredEvent | None:
         return next(iter(await log.latest(self._transaction, [path])), None)
+
+    async def _rules(self) -> Rules:
+        return await self.engine.rulebook.as_seen_by(self._transaction)
+
+    async def _build_indexes(self, seconds: float) -> None:
+        """Does nothing, because a build could have to wait for this very transaction."""

@@ -16,7 +16,7 @@ from statelayer.store import meta
 from statelayer.store.database import Reader, Transaction
 from statelayer.store.query import Limit, Query, insert_into
 from statelayer.store.saving import save_table_by_table
-from statelayer.store.schema import events, heads, keys, outbox, read_pages, receipts, roots, runs, steps, waits
+from statelayer.store.schema import events, feed, heads, keys, outbox, read_pages, receipts, roots, runs, steps, waits
 
 # For each type of line in an export other than events: its table, and how many of its rows to read at a time.
 _TABLES: dict[str, tuple[Table, int]] = {
@@ -29,8 +29,10 @@ _TABLES: dict[str, tuple[Table, int]] = {
     "wait": (waits, 2000),
     "readPage": (read_pages, 100),
     "key": (keys, 100),
+    "feed": (feed, 200),
 }
-ROW_TYPES = tuple(_TABLES)
+ROW_TYPES = tuple(type for type, (table, _) in _TABLES.items() if table is not feed)
+"""The types of line that are copied as they are. `operations/feed_transfer.py` looks after those of the feed."""
 _ANY_EVENT = Query(select(events.c.seq).order_by(events.c.namespace, events.c.seq).limit(1))
 
 
@@ -55,9 +57,8 @@ def _page(table: Table, resumed: bool) -> Query:
     key = list(table.primary_key)
     after = [tuple_(*key) > tuple_(*(bindparam(column.name, type_=column.type) for column in key))]
     # No key is empty. A row with an empty one is only there to stop the export of an older process.
-    return Query(
-        select(table).where(*(after if resumed else [key[0] > literal_column("''")])).order_by(*key).limit(Limit)
-    )
+    first = [] if table is feed else [key[0] > literal_column("''")]
+    return Query(select(table).where(*(after if resumed else first)).order_by(*key).limit(Limit))
 
 
 @cache
@@ -83,7 +84,7 @@ async def add_rows(transaction: Transaction, type: str, rows: Sequence[dict[str,
         await add_rows(transaction, "wait", [_wait_of_format_1(row) for row in rows if row.get("waitPath")])
     keys = {column.name: camel(column.name) for column in table.c}
     by_column = [{column: row.get(key) for column, key in keys.items()} for row in rows]
-    await transaction.execute_each(insert_into(table, or_update=True), by_column)
+    await transaction.execute_each(insert_into(table, or_update=table is not feed), by_column)
 
 
 def _wait_of_format_1(run: dict[str, Any]) -> dict[str, Any]:

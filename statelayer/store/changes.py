@@ -15,9 +15,22 @@ from sqlalchemy import Table
 
 from statelayer.model.decisions.rows import HeadRow, Receipt, RootRunCount, Rows, Wait, WakeUp, WorkerReceipt
 from statelayer.model.events import StoredEvent
+from statelayer.model.index_entries import IndexEntry
 from statelayer.model.read_lists import ReadPage
 from statelayer.model.runs import RunRecord, StepRecord
-from statelayer.store.schema import current, events, heads, outbox, read_pages, receipts, roots, runs, steps, waits
+from statelayer.store.schema import (
+    current,
+    events,
+    heads,
+    index_entries,
+    outbox,
+    read_pages,
+    receipts,
+    roots,
+    runs,
+    steps,
+    waits,
+)
 
 R = TypeVar("R")
 
@@ -86,13 +99,15 @@ class Wake(TableChange):
 _HEAD = {column: f"head.{column}" for column in ("seq", "hash", "at", "awaited")}
 _EVENT = {"value": "value_json", "run": "trigger_json", "reads": "stored_reads", "at": "at_micros"}
 
+NEW_EVENTS = Insert(events, appended(StoredEvent), attributes=_EVENT)
 TABLE_CHANGES: Sequence[TableChange] = (
     # A new head is a plain insert, so that of two commits which begin the same namespace one fails.
     Insert(heads, upserted(HeadRow, lambda head: head.previous_revision is None), attributes=_HEAD),
     Upsert(heads, upserted(HeadRow, lambda head: head.previous_revision is not None), attributes=_HEAD),
-    Insert(events, appended(StoredEvent), attributes=_EVENT),
+    NEW_EVENTS,
     Upsert(current, upserted(StoredEvent, lambda event: event.op != "delete"), attributes=_EVENT),
     Delete(current, upserted(StoredEvent, lambda event: event.op == "delete")),
+    Upsert(index_entries, appended(IndexEntry)),
     Insert(receipts, upserted(Receipt)),
     Upsert(receipts, upserted(WorkerReceipt)),
     Upsert(roots, upserted(RootRunCount, lambda count: count.is_stored)),

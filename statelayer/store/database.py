@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from statelayer.store.sharing.lending import Lender
 
 T = TypeVar("T")
-News = Literal["facts", "runs"]
-ALL_NEWS: tuple[News, ...] = ("facts", "runs")
+News = Literal["facts", "runs", "projections"]
+ALL_NEWS: tuple[News, ...] = ("facts", "runs", "projections")
 BRIEF_LOCK_WAIT = 0.1
 """The seconds that a commit which many callers share will wait for a lock. Past that, the namespace is blocked."""
 
@@ -114,15 +114,20 @@ class Transaction(Reader):
         """Takes the definitions lock, in a transaction that began without it."""
         return
 
+    async def lock_feed(self) -> None:
+        """Keeps every other transaction from giving events their positions. It holds up no writer."""
+        return
+
     @abstractmethod
     async def save(self, rows: Rows) -> bool:
-        """Writes rows whose namespaces are locked. Returns whether that woke any waiting run."""
+        """Writes rows whose namespaces are locked, and their marker. Returns whether that woke any waiting run."""
 
 
 DefinitionsLock = Literal["shared", "exclusive"]
 
 
 class Database(Reader):
+    url: object
     clock: Clock
     can_commit_optimistically = False
     has_one_writer = False

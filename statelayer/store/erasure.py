@@ -1,15 +1,16 @@
 """Erases redacted values. No other statement changes a stored event. The namespaces must be locked."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 from sqlalchemy import bindparam, literal_column, null, select, tuple_, update
 
 from statelayer.model.decisions.redactions import Erasure
 from statelayer.model.hashing import value_digest
 from statelayer.model.paths import namespace_of
+from statelayer.model.rules import Rules
 from statelayer.model.runs import RunRecord
 from statelayer.model.values import loads
-from statelayer.store import log, vectors
+from statelayer.store import indexes, log, vectors
 from statelayer.store.database import Transaction
 from statelayer.store.query import Limit, Query, same
 from statelayer.store.schema import Name, current, events, receipts, steps
@@ -56,10 +57,13 @@ _ERASE_STEPS = Query(
 )
 
 
-async def erase(transaction: Transaction, erasures: Iterable[Erasure], runs: Collection[RunRecord]) -> None:
+async def erase(
+    transaction: Transaction, erasures: Collection[Erasure], runs: Collection[RunRecord], rules: Rules
+) -> None:
     erased: dict[str, set[int]] = {}
     for erasure in erasures:
         erased.setdefault(namespace_of(erasure.path), set()).update(await _erase_values(transaction, erasure))
+    await indexes.restate(transaction, rules, [erasure.path for erasure in erasures])
     for namespace, seqs in erased.items():
         await _erase_fingerprints(transaction, namespace, seqs)
     await transaction.execute_each(

@@ -1,11 +1,12 @@
 """Reading the log. A scan first lists keys, which are small, so that a page can be bounded before values are read."""
 
 from collections.abc import AsyncGenerator, AsyncIterator, Collection, Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, TypeVar
 
 from sqlalchemy import Select, bindparam, case, func, literal_column, select, tuple_
 
 from statelayer.model.events import StoredEvent
+from statelayer.model.feed import Range
 from statelayer.model.paths import namespace_of
 from statelayer.model.read_lists import parse_read_list, run_of_reference
 from statelayer.store import read_pages
@@ -19,6 +20,14 @@ WINDOW = 2000
 LAST_ID = "ffffffff-ffff-ffff-ffff-ffffffffffff"
 LAST_NAME = "0"
 """This sorts after every path, because each path starts with a slash."""
+
+
+class Sized(Protocol):
+    @property
+    def size(self) -> int: ...
+
+
+K = TypeVar("K", bound=Sized)
 
 
 class EventKey(NamedTuple):
@@ -119,6 +128,11 @@ async def at_seqs(reader: Reader, wanted: Iterable[tuple[str, int]]) -> dict[tup
     return {(event.namespace, event.seq): event for event in found}
 
 
+async def in_ranges(reader: Reader, ranges: Collection[Range]) -> dict[tuple[str, int], StoredEvent]:
+    found = await _events(reader, await reader.fetch_each(_SEQ_RANGE, ["namespace", "first", "last"], ranges))
+    return {(event.namespace, event.seq): event for event in found}
+
+
 async def triggers_at(reader: Reader, wanted: Collection[tuple[str, int]]) -> dict[tuple[str, int], str]:
     """Returns the JSON that names the writing run, for each of these events that a run wrote."""
     return {(row[0], row[1]): row[2] for row in await reader.fetch_each(_TRIGGER_AT, ["namespace", "seq"], wanted)}
@@ -156,12 +170,12 @@ async def keys_by_time(reader: Reader, low: str, high: str, limit: int, newest_f
     return _keys(await reader.fetch(_NEWEST_KEYS if newest_first else _OLDEST_KEYS, low=low, high=high, limit=limit))
 
 
-def within_page_bytes(keys: Sequence[EventKey]) -> Sequence[EventKey]:
+def within_page_bytes(keys: Sequence[K], max_bytes: int = PAGE_BYTES) -> Sequence[K]:
     """Returns as many of the first keys as fit in one page, and always at least one."""
     total = 0
     for count, key in enumerate(keys):
         total += key.size
-        if count and total > PAGE_BYTES:
+        if count and total > max_bytes:
             return keys[:count]
     return keys
 

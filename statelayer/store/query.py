@@ -74,9 +74,18 @@ def on_conflict_update(table: Table) -> str:
 @cache
 def insert_into(table: Table, or_update: bool = False) -> Query:
     """Returns an insert or an upsert with a parameter for each column, named as the column is."""
+    return _insert(table, on_conflict_update(table) if or_update else "")
+
+
+@cache
+def insert_unless_present(table: Table) -> Query:
+    return _insert(table, "ON CONFLICT DO NOTHING")
+
+
+def _insert(table: Table, on_conflict: str) -> Query:
     names = ", ".join(f'"{column.name}"' for column in table.c)
     values = ", ".join(f":{column.name}" for column in table.c)
-    sql = f"INSERT INTO {table.name} ({names}) VALUES ({values}) {on_conflict_update(table) if or_update else ''}"
+    sql = f"INSERT INTO {table.name} ({names}) VALUES ({values}) {on_conflict}"
     return Query(text(sql).bindparams(*(bindparam(column.name, type_=column.type) for column in table.c)))
 
 

@@ -5,10 +5,14 @@
 the namespace's rows in any table gives it a new `revision`. A run lives in `state_outbox` until it ends, then in
 `state_runs`; `state_steps` is its record, and `state_waits` says what wakes it while it is parked. `state_read_pages`
 is part of the log: it holds the long lists of reads that events refer to. `state_receipts` holds idempotency keys and
-`state_roots` counts the runs of each chain. `state_vectors` is an index of facts by meaning, which is not exported. All
-of these are keyed by namespace first, so that Citus can shard them together.
+`state_roots` counts the runs of each chain. `state_vectors` is an index of facts by meaning, and `state_index_entries`
+one by their fields; neither is exported. `state_feed_markers` lists the commits that have no positions yet. All of
+these are keyed by namespace first, so that Citus can shard them together.
 
-`state_meta` (one row), `state_keys` and `state_workers` belong to no namespace.
+The rest belong to no namespace. `state_feed` gives events their positions, and `state_feed_backlog` has a row while
+events from before an upgrade are waiting for theirs. `state_projections` says how each projection is doing, whereas
+`state_projection_cursors` commits with its SQL, and so is in the database that holds its tables. `state_index_builds`
+says how far each index has been built. `state_meta` has one row.
 """
 
 from typing import Any
@@ -17,6 +21,7 @@ from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
+    Identity,
     Index,
     Integer,
     LargeBinary,
@@ -180,6 +185,63 @@ vectors = Table(
     metadata,
     *_required(namespace=Name, path=Name, part=Integer, version=BigInteger, vector=Vector),
     PrimaryKeyConstraint("namespace", "path", "part"),
+)
+
+INDEX_KEYS = ("key_1", "key_2", "key_3", "key_4")
+index_entries = Table(
+    "state_index_entries",
+    metadata,
+    *_required(namespace=Name, path=Name, number=BigInteger, version=BigInteger, key_1=Name),
+    *_optional(key_2=Name, key_3=Name, key_4=Name),
+    PrimaryKeyConstraint("namespace", "path", "number"),
+    # Facts that are equal in a field are listed by path, so each field needs an index that ends with it and the path.
+    Index("state_index_entries_by_key_1", "number", "key_1", "path"),
+    *(
+        _partial(f"state_index_entries_by_{key}", "number", *INDEX_KEYS[:count], "path", where=f"{key} IS NOT NULL")
+        for count, key in enumerate(INDEX_KEYS[1:], 2)
+    ),
+)
+
+index_builds = Table(
+    "state_index_builds",
+    metadata,
+    *_required(number=BigInteger, after_path=Name, is_ready=Boolean, builder=Text, until=BigInteger),
+    PrimaryKeyConstraint("number"),
+)
+
+feed = Table(
+    "state_feed",
+    metadata,
+    *_required(position=BigInteger, events=Integer, bytes=BigInteger, first_id=Uuid, last_id=Uuid, ranges=Json),
+    PrimaryKeyConstraint("position"),
+    Index("state_feed_by_first_id", "first_id"),
+)
+
+feed_markers = Table(
+    "state_feed_markers",
+    metadata,
+    *_required(namespace=Name),
+    Column("ticket", BigInteger, Identity(), nullable=False),
+    *_required(events=Integer, bytes=BigInteger, first_id=Uuid, last_id=Uuid),
+    *_optional(ranges=Json, left_out=Json),
+    PrimaryKeyConstraint("namespace", "ticket"),
+)
+
+feed_backlog = Table("state_feed_backlog", metadata, *_required(last_id=Uuid), PrimaryKeyConstraint("last_id"))
+
+projections = Table(
+    "state_projections",
+    metadata,
+    *_required(id=Name, version=BigInteger, reset_at=BigInteger, cursor=Name),
+    *_optional(error=Json),
+    PrimaryKeyConstraint("id"),
+)
+
+projection_cursors = Table(
+    "state_projection_cursors",
+    metadata,
+    *_required(id=Name, version=BigInteger, reset_at=BigInteger, cursor=Name),
+    PrimaryKeyConstraint("id"),
 )
 
 meta = Table(

@@ -96,6 +96,7 @@ def _connect(url: SqliteUrl, settings: Settings, mode: str = "rw") -> sqlite3.Co
 
 
 class Sqlite(Database):
+    url: SqliteUrl
     has_one_writer = True
 
     def __init__(self, url: SqliteUrl, settings: Settings, clock: Clock | None = None) -> None:

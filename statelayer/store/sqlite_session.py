@@ -8,7 +8,9 @@ from typing import Any
 from sqlalchemy.dialects import sqlite
 
 from statelayer.model.decisions.rows import Rows
+from statelayer.model.events import StoredEvent
 from statelayer.store.database import Transaction
+from statelayer.store.numbering import mark_alone
 from statelayer.store.query import Parameters, Query, Row
 from statelayer.store.saving import save_table_by_table
 from statelayer.store.sqlite_checkpoints import NO_AUTOMATIC_CHECKPOINTS
@@ -51,4 +53,5 @@ class Session(Transaction):
         return await self.fetch_each(HEAD, ["namespace"], [(namespace,) for namespace in namespaces])
 
     async def save(self, rows: Rows) -> bool:
+        await mark_alone(self, rows.appended(StoredEvent))
         return await save_table_by_table(self, rows)

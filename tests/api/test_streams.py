@@ -40,7 +40,7 @@ async def test_a_bad_watch_is_refused_before_it_starts(http):
 
 
 async def test_an_idle_watch_keeps_its_connection_alive(http, monkeypatch):
-    monkeypatch.setattr("statelayer_api.routes.watch.KEEP_ALIVE_SECONDS", 0.01)
+    monkeypatch.setattr("statelayer_api.event_streams.KEEP_ALIVE_SECONDS", 0.01)
     async with http.stream("GET", "/v1/watch?namespace=/tasks/T") as reply:
         assert await take(reply.aiter_lines(), 4) == [": keep-alive", ""] * 2
 

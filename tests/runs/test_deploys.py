@@ -108,7 +108,7 @@ async def test_a_rolling_deploy_fails_no_run(state, database_url):
 
         async def play(task, through):
             await through.write(f"{task}/go", 1)
-            with state.engine.signals.on_runs() as signal:
+            with state.engine.signals.on_news("runs") as signal:
                 while not (run := await only_run(state, namespace=task)).ended_at:
                     if run.status == "needs_input":
                         await through.resume(run.id, "yes", question_id=run.question_id)

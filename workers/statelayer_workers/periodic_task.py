@@ -33,7 +33,8 @@ class PeriodicTask:
         self._is_stopping = True
         self.signal.notify()
         await asyncio.wait([self._task], timeout=timeout)
-        self._task.cancel()
+        if self._task.cancel():
+            await asyncio.wait([self._task], timeout=timeout)
 
     async def _repeat(self) -> None:
         last_failure: tuple[str, ...] | None = None

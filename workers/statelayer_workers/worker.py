@@ -4,7 +4,7 @@ import asyncio
 import os
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import AsyncExitStack, suppress
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from statelayer import App, State
 from statelayer.engine.signals import Signal
@@ -24,12 +24,15 @@ from statelayer_workers.recovery import Recovery
 from statelayer_workers.schedules import Schedules
 from statelayer_workers.slots import Slots
 
+if TYPE_CHECKING:
+    from statelayer_workers.projector import Projector
+
 log = logger(__name__)
-_STOP_TIMEOUT_SECONDS = 2
+_STOP_TIMEOUT_SECONDS, _LOOK_AGAIN_SECONDS = 2, 0.02
 
 
 class Worker:
-    """Executes runs for the length of an `async with` block. It applies its app's definitions as it starts.
+    """Executes runs and projections inside an `async with` block. It applies its app's definitions as it starts.
 
     As it stops, its runs get `STATELAYER_DRAIN_SECONDS` to finish, and the rest are handed back for another worker.
     """
@@ -44,6 +47,7 @@ class Worker:
         self._slots = Slots(state.settings.worker_slots, state.engine.rulebook)
         self._executors = Executors(state, self._app)
         self._dispatcher = Dispatcher(self._engine, self.id, self.code, self._slots, self._executors, self.take)
+        self._projectors = self._make_projectors()
         self._takes_new_runs = False
         self._periodic_tasks: list[PeriodicTask] = []
         self._cleanup = AsyncExitStack()
@@ -53,10 +57,14 @@ class Worker:
         self._executors.load("nodes", "python")
         await self._state.apply_app_definitions(self._app.definitions)
         await engine.rulebook.refresh()
+        for projector in self._projectors:
+            await projector.register()
         if await meta.may_have_old_readers(engine.database):
             log.warning("once no process of the last release is left, run `statelayer migrate --finish`")
 
         self._cleanup.push_async_callback(self._executors.close)
+        for projector in self._projectors:
+            self._cleanup.push_async_callback(projector.close)
         heartbeat = Heartbeat(engine, self.id, self.code, self.leases)
         heartbeat.start()
         self._cleanup.push_async_callback(heartbeat.stop)
@@ -66,10 +74,16 @@ class Worker:
         self._cleanup.callback(engine.observers.remove, self._stop_cancelled_attempts)
         self._dispatcher.started_at = engine.clock.now()
         self._periodic_tasks = [
-            PeriodicTask("claim", self._dispatcher.claim, self._cleanup.enter_context(engine.signals.on_runs())),
+            PeriodicTask("claim", self._dispatcher.claim, self._cleanup.enter_context(engine.signals.on_news("runs"))),
             PeriodicTask("schedules", Schedules(engine).write_ticks, Signal()),
             PeriodicTask("reclaim", recovery.reclaim_leases, Signal()),
             PeriodicTask("cancel external work", recovery.cancel_external_work, Signal()),
+            PeriodicTask("number events", self._number_events, Signal()),
+            PeriodicTask("build indexes", self._build_indexes, Signal()),
+            *(
+                PeriodicTask("project", it.advance, self._cleanup.enter_context(engine.signals.on_news("facts")))
+                for it in self._projectors
+            ),
         ]
         self._takes_new_runs = True
         self._cleanup.push_async_callback(self._drain)
@@ -77,6 +91,24 @@ class Worker:
 
     async def __aexit__(self, *_: object) -> None:
         await self._cleanup.aclose()
+
+    def _make_projectors(self) -> "list[Projector]":
+        if not self._app.projections:
+            return []
+        from statelayer_workers.projector import Projector  # SQLAlchemy's asyncio is slow to import.
+
+        return [Projector(self._engine, spec, self._count_change) for spec in self._app.projections.values()]
+
+    def _count_change(self) -> None:
+        self.changes += 1
+
+    async def _number_events(self) -> float:
+        """Readers of the feed do this for themselves. This keeps the markers few while there is none."""
+        return 0 if await self._engine.feed.number_some() else self._engine.settings.poll_seconds
+
+    async def _build_indexes(self) -> float:
+        pause = await self._engine.index_builder.step()
+        return self._engine.settings.poll_seconds if pause is None else pause
 
     async def _drain(self) -> None:
         """Stops taking runs, waits for the running attempts, and hands back those that do not finish in time.
@@ -121,7 +153,11 @@ class Worker:
     async def work_until_idle(self) -> bool:
         """Waits for the running attempts, then runs each periodic task once. Returns whether one found work."""
         await self._slots.idle.wait()
-        return 0 in [await task.run_once() for task in self._periodic_tasks]
+        found_work = 0 in [await task.run_once() for task in self._periodic_tasks]
+        if not found_work and any(projector.is_standing_back for projector in self._projectors):
+            await asyncio.sleep(_LOOK_AGAIN_SECONDS)
+            return True
+        return found_work
 
     def _on_attempt_ended(self, attempt: Attempt, keeps_slot: bool) -> None:
         self.changes += 1

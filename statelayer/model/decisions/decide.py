@@ -12,6 +12,8 @@ from statelayer.model.decisions.proposals import Proposal
 from statelayer.model.decisions.rows import HeadRow, Rows
 from statelayer.model.decisions.snapshot import Snapshot
 from statelayer.model.decisions.waits import wake_waiting_runs
+from statelayer.model.events import StoredEvent
+from statelayer.model.index_entries import IndexEntry, entries_of
 
 _POSTPONED = Outcome(None, None, frozenset(), frozenset(), is_postponed=True)
 
@@ -30,6 +32,10 @@ def decide(
         if outcome.is_postponed:
             postponed.update(proposal.namespaces())
     wake_waiting_runs(change_set)
+    if snapshot.rules.by_kind["indexes"]:
+        change_set.appended[IndexEntry].update(
+            enumerate(entries_of(snapshot.rules, change_set.upserted_rows(StoredEvent)))
+        )
     return _plan(change_set, outcomes)
 
 

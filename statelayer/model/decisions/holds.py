@@ -12,13 +12,14 @@ from statelayer.model.rules import Rules
 
 
 @dataclass(slots=True)
-class HoldNamespace(Proposal[None]):
-    """Proposes only a new revision of the namespace."""
+class HoldNamespace(Proposal[Rules]):
+    """Proposes only a new revision of the namespace. Its result is the definitions that are in force."""
 
     namespace: str
 
-    def decide(self, change_set: ChangeSet) -> None:
+    def decide(self, change_set: ChangeSet) -> Rules:
         change_set.revise(self.namespace)
+        return change_set.rules
 
     def namespaces(self) -> Sequence[str]:
         return [self.namespace]

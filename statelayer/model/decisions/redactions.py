@@ -36,6 +36,8 @@ class ToErase(NamedTuple):
 
     erasures: list[Erasure]
     runs: list[RunRecord]
+    rules: Rules
+    """These say which indexes may hold the values."""
 
 
 @dataclass(slots=True)
@@ -67,7 +69,7 @@ class Redact(Proposal[ToErase]):
             if (latest := change_set.latest(namespace_of(path), path)) and is_fact(latest) and latest.version == last:
                 acts.append(Change(latest.namespace, path, "delete", "null"))
         append(change_set, Author(self.actor, "api"), [Request(acts)])
-        return ToErase(erasures, [_erase(change_set, run) for run in runs])
+        return ToErase(erasures, [_erase(change_set, run) for run in runs], change_set.rules)
 
     def namespaces(self) -> Sequence[str]:
         return [namespace_of(erasure.path) for erasure in self.erasures]

@@ -93,11 +93,14 @@ def like_pattern(path: str) -> str:
     return re.sub(r"[%\\]", "_", path)
 
 
+def like_shape(pattern: Pattern) -> str:
+    """Returns an SQL `LIKE` pattern that every match of the pattern matches."""
+    return "".join("/%" if it == ANY else f"/{like_pattern(it)}" for it in pattern.segments) + "%" * pattern.open
+
+
 def _prefix_and_shape(run: RunRecord, awaited: Awaited) -> tuple[str, str]:
     if isinstance(awaited, ForPattern):
-        pattern = awaited.pattern
-        shape = "".join("/%" if it == ANY else f"/{like_pattern(it)}" for it in pattern.segments)
-        return "/" + "/".join(pattern.literals), shape + "%" * pattern.open
+        return "/" + "/".join(awaited.pattern.literals), like_shape(awaited.pattern)
     path = awaited.path if isinstance(awaited, ForPath) else _ending_of(run.namespace, awaited.run_id)
     return path, like_pattern(path)
 

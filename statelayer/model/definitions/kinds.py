@@ -9,6 +9,7 @@ from pydantic_core import ErrorDetails
 
 from statelayer.errors import InvalidDefinition
 from statelayer.model.definitions.agents import Agent
+from statelayer.model.definitions.indexes import Index
 from statelayer.model.definitions.policies import Policy
 from statelayer.model.definitions.schedules import Schedule
 from statelayer.model.definitions.spec import Spec
@@ -23,6 +24,7 @@ _TYPES: dict[str, Any] = {
     "agents": Annotated[Agent, Field(discriminator="kind")],
     "policies": Policy,
     "schedules": Schedule,
+    "indexes": Index,
 }
 SPECS: dict[str, TypeAdapter[Any]] = {kind: TypeAdapter(type_) for kind, type_ in _TYPES.items()}
 Location = list[str | int]

@@ -17,7 +17,9 @@ from sqlalchemy.sql.visitors import replacement_traverse
 from statelayer.errors import ConfigurationError
 from statelayer.model.decisions.leases import CONCURRENCY_LOCKS
 from statelayer.model.decisions.rows import HeadRow, Rows
+from statelayer.model.events import StoredEvent
 from statelayer.store.database import KeyedQuery, Reader
+from statelayer.store.numbering import mark_each_namespace
 from statelayer.store.postgres import locks
 from statelayer.store.postgres.connections import Connection
 from statelayer.store.postgres.dialect import DIALECT
@@ -59,6 +61,7 @@ class ShardedSession(Session):
 
     async def save(self, rows: Rows) -> bool:
         await self._lock_on_coordinator(row.namespace for row in rows.upserted(HeadRow) if row.head.awaited)
+        await mark_each_namespace(self, rows.appended(StoredEvent))
         return await save_table_by_table(self, rows)
 
     async def _lock_on_coordinator(self, namespaces: Iterable[str]) -> None:

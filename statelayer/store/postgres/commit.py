@@ -7,6 +7,7 @@ An optimistic commit has this shape, with only those parts that have rows:
          failed AS (the units for which any check fails),
          rejected AS (the namespaces of those units),
          rows_1 AS (the new events), change_1 AS (INSERT ... FROM rows_1, except for rejected namespaces), ...
+         marker AS (INSERT the commit's marker for the feed, which names the rejected namespaces)
     SELECT the failed units
 
 A head that another transaction has locked is skipped and fails its check. So a stale or blocked unit writes nothing,
@@ -26,13 +27,15 @@ from sqlalchemy import Table
 from statelayer.model.decisions.lookups import LatestEvent, ReceiptOf, RootRunCountOf
 from statelayer.model.decisions.plan import Plan
 from statelayer.model.decisions.rows import HeadRow, Rows
-from statelayer.store.changes import TABLE_CHANGES, Delete, TableChange, Upsert, Wake, table_changes
+from statelayer.model.events import StoredEvent
+from statelayer.model.numbering import Summary, summary_of_commit
+from statelayer.store.changes import NEW_EVENTS, TABLE_CHANGES, Delete, TableChange, Upsert, Wake, table_changes
 from statelayer.store.database import BRIEF_LOCK_WAIT
 from statelayer.store.postgres import locks
 from statelayer.store.postgres.dialect import DIALECT
 from statelayer.store.postgres.packing import pack, unpack
 from statelayer.store.query import Row, on_conflict_update, sql_type
-from statelayer.store.schema import events, receipts, roots
+from statelayer.store.schema import events, feed_markers, receipts, roots
 from statelayer.store.waking import waking_statement
 
 TypedColumns = Sequence[tuple[str, str]]
@@ -108,25 +111,26 @@ def optimistic_commit(plan: Plan) -> Statement:
     for unit, lookup in plan.assumed_absent:
         checks[_ABSENT_ROW[type(lookup)]].append((unit, *_KEY_OF[type(lookup)](lookup)))
     parts = dict([*checks.items(), *table_changes(plan.rows)])
-    return _statement(parts, [plan.rules.epoch], needs_packing(parts), is_one_namespace=len(plan.units) == 1)
+    return _statement(plan.rows, parts, [plan.rules.epoch], needs_packing(parts), is_one_namespace=len(plan.units) == 1)
 
 
 def locked_commit(rows: Rows, always_packed: bool = False) -> Statement:
     """Returns the statement that writes rows whose namespaces the transaction has locked."""
     parts: dict[Part, Collection[Any]] = dict(table_changes(rows))
-    return _statement(parts, [], always_packed or needs_packing(parts), is_one_namespace=False)
+    return _statement(rows, parts, [], always_packed or needs_packing(parts), is_one_namespace=False)
 
 
 def _statement(
-    parts: Mapping[Part, Collection[Any]], first_arguments: list[Any], is_packed: bool, is_one_namespace: bool
+    rows: Rows, parts: Mapping[Part, Collection[Any]], arguments: list[Any], is_packed: bool, is_one_namespace: bool
 ) -> Statement:
     """Each part's rows travel as one packed parameter. Single rows travel as plain parameters, which starts sooner."""
     # A fixed order keeps down the number of different statements, each of which must be prepared.
     ordered = tuple(sorted(parts, key=_ORDER.__getitem__))
-    arguments = first_arguments
     for part in ordered:
-        rows = map(part.values_of, parts[part])
-        arguments += [pack(rows)] if is_packed else next(rows)
+        values = map(part.values_of, parts[part])
+        arguments += [pack(values)] if is_packed else next(values)
+    if NEW_EVENTS in parts:
+        arguments += summary_of_commit(rows.appended(StoredEvent))
     return Statement(statement_text(ordered, is_packed, is_one_namespace), arguments)
 
 
@@ -153,8 +157,21 @@ def statement_text(parts: tuple[Part, ...], is_packed: bool, is_one_namespace: b
 
     sources = {change: f"{names[change]} WHERE {accepted}" for change in changes}
     clauses += [f"change_{index} AS ({_changing(change, sources)})" for index, change in enumerate(changes)]
+    if NEW_EVENTS in changes:
+        has_rejected = bool(checks) and not is_one_namespace
+        clauses.append(f"marker AS ({_marking(f'change_{changes.index(NEW_EVENTS)}', placeholders, has_rejected)})")
     updated = [f"EXISTS (SELECT FROM change_{index})" for index, it in enumerate(changes) if isinstance(it, Wake)]
     return f"WITH {', '.join(clauses)} SELECT {' OR '.join(updated) or 'false'}{outcome}"
+
+
+def _marking(new_events: str, placeholders: Iterator[int], has_rejected: bool) -> str:
+    """The row depends on the insert of the events, which depends on the checks. So its ticket is drawn under lock."""
+    summary = ", ".join(f"${next(placeholders)}::{type_}" for _, type_ in _typed(feed_markers, Summary._fields))
+    left_out = "(SELECT json_agg(namespace)::text FROM rejected)" if has_rejected else "NULL"
+    return (
+        f"INSERT INTO {feed_markers.name} (namespace, {', '.join(Summary._fields)}, left_out) "
+        f"SELECT '', {summary}, {left_out} WHERE EXISTS (SELECT FROM {new_events})"
+    )
 
 
 def _columns_of(part: Part) -> TypedColumns:
@@ -217,4 +234,5 @@ def _changing(change: TableChange, sources: dict[TableChange, str]) -> str:
         return f"DELETE FROM {table.name} WHERE ctid = ANY (ARRAY({address}))"
     columns = ", ".join(f'"{name}"' for name in change.columns)
     conflict = on_conflict_update(table) if isinstance(change, Upsert) else ""
-    return f"INSERT INTO {table.name} ({columns}) SELECT {columns} FROM {source} {conflict}"
+    returning = "RETURNING true" if change is NEW_EVENTS else ""
+    return f"INSERT INTO {table.name} ({columns}) SELECT {columns} FROM {source} {conflict}{returning}"

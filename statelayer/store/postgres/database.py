@@ -32,6 +32,7 @@ _ENDED = "SELECT id FROM unnest($1::text[]) id WHERE pg_visible_in_snapshot(id::
 
 
 class Postgres(Database):
+    url: PostgresUrl
     clock: RemoteClock
     place: catalog.LogPlace
 

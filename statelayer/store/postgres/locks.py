@@ -16,6 +16,9 @@ _DEFINITIONS = 0x5374_6174_6501
 # locks so that no group can fill the server's lock table. A collision only makes a reader lock as a writer does.
 _WRITER_WAITS = 0x5375
 
+LOCK_FEED = f"SELECT pg_advisory_xact_lock({0x5374_6174_6503})"
+"""Only those who give events their positions take this lock."""
+
 EMPTY_HEAD = f"0, 0, '{GENESIS}', 'epoch', false"
 """The columns after `namespace` for a namespace with no events. Lists leave out a head whose `seq` is 0."""
 _HEAD = f"namespace, revision, seq, hash, {as_microseconds('at')} AS at, awaited"

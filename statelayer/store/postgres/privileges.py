@@ -12,7 +12,7 @@ from statelayer.store.schema import metadata
 log = logger(__name__)
 
 PUBLIC_ROLES = ("anon", "authenticated")
-FUNCTIONS = ("state_epoch", "state_locked_epoch", "state_events_refuse", "state_read_pages_refuse")
+FUNCTIONS = ("state_epoch", "state_locked_epoch", "state_events_refuse", "state_read_pages_refuse", "state_feed_refuse")
 
 _OURS = """WITH home AS (SELECT relnamespace AS schema FROM pg_class WHERE oid = to_regclass('state_heads')),
     ours AS (

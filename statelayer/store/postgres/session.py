@@ -79,6 +79,9 @@ class Session(Transaction):
     async def lock_definitions(self, exclusive: bool) -> None:
         await self.fetch_sql(locks.lock_definitions(exclusive), [])
 
+    async def lock_feed(self) -> None:
+        await self.fetch_sql(locks.LOCK_FEED, [])
+
     async def save(self, rows: Rows) -> bool:
         [(woke_runs,)] = await self.fetch_sql(*locked_commit(rows))
         return bool(woke_runs)

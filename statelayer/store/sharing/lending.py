@@ -24,7 +24,7 @@ class Loan(NamedTuple):
 
 
 class Lender(ABC):
-    """Only `commit` can commit what it lends, so a function cannot commit its SQL without the run's progress."""
+    """Only `commit` can commit what it lends, so a function cannot commit its SQL without its progress."""
 
     def __init__(self, url: URL | str, size: int, timeout: float, **options: Any) -> None:
         self._timeout = timeout
@@ -120,12 +120,14 @@ class Lender(ABC):
 
 
 def ended_early() -> InvalidState:
-    return InvalidState("The function of run.transaction ended its transaction, so its SQL cannot commit with the run.")
+    return InvalidState(
+        "The function ended the transaction that it was given, so its SQL cannot commit with its progress."
+    )
 
 
 def _may_not_end() -> InvalidState:
     return InvalidState(
-        "The function of run.transaction may not commit or roll back: it commits with the run's progress. "
+        "The function may not commit or roll back: its SQL commits with the progress of its run or its projection. "
         "To undo its work, raise an exception; to undo a part of it, use connection.begin_nested()."
     )
 

@@ -62,7 +62,7 @@ class PostgresLender(Lender):
             f"set_config('lock_timeout', '{self._timeout_ms:.0f}', true), ({durable_commits(local=True)})"
         )
         if result.scalar():
-            raise InvalidState("The function of run.transaction made it read-only, so its result cannot be recorded.")
+            raise InvalidState("The function made its transaction read-only, so its progress cannot be recorded.")
 
     async def _abandon(self, connection: AsyncConnection, error: BaseException) -> None:
         """A new connection may reach the new primary."""

@@ -5,6 +5,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from statelayer.model.decisions.rows import Rows
+from statelayer.model.events import StoredEvent
+from statelayer.store.numbering import mark_alone
 from statelayer.store.query import Parameters, Query, Row
 from statelayer.store.saving import save_table_by_table
 from statelayer.store.sharing.drivers import UserConnection, not_in_a_transaction
@@ -59,6 +61,7 @@ class JoinedSqlite(JoinedTransaction):
         if _SECURE_DELETE[setting] != "ON":
             self._secure_delete = _SECURE_DELETE[setting]
             await self.connection.fetch("PRAGMA secure_delete = ON")
+        await mark_alone(self, rows.appended(StoredEvent))
         return await save_table_by_table(self, rows)
 
     async def _begin_writing(self) -> None:

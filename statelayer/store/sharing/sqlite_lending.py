@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import Any
 
 import filelock
@@ -13,17 +14,18 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from statelayer.errors import Unavailable
 from statelayer.settings import Settings
 from statelayer.store.sharing.lending import Lender, ended_early
+from statelayer.store.sqlite_checkpoints import NO_AUTOMATIC_CHECKPOINTS
 from statelayer.store.sqlite_failures import UNAVAILABLE, code_of, translating
 from statelayer.store.sqlite_session import PRAGMAS
 from statelayer.store.urls import SqliteUrl
 
 
 class SqliteLender(Lender):
-    def __init__(self, url: SqliteUrl, settings: Settings) -> None:
+    def __init__(self, url: SqliteUrl, settings: Settings, holds_the_log: bool = True) -> None:
         self._url, timeout = url, settings.database_timeout_seconds
         address = URL.create("sqlite+aiosqlite", database=str(url.path))
         super().__init__(address, 1, timeout, connect_args={"timeout": timeout})
-        event.listen(self._engine.sync_engine, "connect", _set_up)
+        event.listen(self._engine.sync_engine, "connect", partial(_set_up, holds_the_log))
         self._lock = filelock.AsyncFileLock(url.lock_file, run_in_executor=False)
 
     @asynccontextmanager
@@ -65,6 +67,8 @@ class SqliteLender(Lender):
         return error.connection_invalidated or code_of(error.orig) == sqlite3.SQLITE_IOERR
 
 
-def _set_up(connection: Any, _: object) -> None:
+def _set_up(holds_the_log: bool, connection: Any, _: object) -> None:
+    """Only the log's file has a writer of ours to make its checkpoints. Any other keeps SQLite's own."""
     for pragma in (*PRAGMAS, "PRAGMA foreign_keys = ON"):
-        connection.execute(pragma)
+        if holds_the_log or pragma not in NO_AUTOMATIC_CHECKPOINTS:
+            connection.execute(pragma)

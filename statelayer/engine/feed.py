@@ -1,0 +1,105 @@
+"""Reads the feed for all the followers and projections of one process, and numbers new events as they need it."""
+
+from collections.abc import Callable, Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+from statelayer.engine.shared_reads import SharedReads
+from statelayer.model.events import Event, StoredEvent
+from statelayer.model.feed import START, Block, Cursor, FeedEvent, in_feed, rewound
+from statelayer.store import feed, numbering
+from statelayer.store.database import Database
+
+EVENTS_PER_READ = 1000
+_BYTES_PER_READ = 512 * 1024
+# Followers whose positions are this close share a read. One that is far behind has reads of its own.
+_NEARBY = 1024
+
+Selector = Callable[[Event], Event | None]
+"""Returns what a follower is to get for an event, or None if it is to get nothing."""
+
+
+class Stretch(NamedTuple):
+    """What one follower got from one read. It ends between two commits, and so never within a batch."""
+
+    events: list[FeedEvent]
+    end: Cursor
+    """How far the feed has been read, whether or not the last events were selected."""
+    is_at_end: bool
+    """True if nothing that had committed before the read lies beyond it."""
+
+
+class _Read(NamedTuple):
+    """What one shared read found. The events are those of `blocks[first:last]`."""
+
+    blocks: list[Block]
+    first: int
+    last: int
+    events: list[StoredEvent]
+    reached_end: bool
+    """True if the feed has no block beyond `blocks`."""
+
+
+class Feed:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._reads: SharedReads[int, tuple[int, int], _Read] = SharedReads(self._read)
+        self._numbering: SharedReads[None, None, bool] = SharedReads(lambda *_: numbering.number_some(database))
+
+    async def number_some(self) -> bool:
+        """Numbers events that are waiting. Returns false once all that had committed before the call are numbered."""
+        return await self._numbering.ask(None, None)
+
+    async def number_all(self) -> None:
+        while await self.number_some():
+            pass
+
+    async def end(self) -> Cursor:
+        await self.number_all()
+        last = await feed.last_block(self._database)
+        return last.end if last else START
+
+    async def after(self, cursor: Cursor, select: Selector, count: int = EVENTS_PER_READ) -> Stretch:
+        """Reads about `count` events on from the cursor, or fewer if they are large. Raises `FeedRewound`."""
+        position = cursor.position
+        read = await self._reads.ask(position // _NEARBY * _NEARBY, (position, count))
+        if read.last < len(read.blocks) and read.blocks[read.last].position <= position:
+            # Followers further behind used up that read, so it makes one that none of those can join.
+            read = await self._reads.ask(-position, (position, count))
+        blocks, first, last, loaded, reached_end = read
+        is_at_end = reached_end and last == len(blocks)
+        own = next((block for block in blocks if block.position <= position <= block.last_position), None)
+        if own is None and position and not reached_end:
+            return Stretch([], cursor, False)  # The events from before an upgrade are still being numbered.
+        if cursor != (Cursor(position, own.check) if own else START):
+            raise rewound(cursor)
+        events: list[FeedEvent] = []
+        for block in blocks[first:last]:
+            if block.last_position > position:
+                check, offset = block.check, blocks[first].position
+                for number in range(max(block.position, position + 1), block.last_position + 1):
+                    if (selected := select(loaded[number - offset])) is not None:
+                        events.append(in_feed(selected, number, check))
+                cursor = Cursor(block.last_position, check)
+        return Stretch(events, cursor, is_at_end)
+
+    async def close(self) -> None:
+        await self._reads.close()
+        await self._numbering.close()
+
+    async def _read(self, _: int, wishes: Sequence[tuple[int, int]]) -> _Read:
+        after, until = min(position for position, _ in wishes), max(map(sum, wishes))
+        blocks, reached_end = await feed.blocks_between(self._database, after, until), False
+        if not _reach(blocks, until):
+            # The blocks are read again even if nothing was waiting, since another process may just have numbered it.
+            is_more_waiting = await self.number_some()
+            blocks = await feed.blocks_between(self._database, after, until)
+            reached_end = not is_more_waiting and not _reach(blocks, until)
+        first = int(bool(blocks) and blocks[0].last_position <= after)
+        fitting = sum(size <= _BYTES_PER_READ for size in accumulate(block.bytes for block in blocks[first:]))
+        last = min(first + max(fitting, 1), len(blocks))
+        return _Read(blocks, first, last, await feed.events_of(self._database, blocks[first:last]), reached_end)
+
+
+def _reach(blocks: Sequence[Block], position: int) -> bool:
+    return bool(blocks) and blocks[-1].last_position >= position

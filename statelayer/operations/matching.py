@@ -1,0 +1,60 @@
+"""Judges candidates by a query's pattern and condition and by the caller's rights, wherever they were found."""
+
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+
+from statelayer.model.access import Caller
+from statelayer.model.conditions import event_scope
+from statelayer.model.events import StoredEvent
+from statelayer.model.fields import Field, Scope
+from statelayer.model.queries import FactQuery
+from statelayer.model.values import loads
+from statelayer.store import log
+from statelayer.store.database import Reader
+from statelayer.store.query import Row
+
+Match = tuple[Row, Scope]
+Events = Mapping[tuple[str, int], StoredEvent]
+_IN_THE_VIEW = ("namespace", "path", "version", "value")
+
+
+class Matching:
+    """It reads a fact's event from the log only if the candidate's own row is not enough."""
+
+    def __init__(self, query: FactQuery, caller: Caller) -> None:
+        self._query, self._caller = query, caller
+        self._needs_events = not all(map(_is_in_the_view, query.fields))
+        self._needs_previous = any(field.root == "previous" for field in query.fields)
+        self.examined = 0
+        """How many facts that match the pattern, and that the caller may read, it has been given."""
+
+    async def among(self, reader: Reader, rows: Sequence[Row]) -> AsyncIterator[Iterator[Match]]:
+        """Yields the matches in order, in lots whose values fit in memory together."""
+        matches, caller = self._query.pattern.matches, self._caller
+        rows = [row for row in rows if matches(row[1]) and (caller.admin or caller.may_read(row[1]))]
+        self.examined += len(rows)
+        if not self._needs_events and all(row[3] for row in rows):
+            yield self._judged(rows, {})
+            return
+        keys = {key.path: key for key in await log.version_keys(reader, [(row[1], row[2]) for row in rows])}
+        rows = [row for row in rows if row[1] in keys]
+        while lot := log.within_page_bytes([keys[row[1]] for row in rows]):
+            wanted = [(key.path, key.version) for key in lot]
+            wanted += [(path, version - 1) for path, version in wanted if self._needs_previous and version > 1]
+            yield self._judged(rows[: len(lot)], await log.versions(reader, wanted))
+            rows = rows[len(lot) :]
+
+    def _judged(self, rows: Sequence[Row], events: Events) -> Iterator[Match]:
+        pattern, condition = self._query.pattern, self._query.condition
+        for row in rows:
+            path, params = row[1], pattern.captures(row[1]) if pattern.params else {}
+            if events:
+                scope = event_scope(events[path, row[2]], events.get((path, row[2] - 1)), params)
+            else:
+                event = {"namespace": row[0], "path": path, "version": row[2], "value": loads(row[3])}
+                scope = {"event": event, "params": params}
+            if condition is None or condition.holds(scope):
+                yield row, scope
+
+
+def _is_in_the_view(field: Field) -> bool:
+    return field.root == "params" or (field.root == "event" and bool(field.steps) and field.steps[0] in _IN_THE_VIEW)

@@ -1,0 +1,141 @@
+"""Lists the facts that a query has to look at, from the view or from an index, a bounded window at a time.
+
+A candidate is a row of a namespace, a path, a version, a value, and in an index's own order its key too. The value is
+left empty where it is large or would not be needed, and is then read from the log.
+"""
+
+from collections.abc import AsyncGenerator, Sequence
+from functools import cache
+from typing import Any
+
+from sqlalchemy import BigInteger, ColumnElement, Select, and_, bindparam, case, func, literal_column, select, tuple_
+
+from statelayer.model.decisions.waits import like_shape
+from statelayer.model.index_entries import number_of
+from statelayer.model.patterns import Pattern
+from statelayer.model.queries import IndexScan
+from statelayer.store import log
+from statelayer.store.database import Reader
+from statelayer.store.query import ByteCount, Limit, Query, Row, same
+from statelayer.store.schema import INDEX_KEYS, Json, Name, current, index_entries
+from statelayer.store.view import Span, successor
+
+Place = tuple[str, str]
+"""A namespace and a path. Lists that are not sorted by a field come in this order."""
+Windows = AsyncGenerator[Sequence[Row], None]
+FEW = 10_000
+"""So many entries of an index can be sorted for each page. For more, it is cheaper to walk them in the wanted order."""
+
+c, i = current.c, index_entries.c
+_EMPTY = literal_column("''", Json)
+_is_small = ByteCount(c.value) <= literal_column(str(log.PAGE_BYTES // log.WINDOW))
+_value_json = func.coalesce(c.value, literal_column("'null'"), type_=Json)
+_after = tuple_(bindparam("namespace", type_=Name), bindparam("low", type_=Name))
+
+
+def _from_view(*conditions: ColumnElement[bool]) -> Query:
+    value = case((and_(_is_small, c.path.like(bindparam("shape", type_=Name))), _value_json), else_=_EMPTY)
+    rows = select(c.namespace, c.path, c.version, value.label("value")).where(*conditions)
+    return Query(rows.order_by(c.namespace, c.path).limit(Limit))
+
+
+_VIEW_WITHIN = _from_view(*same(current, "namespace"), c.path >= bindparam("low"), c.path < bindparam("high"))
+_VIEW_ACROSS = _from_view(tuple_(c.namespace, c.path) >= _after, c.namespace < bindparam("high"))
+
+
+async def in_view(reader: Reader, span: Span, pattern: Pattern, after: Place | None) -> Windows:
+    query = _VIEW_ACROSS if span.namespace is None else _VIEW_WITHIN
+    while True:
+        bounds = _bounds(span, after)
+        yield (rows := await reader.fetch(query, **bounds, shape=like_shape(pattern), limit=log.WINDOW))
+        if len(rows) < log.WINDOW:
+            return
+        after = rows[-1][0], rows[-1][1]
+
+
+def _bounds(span: Span, after: Place | None) -> dict[str, str]:
+    start = (span.low, "") if span.namespace is None else (span.namespace, span.low)
+    namespace, low = max(start, (after[0], successor(after[1]))) if after else start
+    return {"namespace": namespace, "low": low, "high": span.high}
+
+
+async def are_more_than(reader: Reader, scan: IndexScan, count: int) -> bool:
+    return bool(await reader.fetch(_entry_beyond(len(scan.equal)), **_parameters(scan), count=count))
+
+
+async def in_index_by_path(reader: Reader, scan: IndexScan, span: Span, after: Place | None, window: int) -> Windows:
+    """Yields the scan's facts in the order of the view. The first window has the size `window`."""
+    query = _by_path(len(scan.equal), not await are_more_than(reader, scan, FEW))
+    last_namespace = span.high if span.namespace is None else successor(span.namespace)
+    while True:
+        bounds = _bounds(span, after)
+        yield (rows := await reader.fetch(query, **_parameters(scan), **bounds, beyond=last_namespace, limit=window))
+        if len(rows) < window:
+            return
+        after, window = (rows[-1][0], rows[-1][1]), log.WINDOW
+
+
+async def in_index_by_key(
+    reader: Reader, scan: IndexScan, after: tuple[str, str] | None, is_descending: bool, window: int
+) -> Windows:
+    """Yields the scan's facts by their stored key and then their path, going on beyond such a pair."""
+    query, (low, high) = _by_key(len(scan.equal), is_descending), scan.keys
+    if is_descending:
+        key, path = min(after or (high, ""), (high, ""))
+    else:
+        key, path = max(after or (low, ""), (low, ""))
+    while True:
+        yield (rows := await reader.fetch(query, **_parameters(scan), key=key, path=path, limit=window))
+        if len(rows) < window:
+            return
+        key, path, window = rows[-1][4], rows[-1][1], log.WINDOW
+
+
+def _parameters(scan: IndexScan) -> dict[str, Any]:
+    equal = dict(zip(INDEX_KEYS, scan.equal, strict=False))
+    return {"number": number_of(scan.definition), **equal, "lowest": scan.keys.low, "highest": scan.keys.high}
+
+
+def _in_scan(equal: int) -> list[ColumnElement[bool]]:
+    key = i[INDEX_KEYS[equal]]
+    return [*same(index_entries, "number", *INDEX_KEYS[:equal]), key >= bindparam("lowest"), key < bindparam("highest")]
+
+
+@cache
+def _entry_beyond(equal: int) -> Query:
+    entries = select(i.path).where(*_in_scan(equal)).order_by(i[INDEX_KEYS[equal]], i.path)
+    return Query(entries.limit(1).offset(bindparam("count", type_=BigInteger)))
+
+
+@cache
+def _by_path(equal: int, are_few: bool) -> Query:
+    """A subquery with a limit is planned by itself, which settles which of the table's indexes is used."""
+    source: Any = index_entries
+    conditions = _in_scan(equal)
+    if are_few:
+        by_key = select(i.namespace, i.path, i.version).where(*conditions).order_by(i[INDEX_KEYS[equal]], i.path)
+        source, conditions = by_key.limit(literal_column(str(2**62))).subquery("few"), []
+    s = source.c
+    in_span = [tuple_(s.namespace, s.path) >= _after, s.namespace < bindparam("beyond"), s.path < bindparam("high")]
+    page = select(s.namespace, s.path, s.version).where(*conditions, *in_span).order_by(s.namespace, s.path)
+    return _with_values(page, ["namespace", "path"], False)
+
+
+@cache
+def _by_key(equal: int, is_descending: bool) -> Query:
+    key, start = i[INDEX_KEYS[equal]], tuple_(bindparam("key", type_=Name), bindparam("path", type_=Name))
+    *first_keys, at_least, below = _in_scan(equal)
+    # Each end has one bound, or the database might start from the weaker and read its way to the other.
+    ends = [tuple_(key, i.path) < start, at_least] if is_descending else [tuple_(key, i.path) > start, below]
+    page = select(i.namespace, i.path, i.version, key.label("key")).where(*first_keys, *ends, key.is_not(None))
+    order = [key.desc(), i.path.desc()] if is_descending else [key, i.path]
+    return _with_values(page.order_by(*order), ["key", "path"], is_descending)
+
+
+def _with_values(entries: Select[Any], order: Sequence[str], is_descending: bool) -> Query:
+    page = entries.limit(Limit).subquery("page")
+    same_fact = [c.namespace == page.c.namespace, c.path == page.c.path, c.version == page.c.version]
+    value = func.coalesce(select(_value_json).where(*same_fact, _is_small).scalar_subquery(), _EMPTY, type_=Json)
+    namespace, path, version, *key = page.c
+    by = [page.c[name].desc() if is_descending else page.c[name] for name in order]
+    return Query(select(namespace, path, version, value.label("value"), *key).order_by(*by))

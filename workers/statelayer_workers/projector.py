@@ -1,0 +1,209 @@
+"""Keeps one projection up to date. Every worker that has its code does so, and they take turns by a row's lock.
+
+Events are read first, outside any transaction. The transaction then locks the saved cursor, and goes on only if that is
+still where the read began. It moves the cursor and calls the handler, so the two commit together or not at all.
+"""
+
+import asyncio
+import time
+from collections.abc import Callable, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from statelayer.backoff import pause_after
+from statelayer.engine.engine import Engine
+from statelayer.engine.feed import EVENTS_PER_READ, Stretch
+from statelayer.errors import FeedRewound, StateLayerError, Unavailable
+from statelayer.logs import logger, traceback_fields
+from statelayer.model.access import OWNER
+from statelayer.model.feed import START, FeedEvent, parse_cursor
+from statelayer.model.feed_selection import is_redaction, selector
+from statelayer.model.projections import ProjectionSpec
+from statelayer.model.replies import RunError
+from statelayer.model.runs import run_error
+from statelayer.model.times import SECOND
+from statelayer.model.values import dumps
+from statelayer.runtime.failures import failure_of
+from statelayer.store import projections
+from statelayer.store.database import CommitInDoubt
+from statelayer.store.projections import Progress
+from statelayer.store.sharing import projection_cursors
+from statelayer.store.sharing.projection_cursors import SavedCursor
+
+log = logger(__name__)
+_FIRST_BACKOFF_SECONDS, _LONGEST_BACKOFF_SECONDS = 0.25, 30
+# A worker that finds another at work stands back for this long, so that not all of them read every event.
+_STAND_BACK_SECONDS = 0.25
+
+
+class _Failure(NamedTuple):
+    """Says that the projection has failed so many times in a row at one place, and when to try again."""
+
+    place: tuple[int, str]
+    attempts: int
+    retry_at: int
+
+
+class Projector:
+    def __init__(self, engine: Engine, spec: ProjectionSpec, on_progress: Callable[[], None]) -> None:
+        self._engine, self._spec, self._on_progress = engine, spec, on_progress
+        self._select = selector(OWNER, spec.pattern, redactions=spec.on_redaction is not None)
+        self._lender = projection_cursors.lender_for(spec.url, engine.database, engine.settings)
+        self._needs_table = spec.url is not None
+        self._checked_reset: int | None = None
+        """The `reset_at` that the saved cursor is known to have reached."""
+        self._most_events = EVENTS_PER_READ
+        """It is lowered to close in on an event that fails, so that those before it still get in."""
+        self._failure: _Failure | None = None
+        self._standing_back_until = 0.0
+
+    @property
+    def is_standing_back(self) -> bool:
+        """True if another worker was at work when this one last looked, so that the projection may still be behind."""
+        return self._standing_back_until > 0
+
+    async def register(self) -> None:
+        await projections.register(self._engine.database, self._spec.id, self._spec.version)
+
+    async def close(self) -> None:
+        if self._lender is not self._engine.database.lender:
+            await self._lender.close()
+
+    async def advance(self) -> float:
+        """Commits one transaction, if there is anything to do. Returns the seconds to wait, or 0 to go on at once."""
+        if (pause := self._standing_back_until - time.monotonic()) > 0:
+            return pause
+        self._standing_back_until, poll = 0, self._engine.settings.poll_seconds
+        progress = await projections.progress_of(self._engine.database, self._spec.id)
+        if progress is None or progress.version < self._spec.version:
+            await self.register()
+            return 0
+        if progress.version > self._spec.version:
+            return poll
+        failure, now = self._failure, self._engine.clock.now()
+        if failure and failure.place == (progress.reset_at, progress.cursor) and now < failure.retry_at:
+            return (failure.retry_at - now) / SECOND
+        try:
+            stretch = await self._read(progress)
+        except Unavailable:
+            raise  # The log's own database is away, which is no fault of the projection's.
+        except StateLayerError as error:
+            return await self._stop_at(progress, error, ())
+        is_checked = self._checked_reset == progress.reset_at
+        if is_checked and stretch.is_at_end and str(stretch.end) == progress.cursor and progress.error is None:
+            return poll
+        return await self._apply(progress, stretch)
+
+    async def _read(self, progress: Progress) -> Stretch:
+        """Reads nothing until a transaction has checked that `progress` is where the tables really are."""
+        cursor = parse_cursor(progress.cursor)
+        if self._checked_reset != progress.reset_at:
+            return Stretch([], cursor, False)
+        stretch = await self._engine.feed.after(cursor, self._select)
+        events = _whole_batches(stretch.events, self._most_events)
+        return (
+            stretch if len(events) == len(stretch.events) else Stretch(events, parse_cursor(events[-1].cursor), False)
+        )
+
+    async def _apply(self, progress: Progress, stretch: Stretch) -> float:
+        try:
+            saved = await self._transact(progress, stretch)
+        except (Exception, SystemExit, asyncio.CancelledError) as error:
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise
+            is_handlers = not isinstance(error, Unavailable | CommitInDoubt)
+            if is_handlers and len(_whole_batches(stretch.events, 1)) < len(stretch.events):
+                self._most_events = len(stretch.events) // 2
+                return 0
+            return await self._stop_at(progress, error, stretch.events)
+        if saved is None:
+            self._standing_back_until = time.monotonic() + _STAND_BACK_SECONDS
+            return _STAND_BACK_SECONDS
+        if saved != _as_saved(progress) or stretch.is_at_end:
+            await projections.report(self._engine.database, progress, *saved)
+            self._failure, self._most_events = None, min(2 * self._most_events, EVENTS_PER_READ)
+            self._engine.signals.publish_news(["projections"])
+            self._on_progress()
+        self._checked_reset = saved.reset_at
+        return 0
+
+    async def _transact(self, progress: Progress, stretch: Stretch) -> SavedCursor | None:
+        """Returns the cursor that is saved afterwards, or None if another worker has the projection."""
+        spec, lender = self._spec, self._lender
+        async with lender.lend(spec.timeout_seconds) as loan:
+            if self._needs_table:
+                await projection_cursors.create_table(loan.connection)
+            if (saved := await projection_cursors.lock(loan.connection, spec.id)) is None:
+                return None
+            starts_again = saved.version < spec.version or saved.reset_at < progress.reset_at
+            if saved.version > spec.version or (not starts_again and saved != _as_saved(progress)):
+                return saved
+            cursor = str(START if starts_again else stretch.end)
+            moved = SavedCursor(spec.version, max(saved.reset_at, progress.reset_at), cursor)
+            await projection_cursors.save(loan.connection, spec.id, moved)
+            try:
+                async with asyncio.timeout(spec.timeout_seconds) as limit:
+                    await (
+                        self._reset(loan.connection) if starts_again else self._handle(loan.connection, stretch.events)
+                    )
+            except TimeoutError as error:
+                if limit.expired():
+                    raise TimeoutError(
+                        f"It ran for more than {spec.timeout_seconds:g} s. Raise timeout_seconds."
+                    ) from error
+                raise
+            async with lender.taken_back(loan):
+                await lender.commit(loan)
+        self._needs_table = False
+        return moved
+
+    async def _reset(self, connection: AsyncConnection) -> None:
+        if self._spec.reset is not None:
+            await self._spec.reset(connection)
+
+    async def _handle(self, connection: AsyncConnection, events: Sequence[FeedEvent]) -> None:
+        handler, on_redaction = self._spec.handler, self._spec.on_redaction
+        assert handler is not None
+        for are_redactions, group in groupby(events, is_redaction if on_redaction else lambda _: False):
+            if are_redactions and on_redaction:
+                for event in group:
+                    await on_redaction(connection, event)
+            else:
+                await handler(connection, list(group))
+
+    async def _stop_at(self, progress: Progress, error: BaseException, events: Sequence[FeedEvent]) -> float:
+        place = (progress.reset_at, progress.cursor)
+        count = self._failure.attempts + 1 if self._failure and self._failure.place == place else 1
+        pause = pause_after(count - 1, _FIRST_BACKOFF_SECONDS, _LONGEST_BACKOFF_SECONDS)
+        self._failure = _Failure(place, count, self._engine.clock.now() + int(pause * SECOND))
+        if isinstance(error, FeedRewound):
+            self._checked_reset = None  # The saved cursor may have moved, as when its database is restored too.
+        if count == 1:
+            log.error(
+                "a projection has stopped, and is tried again", projection=self._spec.id, **traceback_fields(error)
+            )
+        await projections.report_error(self._engine.database, progress, dumps(_described(error, events).to_dict()))
+        return pause
+
+
+def _as_saved(progress: Progress) -> SavedCursor:
+    return SavedCursor(progress.version, progress.reset_at, progress.cursor)
+
+
+def _whole_batches(events: list[FeedEvent], count: int) -> list[FeedEvent]:
+    """Returns the first `count` events, with the rest of the last one's batch. A batch's events have the same time."""
+    while count < len(events) and events[count].at_micros == events[count - 1].at_micros:
+        count += 1
+    return events[:count]
+
+
+def _described(error: BaseException, events: Sequence[FeedEvent]) -> RunError:
+    if isinstance(error, FeedRewound):
+        return run_error("validation", error.code, f"{error.detail} Resetting the projection does that.")
+    if isinstance(error, Unavailable):
+        return run_error("execution", error.code, error.detail)
+    failure = failure_of(error).error
+    where = f"At position {events[0].position}, {events[0].path}: " if events else ""
+    return run_error(failure.type, failure.code, where + failure.message)
