@@ -6,7 +6,7 @@ from pathlib import Path
 
 import statelayer
 from benchmarks import chains
-from benchmarks.load import Figures, value
+from benchmarks.load import Figures, escrow, value
 from statelayer_workers import Worker
 
 BATCH = 1000
@@ -18,7 +18,9 @@ def peak_memory() -> Figures:
     return {"peak_mb": int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024}
 
 
-async def _write(state: statelayer.State, numbers: range, path: Callable[[int], str]) -> None:
+async def _write(
+    state: statelayer.State, numbers: range, path: Callable[[int], str], value: Callable[[int], object] = value
+) -> None:
     for start in range(numbers.start, numbers.stop, BATCH):
         await asyncio.gather(*(state.write(path(n), value(n)) for n in range(start, min(start + BATCH, numbers.stop))))
 
@@ -34,6 +36,13 @@ async def tasks(url: str, count: int) -> Figures:
         for start in range(0, count, BATCH):
             await _write(state, range(start, start + BATCH - 3), lambda n: f"/tasks/T{n // FACTS_IN_A_TASK}/notes/{n}")
             await chains.one_chain(state, f"c{start // BATCH}")
+    return peak_memory()
+
+
+async def escrows(url: str, count: int) -> Figures:
+    """One fact in each of so many tasks."""
+    async with statelayer.connect(url) as state:
+        await _write(state, range(count), lambda n: f"/tasks/T{n}/escrow", escrow)
     return peak_memory()
 
 

@@ -26,6 +26,10 @@ def value(number: int) -> dict[str, Any]:
     }
 
 
+def escrow(number: int) -> dict[str, Any]:
+    return {**value(number), "status": ("held", "released", "refunded")[number % 3], "cents": number * 7919 % 1_000_003}
+
+
 async def drive(
     operation: Operation, callers: int, seconds: float = SECONDS, pause: float = 0, warm_up: float = WARM_UP
 ) -> Figures:

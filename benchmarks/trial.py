@@ -2,11 +2,13 @@
 
 import asyncio
 import json
+import os
 import statistics
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from importlib import import_module
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import uvloop
@@ -21,12 +23,16 @@ class Contender(NamedTuple):
 
     function: str
     options: Mapping[str, Any] = {}
+    source: Path | None = None
+    """A folder with the code of another commit, to measure in place of this one's."""
 
     def command(self, url: str) -> list[str]:
-        return [sys.executable, "-m", "benchmarks.trial", self.function, url, json.dumps(self.options)]
+        return [sys.executable, "-P", "-m", "benchmarks.trial", self.function, url, json.dumps(self.options)]
 
     def run(self, url: str) -> Figures:
-        printed = subprocess.run(self.command(url), stdout=subprocess.PIPE, text=True, check=True, timeout=1800).stdout
+        folders = filter(None, [self.source, Path(__file__).parents[1]])
+        env = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, folders))}
+        printed = subprocess.check_output(self.command(url), env=env, text=True, timeout=1800)
         return dict(json.loads(printed.splitlines()[-1]))
 
 

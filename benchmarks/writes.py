@@ -5,17 +5,20 @@ import json
 import sys
 import tempfile
 import time
+from typing import Any
 
 import statelayer
 from benchmarks.load import Figures, drive, value
 
 
-async def library(url: str, callers: int, namespaces: int | None = None, subscriptions: int = 1) -> Figures:
+async def library(
+    url: str, callers: int, namespaces: int | None = None, subscriptions: int = 1, **definitions: Any
+) -> Figures:
     """Each write is a new fact: in a new namespace, or in one of that many."""
     async with statelayer.connect(url) as state:
         action = {"type": "execute_workflow", "workflowId": "none"}
         rules = {f"s{i}": {"pattern": f"/tasks/*/kind-{i}/*", "action": action} for i in range(subscriptions)}
-        await state.apply({"subscriptions": rules})
+        await state.apply({"subscriptions": rules, **definitions})
         return await drive(
             lambda n: state.write(f"/tasks/T{n % namespaces if namespaces else n}/deliveries/D{n}", value(n)), callers
         )

@@ -18,16 +18,16 @@ _SOURCE = ("statelayer", "api", "workers", "cli", "migrations")
 
 
 @cache
-def _archive():
+def _archive(commit):
     git = ["git", "-C", ROOT]
-    if not shutil.which("git") or subprocess.run([*git, "cat-file", "-e", COMMIT], capture_output=True).returncode:
+    if not shutil.which("git") or subprocess.run([*git, "cat-file", "-e", commit], capture_output=True).returncode:
         return None
-    return subprocess.run([*git, "archive", COMMIT, *_SOURCE], check=True, stdout=subprocess.PIPE).stdout
+    return subprocess.run([*git, "archive", commit, *_SOURCE], check=True, stdout=subprocess.PIPE).stdout
 
 
-def unpack(folder):
-    if (archive := _archive()) is None:
-        pytest.skip(f"NOT TESTED: the git history with the last release, commit {COMMIT}, is not here")
+def unpack(folder, commit=COMMIT):
+    if (archive := _archive(commit)) is None:
+        pytest.skip(f"NOT TESTED: the git history with commit {commit} is not here")
     with tarfile.open(fileobj=io.BytesIO(archive)) as files:
         files.extractall(folder, filter="data")
     return folder
