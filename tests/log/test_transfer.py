@@ -49,12 +49,12 @@ async def test_runs_in_mid_flight_go_on_in_a_database_of_either_kind(state, blan
 @pytest.mark.parametrize(
     ("damage", "named"),
     [
-        (lambda lines: lines[:-1], "Line 6 .* cut short"),
+        (lambda lines: lines[:-1], "Line 9 .* cut short"),
         (lambda lines: [*lines[:2], lines[2][:40]], "Line 3 .* damaged"),
         (lambda lines: lines[:2] + lines[3:], "Line 3 .* breaks the chain"),
         (lambda lines: [line.replace('"value":2', '"value":9') for line in lines], "Line 4 .* checksum"),
         (lambda lines: [lines[0].replace('"version":2', '"version":3'), *lines[1:]], "format version 3"),
-        (lambda lines: lines + lines, "Line 7 .* after its last"),
+        (lambda lines: lines + lines, "Line 10 .* after its last"),
     ],
 )
 async def test_a_damaged_file_names_its_line_and_leaves_the_target_empty(state, tmp_path, damage, named):

@@ -8,6 +8,7 @@ import pytest
 import statelayer
 from statelayer.integrations.langgraph import StateLayerStore
 from tests.release.keeping import FOLDER, INDEX, VALUE, app
+from tests.rig.feeds import assert_in_order, whole_feed
 from tests.rig.working import values, working
 
 RELEASES = sorted(folder.name for folder in FOLDER.iterdir())
@@ -16,6 +17,8 @@ RELEASES = sorted(folder.name for folder in FOLDER.iterdir())
 async def goes_on(state):
     heads = await state.namespaces()
     assert len(heads) > 5 and all([(await state.verify(it.namespace, seq=it.seq, hash=it.hash)).ok for it in heads])
+    assert_in_order(old := await whole_feed(state))
+    assert [event.id for event in old] == sorted(event.id for event in await state.events())
     assert (await state.read("/tasks/T/passport")).redacted and [key.actor for key in await state.keys()] == ["ops"]
     repeated = await state.write("/tasks/T/odd", VALUE, idempotency_key="k", actor="buyer:1")
     assert (repeated.version, repr(repeated.value)) == (1, repr(VALUE))

@@ -7,6 +7,7 @@ import pytest
 import statelayer
 from statelayer.store.changes import TABLE_CHANGES
 from statelayer.store.postgres import commit
+from tests.rig.feeds import assert_in_order, whole_feed
 from tests.rig.working import only_run, values, working
 
 pytestmark = pytest.mark.plain_postgres
@@ -23,6 +24,7 @@ async def test_every_part_of_the_statement_does_its_job(postgres_url, monkeypatc
     monkeypatch.setattr(commit, "statement_text", noting)
     if is_packed:
         monkeypatch.setattr(commit, "needs_packing", lambda _: True)
+    app.index("i", "/tasks/T/*", ["$event.value"])
     app.subscribe("s", "/tasks/*/go", workflow="w")
 
     @app.workflow("w")
@@ -52,5 +54,7 @@ async def test_every_part_of_the_statement_does_its_job(postgres_url, monkeypatc
         assert (await only_run(state)).status == "completed"
         facts = {"/tasks/T/old": "kept", "/tasks/T/go": 1, "/tasks/T/reply": "paid", "/tasks/T/settled": "paid"}
         assert await values(state, "/tasks/T/*") == facts
+        assert [it.path for it in await state.facts("/tasks/T/*", where="$event.value eq paid")] == [*facts][2:]
         assert (await state.verify("/tasks/T")).ok
+        assert_in_order(await whole_feed(state))
     assert sent == {*commit.CHECKS, *TABLE_CHANGES}

@@ -17,8 +17,9 @@ from statelayer.store.urls import parse_database_url
 from tests.rig.working import nodes, working
 
 GROWING = {f"state_{name}" for name in ("events", "current", "heads", "outbox", "runs", "steps", "receipts", "roots")}
+GROWING |= {"state_feed", "state_index_entries"}
 # Each of these holds only a few rows, or is read from one end with a limit.
-MAY_BE_WALKED = {"state_outbox_running", "state_outbox_due"}
+MAY_BE_WALKED = {"state_outbox_running", "state_outbox_due", "state_feed_pkey", "sqlite_autoindex_state_feed_1"}
 
 
 async def a_working_day(url):
@@ -28,6 +29,8 @@ async def a_working_day(url):
     write = {"id": "write", "stateReads": {"all": "/tasks/{task}/go/*"}, "stateWrites": writes}
     nodes(app, "w", "/tasks/{task}/go", wait, write, order_by="namespace", concurrency=5)
     nodes(app, "q", "/tasks/*/ask", {"id": "ask", "ask": {"prompt": "Accept?"}}, order_by="path")
+    app.index("i", "/tasks/*/*", ["$event.value", "$event.version"])
+    app.projection("p", "/tasks/*/go")(lambda connection, events: asyncio.sleep(0))
     batch = [statelayer.Write(f"/tasks/{task}/n", 1) for task in "UV"]
     async with statelayer.connect(url) as state, working(state, app) as scratch:
         event = await state.write("/tasks/T/go", 1, idempotency_key="k")
@@ -39,6 +42,13 @@ async def a_working_day(url):
         await state.read("/tasks/T/go", as_of_seq=1)
         await state.history("/tasks/T/go")
         await state.facts("/tasks/*/go")
+        for order in ("asc", "desc"):
+            await state.facts("/tasks/*/go", where="$event.value eq 1", order_by="$event.version", order=order, limit=5)
+        await state.facts("/tasks/*/go", where="$event.value gt 0")
+        await state.aggregate("/tasks/*/go", group_by="$event.value")
+        await state.aggregate("/tasks/**")
+        await state.feed(cursor=(await state.feed(limit=1)).next)
+        await state.wait_for_projection("p", event)
         await state.events("/tasks/T")
         await state.events(limit=10)
         await state.namespaces()

@@ -94,6 +94,9 @@ async def parks_and_wakes_a_run(url):
             await state.write(f"/tasks/T/{name}", 1)
             await scratch.run_until_idle()
         assert (await only_run(state)).status == "completed"
+        await state.define("indexes", "i", {"pattern": "/tasks/**", "fields": ["$event.value"]})
+        assert (await state.query_plan("/tasks/**", order_by="$event.value")).index == "i"
+        assert (await state.feed())[-1].path == "/$system/indexes/i"
 
 
 async def test_an_upgrade_gives_each_role_on_the_new_tables_what_it_had_on_the_old(empty_url, new_role):
@@ -107,7 +110,7 @@ async def test_an_upgrade_gives_each_role_on_the_new_tables_what_it_had_on_the_o
 
     await parks_and_wakes_a_run(url)
     assert (granted_to(empty_url, auditor), granted_to(empty_url, anon)) == (
-        {"state_events", "state_read_pages"},
+        {"state_events", "state_read_pages", "state_feed"},
         set(),
     )
     with pytest.raises(asyncpg.InsufficientPrivilegeError):
