@@ -268,7 +268,7 @@ class State(ABC):
 
     @operation("Feed", "DELETE /projections/{id}", access.admin("delete a projection"))
     async def delete_projection(self, projection_id: ProjectionId) -> Projection:
-        """Forgets a projection that no worker has any more, and leaves its tables as they are."""
+        """Stops listing a projection that no worker has any more. Its tables and their cursor stay as they are."""
 
     @operation(
         "Feed",

@@ -43,7 +43,7 @@ class _Read(NamedTuple):
 class Feed:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._reads: SharedReads[int, tuple[int, int], _Read] = SharedReads(self._read)
+        self._reads: SharedReads[tuple[str, int], tuple[int, int], _Read] = SharedReads(self._read)
         self._numbering: SharedReads[None, None, bool] = SharedReads(lambda *_: numbering.number_some(database))
 
     async def number_some(self) -> bool:
@@ -59,19 +59,27 @@ class Feed:
         last = await feed.last_block(self._database)
         return last.end if last else START
 
+    async def position_of(self, event: Event) -> int | None:
+        """Returns None while numbering is behind, since looking for an event without a position reads every block."""
+        return None if await self.number_some() else await feed.position_of(self._database, event)
+
+    async def has_history_of(self, cursor: Cursor) -> bool:
+        """Returns false for a cursor that `after` would refuse as rewound."""
+        position = cursor.position
+        return cursor == _cursor_at(position, await feed.blocks_between(self._database, position, position))
+
     async def after(self, cursor: Cursor, select: Selector, count: int = EVENTS_PER_READ) -> Stretch:
         """Reads about `count` events on from the cursor, or fewer if they are large. Raises `FeedRewound`."""
         position = cursor.position
-        read = await self._reads.ask(position // _NEARBY * _NEARBY, (position, count))
-        if read.last < len(read.blocks) and read.blocks[read.last].position <= position:
+        read = await self._reads.ask(("near", position // _NEARBY), (position, count))
+        if read.last < len(read.blocks) and read.blocks[read.last].position <= position + 1:
             # Followers further behind used up that read, so it makes one that none of those can join.
-            read = await self._reads.ask(-position, (position, count))
+            read = await self._reads.ask(("at", position), (position, count))
         blocks, first, last, loaded, reached_end = read
         is_at_end = reached_end and last == len(blocks)
-        own = next((block for block in blocks if block.position <= position <= block.last_position), None)
-        if own is None and position and not reached_end:
+        if (found := _cursor_at(position, blocks)) is None and not reached_end:
             return Stretch([], cursor, False)  # The events from before an upgrade are still being numbered.
-        if cursor != (Cursor(position, own.check) if own else START):
+        if cursor != found:
             raise rewound(cursor)
         events: list[FeedEvent] = []
         for block in blocks[first:last]:
@@ -87,7 +95,7 @@ class Feed:
         await self._reads.close()
         await self._numbering.close()
 
-    async def _read(self, _: int, wishes: Sequence[tuple[int, int]]) -> _Read:
+    async def _read(self, _: object, wishes: Sequence[tuple[int, int]]) -> _Read:
         after, until = min(position for position, _ in wishes), max(map(sum, wishes))
         blocks, reached_end = await feed.blocks_between(self._database, after, until), False
         if not _reach(blocks, until):
@@ -99,6 +107,11 @@ class Feed:
         fitting = sum(size <= _BYTES_PER_READ for size in accumulate(block.bytes for block in blocks[first:]))
         last = min(first + max(fitting, 1), len(blocks))
         return _Read(blocks, first, last, await feed.events_of(self._database, blocks[first:last]), reached_end)
+
+
+def _cursor_at(position: int, blocks: Sequence[Block]) -> Cursor | None:
+    own = next((block for block in blocks if block.position <= position <= block.last_position), None)
+    return Cursor(position, own.check) if own else None if position else START
 
 
 def _reach(blocks: Sequence[Block], position: int) -> bool:

@@ -9,12 +9,13 @@ import contextvars
 import os
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 
 from statelayer.engine.rulebook import Rulebook
 from statelayer.errors import StateLayerError
 from statelayer.model.definitions.indexes import Index
 from statelayer.model.index_entries import entry_of, number_of
-from statelayer.model.paths import namespace_of
+from statelayer.model.paths import SYSTEM, namespace_of
 from statelayer.model.rules import DefinitionVersion, Rules
 from statelayer.model.times import SECOND
 from statelayer.store import indexes, log, meta, view
@@ -30,7 +31,8 @@ from statelayer.store.indexes import Build
 
 _FACTS_PER_STEP = 1000
 _TURN = 3 * SECOND
-_WHILE_ANOTHER_BUILDS = 0.1
+# This is the pause while another process builds, or an open transaction holds a row that the build needs.
+_PAUSE_SECONDS = 0.5
 
 
 class IndexBuilder:
@@ -40,9 +42,12 @@ class IndexBuilder:
         self._one_at_a_time = asyncio.Lock()
         self._building: asyncio.Task[None] | None = None
         self._is_closed = False
+        self._done_at: int | None = 0
+        """The number of changes to indexes at which nothing was left to do, so that an idle worker need not ask."""
 
     async def build(self, seconds: float = 0) -> None:
         """Builds in the background until nothing is left to do, and waits up to `seconds` for that."""
+        self._done_at = None
         if self._building is None or self._building.done():
             self._building = asyncio.create_task(self._build_all(), context=contextvars.Context())
         if seconds:
@@ -54,26 +59,36 @@ class IndexBuilder:
             await asyncio.wait([self._building])
 
     async def step(self) -> float | None:
-        """Does one transaction's work. Returns the seconds to pause before the next, or None if nothing is left."""
+        """Does a transaction's work on each index. Returns the seconds to pause, or None if nothing is left to do."""
         async with self._one_at_a_time:
-            # The builds are read first. One that the later rules do not know must then be of a deleted index.
-            builds, rules = await indexes.builds(self._database), await self._rulebook.refresh()
+            if self._done_at == _changes_to_indexes(self._rulebook.rules):
+                return None
+            # What is stored is read first. A number that the later rules do not know must then be of a deleted index.
+            builds, stored = await indexes.builds(self._database), await indexes.numbers_in_use(self._database)
+            rules, now = await self._rulebook.refresh(), self._database.clock.now()
             defined = {number_of(index): index for index in rules.by_kind["indexes"].values()}
-            unready = [build for number in defined if not (build := builds.get(number, Build(number))).is_ready]
-            now = self._database.clock.now()
-            for build in unready:
-                if build.builder == self._id or not now < build.until <= now + 2 * _TURN:
-                    return await self._build_some(rules, defined[build.number], build)
-            for number in builds.keys() - defined.keys():
-                return await self._commit(rules, lambda it: indexes.remove_some(it, number))  # noqa: B023
-            return _WHILE_ANOTHER_BUILDS if unready else None
+            went_on = [
+                self._may_take(build, now) and await self._build_some(rules, index, build)
+                for number, index in defined.items()
+                if not (build := builds.get(number, Build(number))).is_ready
+            ]
+            for number in {*builds, *stored} - defined.keys():
+                went_on.append(await self._commit(rules, partial(indexes.remove_some, number=number)))
+            if not went_on:
+                self._done_at = _changes_to_indexes(rules)
+                return None if rules is self._rulebook.rules else 0
+            return 0 if any(went_on) else _PAUSE_SECONDS
+
+    def _may_take(self, build: Build, now: int) -> bool:
+        """A turn that ends far ahead was noted by a clock that is wrong."""
+        return build.builder == self._id or not now < build.until <= now + 2 * _TURN
 
     async def _build_all(self) -> None:
         with suppress(StateLayerError):  # A worker, or the next query that wants the index, goes on with it.
             while not self._is_closed and (pause := await self.step()) is not None:
                 await asyncio.sleep(pause)
 
-    async def _build_some(self, rules: Rules, index: DefinitionVersion[Index], build: Build) -> float:
+    async def _build_some(self, rules: Rules, index: DefinitionVersion[Index], build: Build) -> bool:
         pattern, path = index.spec.compiled_pattern, build.after_path
         after = (namespace_of(path), path) if path else None
         keys = await view.fact_keys(self._database, view.Span.of(pattern.literals), after, _FACTS_PER_STEP)
@@ -86,8 +101,8 @@ class IndexBuilder:
         )
         return await self._commit(rules, lambda it: indexes.add_built(it, entries, build, reached))
 
-    async def _commit(self, rules: Rules, change: Callable[[Transaction], Awaitable[None]]) -> float:
-        """It gives way to any writer that holds one of its rows, long before that could count as a deadlock."""
+    async def _commit(self, rules: Rules, change: Callable[[Transaction], Awaitable[None]]) -> bool:
+        """Returns false if it gave way to a writer, which it does long before that could count as a deadlock."""
 
         async def unless_redefined(transaction: Transaction) -> None:
             if await meta.epoch(transaction) == rules.epoch:
@@ -96,5 +111,9 @@ class IndexBuilder:
         try:
             await self._database.transact(unless_redefined, lock_wait=BRIEF_LOCK_WAIT)
         except (LockTimeout, TransactionConflict, CommitInDoubt):
-            return BRIEF_LOCK_WAIT
-        return 0
+            return False
+        return True
+
+
+def _changes_to_indexes(rules: Rules) -> int:
+    return rules.seqs.get(f"{SYSTEM}/indexes", 0)

@@ -24,18 +24,18 @@ class _Read(NamedTuple):
 class Watches:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._reads: SharedReads[tuple[str, int], tuple[int, KeyFilter], _Read] = SharedReads(self._read)
+        self._reads: SharedReads[tuple[str, str, int], tuple[int, KeyFilter], _Read] = SharedReads(self._read)
 
     async def after(self, namespace: str, seq: int, wanted: KeyFilter) -> tuple[list[Event], int, bool]:
         """Returns the next wanted events, the `seq` up to which it has read, and whether that is the last."""
-        read = await self._reads.ask((namespace, seq // _EVENTS_PER_READ), (seq, wanted))
+        read = await self._reads.ask((namespace, "near", seq // _EVENTS_PER_READ), (seq, wanted))
         if read.last_seq <= seq and not read.is_at_end:
             # Watchers further behind used up that read, so it makes one that none of those can join.
-            read = await self._reads.ask((namespace, -seq), (seq, wanted))
+            read = await self._reads.ask((namespace, "at", seq), (seq, wanted))
         events = [event.copy() for key, event in read.wanted if key.seq > seq and wanted(key)]
         return events, max(seq, read.last_seq), read.is_at_end
 
-    async def _read(self, key: tuple[str, int], wishes: Sequence[tuple[int, KeyFilter]]) -> _Read:
+    async def _read(self, key: tuple[str, str, int], wishes: Sequence[tuple[int, KeyFilter]]) -> _Read:
         after = min(seq for seq, _ in wishes)
         keys = await log.keys_of_namespace(self._database, key[0], after, _EVENTS_PER_READ)
         chosen = [it for it in keys if any(it.seq > seq and wanted(it) for seq, wanted in wishes)]

@@ -8,6 +8,7 @@ from typing import Any
 from statelayer.model.fields import MISSING, Field, Scope
 from statelayer.model.replies import Aggregate
 from statelayer.model.sort_keys import NULL_KEY, REST_KEY, STORED_LENGTH, sort_key
+from statelayer.model.sorting import fitting_in_page
 from statelayer.model.values import dumps
 
 # Every float is a whole number of these units, so that floats too can be added with no rounding.
@@ -15,10 +16,11 @@ _UNIT_BITS = 1074
 
 
 class _Totals:
-    __slots__ = ("count", "greatest", "group", "integers", "least", "skipped", "units")
+    __slots__ = ("count", "greatest", "group", "integers", "least", "size", "skipped", "units")
 
     def __init__(self, group: Any) -> None:
         self.group = _canonical(group)
+        self.size = len(dumps(self.group))
         self.count = self.skipped = self.integers = self.units = 0
         self.least: Any = None
         self.greatest: Any = None
@@ -65,9 +67,10 @@ class Groups:
             totals.count += 1
             if summed:
                 totals.add(summed.find(scope))
-        if self._limit is not None and len(by_key) > self._limit:
-            kept = sorted(by_key)[: self._limit + 1]
-            self._totals, self._last_kept = {key: by_key[key] for key in kept}, kept[-1]
+        if self._limit is not None:
+            keys = sorted(by_key)
+            if len(keys) > (count := fitting_in_page((by_key[key].size for key in keys), self._limit)):
+                self._totals, self._last_kept = {key: by_key[key] for key in keys[: count + 1]}, keys[count]
 
     def is_complete_before(self, stored_key: str) -> bool:
         """True if no fact whose key in an index is this or a later one can change the page."""
@@ -77,7 +80,7 @@ class Groups:
 
     def page(self) -> tuple[list[Aggregate], str | None]:
         """Returns the groups, and the key after which the next page starts."""
-        keys = sorted(self._totals)[: self._limit]
+        keys = [key for key in sorted(self._totals) if key != self._last_kept]
         return [self._reply(self._totals[key]) for key in keys], None if self._last_kept is None else keys[-1]
 
     def _reply(self, it: _Totals) -> Aggregate:

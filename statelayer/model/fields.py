@@ -46,6 +46,11 @@ class Field(NamedTuple):
     root: str
     steps: tuple[str | int, ...]
 
+    @property
+    def target(self) -> tuple[str, tuple[str | int, ...]]:
+        """It is equal for two spellings of one field."""
+        return self.root, self.steps
+
     def find(self, scope: Scope) -> Any:
         """Returns the field's value, or `MISSING`. A name applies only to an object, and an index only to an array."""
         value = scope.get(self.root, MISSING)

@@ -85,7 +85,7 @@ def _identity(field: Field, pattern: Pattern) -> Any:
     """Returns what is equal for two fields that read the same thing. Patterns may give one segment different names."""
     if field.root == "params" and len(field.steps) == 1:
         return dict[Any, int](pattern.params).get(field.steps[0])
-    return field.root, field.steps
+    return field.target
 
 
 def _ranges(query: FactQuery) -> dict[Any, KeyRange]:
@@ -153,19 +153,23 @@ def index_for(query: FactQuery) -> dict[str, Any] | None:
     if query.order_by is not None and not can_be_indexed(query.order_by):
         return None
     last = query.order_by or next(iter(ranged), None)
-    equal = [field for field, keys in narrowed if keys.is_one_key and (last is None or field[1:] != last[1:])]
+    equal = [field for field, keys in narrowed if keys.is_one_key and (last is None or field.target != last.target)]
     fields = [field.text for field in (*equal[: MAX_FIELDS - bool(last)], *filter(None, [last]))]
     if not fields and query.is_aggregate:
         fields = [query.summed.text if query.summed and can_be_indexed(query.summed) else "$event.path"]
     return {"pattern": query.pattern.text, "fields": fields} if fields else None
 
 
-def too_many_to_scan(query: FactQuery, limit: int, unbuilt: str | None) -> TooLarge:
+def too_many_to_scan(query: FactQuery, limit: int, unbuilt: str | None, is_past: bool) -> TooLarge:
     """`unbuilt` is the id of an index that will serve the query once it has been built."""
-    name, index = "STATELAYER_MAX_SCAN_FACTS", index_for(query)
+    name, index = "STATELAYER_MAX_SCAN_FACTS", None if is_past else index_for(query)
     if unbuilt is not None:
         remedy = f"The index {quoted(unbuilt)} is still being built. Try again shortly"
     else:
-        remedy = f"Define the index {dumps(index)}" if index else "No index can hold that field. Narrow the pattern"
+        remedy = (
+            f"Define the index {dumps(index)}"
+            if index
+            else "No index holds past facts or `$previous`. Narrow the pattern"
+        )
     problem = f"More than {limit:,} facts would have to be {'added up' if query.is_aggregate else 'sorted'}"
-    return TooLarge(f"{problem} without an index. {remedy}, or raise {name}.", limit=name, index=index)
+    return TooLarge(f"{problem} with no index for that. {remedy}, or raise {name}.", limit=name, index=index)

@@ -1,11 +1,16 @@
 """Picks one page of sorted facts from any number that come in any order, in bounded memory."""
 
 from collections.abc import Iterable
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 # A key is as long as the text that it stands for, so a page of them is bounded as a page of values is.
 _MAX_KEY_CHARACTERS = 8 * 1024 * 1024
+
+
+def fitting_in_page(sizes: Iterable[int], limit: int) -> int:
+    """Returns how many of the first items, given their sizes, a page takes. That is at least one."""
+    return max(sum(total <= _MAX_KEY_CHARACTERS for total in islice(accumulate(sizes), limit)), 1)
 
 
 class Ranked(NamedTuple):
@@ -36,8 +41,7 @@ class SortedPage:
         ]
         if self.limit is not None:
             kept = self.facts()
-            fitting = sum(size <= _MAX_KEY_CHARACTERS for size in accumulate(len(it.key) for it in kept))
-            if len(kept) > (count := min(self.limit, max(fitting, 1))):
+            if len(kept) > (count := fitting_in_page((len(it.key) for it in kept), self.limit)):
                 self._kept, self._first_dropped = kept[:count], kept[count]
 
     def facts(self) -> list[Ranked]:

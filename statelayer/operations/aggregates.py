@@ -10,9 +10,8 @@ from statelayer.model.replies import Aggregate, Page
 from statelayer.operations.matching import Matching
 from statelayer.operations.planning import Access, PlanningOperations
 from statelayer.store import candidates, log
-from statelayer.store.candidates import Windows
+from statelayer.store.candidates import Candidate, Windows
 from statelayer.store.database import Reader
-from statelayer.store.query import Row
 
 
 class AggregateOperations(PlanningOperations):
@@ -33,7 +32,7 @@ class AggregateOperations(PlanningOperations):
 
         if limit is None and cursor is None:
             return Page((await page(None, None))[0])
-        return await self._list(f"groups by {query.order_by and query.order_by[1:]}", page, limit, cursor)
+        return await self._list(f"groups by {query.order_by and query.order_by.target}", page, limit, cursor)
 
     async def _groups(
         self, query: FactQuery, access: Access, after: str | None, limit: int | None
@@ -57,13 +56,13 @@ class AggregateOperations(PlanningOperations):
                     groups.add(scope for _, scope in matches)
                 if scan is None:
                     self._check_scanned(query, access, matching.examined)
-                if is_ordered and rows and groups.is_complete_before(rows[-1][4]):
+                if is_ordered and rows and groups.is_complete_before(rows[-1].key):
                     break
         return groups.page()
 
     async def _at_one_moment(
         self, source: Callable[[Reader], Windows]
-    ) -> AsyncGenerator[tuple[Reader, Sequence[Row]], None]:
+    ) -> AsyncGenerator[tuple[Reader, list[Candidate]], None]:
         """Reads more than one window from a snapshot, so that a total never holds half of a transfer."""
         async with aclosing(source(self._database)) as windows:
             first = await anext(windows)

@@ -101,6 +101,7 @@ class EventOperations(OperationGroup):
         """Yields events by reading the log after the last seq. Signals only wake it, so none is skipped or repeated."""
         with self.engine.signals.on_events(namespace) as signal:
             while True:
+                self.engine.committer.check_open()
                 events, after, is_at_end = await self.engine.watches.after(namespace, after, wanted)
                 for event in events:
                     yield event

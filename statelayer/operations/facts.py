@@ -22,7 +22,7 @@ from statelayer.operations.pages import take_page
 from statelayer.operations.planning import Access
 from statelayer.operations.queries import QueryOperations
 from statelayer.store import log, time_travel, view
-from statelayer.store.candidates import Windows
+from statelayer.store.candidates import Candidate, Windows
 from statelayer.store.log import EventKey
 
 Cutoff = Callable[[EventKey], bool]
@@ -82,7 +82,7 @@ class FactOperations(QueryOperations):
         page = partial(self._page_by_field, query, cutoff, order == "desc")
         if limit is None and cursor is None:
             return Page((await page(None, None))[0])  # Without an index, each page would read every fact again.
-        return await self._list(f"facts by {query.order_by[1:]} {order}", page, limit, cursor)
+        return await self._list(f"facts by {query.order_by.target} {order}", page, limit, cursor)
 
     async def _page_by_path(
         self, query: FactQuery, cutoff: Cutoff | None, limit: int, position: list[str] | None
@@ -103,14 +103,14 @@ class FactOperations(QueryOperations):
         page = partial(SortedPage, after, limit, is_descending)
         if cutoff is None:
             return await self._planned(query, lambda access: self._sorted(query, access, page()))
-        access = Access(view.Span.of(query.pattern.literals))
+        access = Access(view.Span.of(query.pattern.literals), is_past=True)
         return await self._sorted(query, access, page(), self._all_past(query.pattern, cutoff))
 
     async def _all_past(self, pattern: Pattern, cutoff: Cutoff) -> Windows:
         after = None
         while True:
             facts, after = await self._past(pattern, after, MAX_LIMIT, cutoff)
-            yield [(it.namespace, it.path, it.version, it.value_json or "null") for it in facts]
+            yield [Candidate(it.namespace, it.path, it.version, it.value_json or "null") for it in facts]
             if after is None:
                 return
 

@@ -40,6 +40,7 @@ class FeedOperations(OperationGroup):
             return (await self._feed_page(start, select, limit, count))[0]
         with self.engine.signals.on_news("facts") as signal:
             while True:
+                self.engine.committer.check_open()
                 page, is_at_end = await self._feed_page(start, select, limit, count)
                 if page or loop.time() >= deadline:
                     return page

@@ -9,10 +9,10 @@ from statelayer.model.fields import Field, Scope
 from statelayer.model.queries import FactQuery
 from statelayer.model.values import loads
 from statelayer.store import log
+from statelayer.store.candidates import Candidate
 from statelayer.store.database import Reader
-from statelayer.store.query import Row
 
-Match = tuple[Row, Scope]
+Match = tuple[Candidate, Scope]
 Events = Mapping[tuple[str, int], StoredEvent]
 _IN_THE_VIEW = ("namespace", "path", "version", "value")
 
@@ -27,30 +27,35 @@ class Matching:
         self.examined = 0
         """How many facts that match the pattern, and that the caller may read, it has been given."""
 
-    async def among(self, reader: Reader, rows: Sequence[Row]) -> AsyncIterator[Iterator[Match]]:
+    async def among(self, reader: Reader, rows: Sequence[Candidate]) -> AsyncIterator[Iterator[Match]]:
         """Yields the matches in order, in lots whose values fit in memory together."""
         matches, caller = self._query.pattern.matches, self._caller
-        rows = [row for row in rows if matches(row[1]) and (caller.admin or caller.may_read(row[1]))]
+        rows = [row for row in rows if matches(row.path) and (caller.admin or caller.may_read(row.path))]
         self.examined += len(rows)
-        if not self._needs_events and all(row[3] for row in rows):
+        if not self._needs_events and all(row.value_json for row in rows):
             yield self._judged(rows, {})
             return
-        keys = {key.path: key for key in await log.version_keys(reader, [(row[1], row[2]) for row in rows])}
-        rows = [row for row in rows if row[1] in keys]
-        while lot := log.within_page_bytes([keys[row[1]] for row in rows]):
+        keys = {key.path: key for key in await log.version_keys(reader, [(row.path, row.version) for row in rows])}
+        rows = [row for row in rows if row.path in keys]
+        while lot := log.within_page_bytes([keys[row.path] for row in rows]):
             wanted = [(key.path, key.version) for key in lot]
             wanted += [(path, version - 1) for path, version in wanted if self._needs_previous and version > 1]
             yield self._judged(rows[: len(lot)], await log.versions(reader, wanted))
             rows = rows[len(lot) :]
 
-    def _judged(self, rows: Sequence[Row], events: Events) -> Iterator[Match]:
+    def _judged(self, rows: Sequence[Candidate], events: Events) -> Iterator[Match]:
         pattern, condition = self._query.pattern, self._query.condition
         for row in rows:
-            path, params = row[1], pattern.captures(row[1]) if pattern.params else {}
+            path, params = row.path, pattern.captures(row.path) if pattern.params else {}
             if events:
-                scope = event_scope(events[path, row[2]], events.get((path, row[2] - 1)), params)
+                scope = event_scope(events[path, row.version], events.get((path, row.version - 1)), params)
             else:
-                event = {"namespace": row[0], "path": path, "version": row[2], "value": loads(row[3])}
+                event = {
+                    "namespace": row.namespace,
+                    "path": path,
+                    "version": row.version,
+                    "value": loads(row.value_json),
+                }
                 scope = {"event": event, "params": params}
             if condition is None or condition.holds(scope):
                 yield row, scope

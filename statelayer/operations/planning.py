@@ -26,6 +26,8 @@ class Access(NamedTuple):
     scan: IndexScan | None = None
     unbuilt: str | None = None
     """The id of an index that would serve it, but has not been built yet."""
+    is_past: bool = False
+    """True if it reads facts as they stood earlier, from the log."""
 
 
 class PlanningOperations(OperationGroup):
@@ -42,7 +44,7 @@ class PlanningOperations(OperationGroup):
         if is_aggregate and order_by is not None:
             raise InvalidRequest("Give orderBy for a list, or groupBy and sum for an aggregate, not both.")
         query = self._query(pattern, where, group_by if is_aggregate else order_by, sum, is_aggregate)
-        _, scan, unbuilt = await self._access(await self._rules(), query)
+        _, scan, unbuilt, _ = await self._access(await self._rules(), query)
         if scan is not None:
             sorts = ", which are then sorted" if query.order_by and not scan.is_ordered else ""
             fields = ", ".join(scan.definition.spec.fields[: len(scan.equal) + 1])
@@ -105,7 +107,7 @@ class PlanningOperations(OperationGroup):
 
     def _check_scanned(self, query: FactQuery, access: Access, count: int) -> None:
         if count > self.settings.max_scan_facts:
-            raise too_many_to_scan(query, self.settings.max_scan_facts, access.unbuilt)
+            raise too_many_to_scan(query, self.settings.max_scan_facts, access.unbuilt, access.is_past)
 
     async def _rules(self) -> Rules:
         return await self.engine.rulebook.refresh()

@@ -7,7 +7,7 @@ from typing import Any
 
 from statelayer.errors import ConfigurationError, InvalidInput, NotFound, Unavailable
 from statelayer.model.events import Event
-from statelayer.model.feed import parse_cursor
+from statelayer.model.feed import START, parse_cursor
 from statelayer.model.ids import time_of_id
 from statelayer.model.numbers import parse_seconds
 from statelayer.model.paths import parse_segment, quoted
@@ -52,9 +52,9 @@ class ProjectionOperations(OperationGroup):
             while True:
                 self.engine.committer.check_open()
                 progress = await self.engine.projection_reads.ask(id, None)
-                # It is looked up after the progress, since an event that is in the projection has its position.
-                position = position or await feed.position_of(self._database, stored)
-                if progress and position and position <= parse_cursor(progress.cursor).position:
+                position = position or await self.engine.feed.position_of(stored)
+                reached = parse_cursor(progress.cursor) if progress else START
+                if position and position <= reached.position and await self.engine.feed.has_history_of(reached):
                     return True
                 if deadline is not None and loop.time() >= deadline:
                     if progress is None:

@@ -10,8 +10,7 @@ from statelayer.model.sorting import Ranked, SortedPage
 from statelayer.operations.matching import Matching
 from statelayer.operations.planning import Access, PlanningOperations
 from statelayer.store import candidates, log
-from statelayer.store.candidates import Place, Windows
-from statelayer.store.query import Row
+from statelayer.store.candidates import Candidate, Place, Windows
 
 # A page is returned as it is after so many candidates, so that a rare match cannot keep one request busy for long.
 CANDIDATES_PER_PAGE = 20_000
@@ -23,21 +22,22 @@ class QueryOperations(PlanningOperations):
     ) -> tuple[list[StoredEvent], Place | None]:
         """Returns a page by namespace and path, and the place after which the next starts."""
         matching, seen = Matching(query, self.caller), 0
-        found: list[Row] = []
-        last: Row | None = None
+        found: list[Candidate] = []
+        last: Candidate | None = None
         async for rows in self._by_path(query, access, after, limit + 1):
             async for matches in matching.among(self._reader, rows):
                 found += (row for row, _ in matches)
                 if len(found) > limit:
                     break
-            seen += len(rows)
+            # What an index finds depends on values, so a cursor must not depend on those that the caller may not read.
+            seen = seen + len(rows) if access.scan is None else matching.examined
             if len(found) > limit or (rows and seen >= CANDIDATES_PER_PAGE):
                 last = found[limit - 1] if len(found) > limit else rows[-1]
                 break
-        facts, is_whole = await self._load_facts([(row[1], row[2]) for row in found[:limit]])
+        facts, is_whole = await self._load_facts([(row.path, row.version) for row in found[:limit]])
         if not is_whole:
             return facts, (facts[-1].namespace, facts[-1].path)
-        return facts, None if last is None else (last[0], last[1])
+        return facts, None if last is None else last.place
 
     def _by_path(self, query: FactQuery, access: Access, after: Place | None, window: int = log.WINDOW) -> Windows:
         if access.scan is None:
@@ -69,10 +69,11 @@ class QueryOperations(PlanningOperations):
     ) -> Ranked | None:
         """Reads the index until the page is known. If it gives up sooner, it returns the place that it has reached.
 
-        Facts whose keys were cut to the same text are in no useful order there, so all of those are read.
+        It never gives up where sorting without an index would succeed. Facts whose keys were cut to the same text are
+        in no useful order in the index, so all of those are read.
         """
         assert access.scan is not None
-        start, seen = page.after and page.after[:2], 0
+        start, most = page.after and page.after[:2], max(self.settings.max_scan_facts, CANDIDATES_PER_PAGE)
         if start and may_be_cut(start[0]):
             start = start[0][:STORED_LENGTH], log.LAST_NAME if page.is_descending else ""
         window = log.WINDOW if page.limit is None else page.limit + 1
@@ -80,18 +81,18 @@ class QueryOperations(PlanningOperations):
             await self._rank(query, matching, rows, page)
             if not rows:
                 break
-            (_, path, version, _, key), seen = rows[-1], seen + len(rows)
+            _, path, version, _, key = rows[-1]
             if page.is_full and not (may_be_cut(key) and page.facts()[-1].key.startswith(key)):
                 break
-            if page.limit is not None and seen >= CANDIDATES_PER_PAGE and not may_be_cut(key):
+            if page.limit is not None and matching.examined > most and not may_be_cut(key):
                 return Ranked(key, path, version)
         return None
 
-    async def _rank(self, query: FactQuery, matching: Matching, rows: Sequence[Row], page: SortedPage) -> None:
+    async def _rank(self, query: FactQuery, matching: Matching, rows: Sequence[Candidate], page: SortedPage) -> None:
         field = query.order_by
         assert field is not None
         async for matches in matching.among(self._reader, rows):
-            page.add(Ranked(sort_key(field.find(scope)), row[1], row[2]) for row, scope in matches)
+            page.add(Ranked(sort_key(field.find(scope)), row.path, row.version) for row, scope in matches)
 
     async def _place_in_cursor(self, query: FactQuery, place: Ranked, is_descending: bool) -> Ranked:
         """A cursor holds only the start of a long key, so the rest is read from the event that it names."""
@@ -99,11 +100,11 @@ class QueryOperations(PlanningOperations):
             return place
         path, version = place[1:]
         events = await log.versions(self._reader, [(path, version), (path, version - 1)])
-        if event := events.get((path, version)):
+        if (event := events.get((path, version))) and query.pattern.matches(path):
             scope = event_scope(event, events.get((path, version - 1)), query.pattern.captures(path))
             if (key := sort_key(query.order_by.find(scope))).startswith(place.key):
                 return place._replace(key=key)
-        # It has been redacted since. Starting before all such keys may repeat some facts, but skips none.
+        # It has been redacted since, or the pattern is another. Starting before all such keys skips no fact.
         return Ranked(place.key + "\U0010ffff" * STORED_LENGTH if is_descending else place.key, "", 0)
 
     async def _load_facts(

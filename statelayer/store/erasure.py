@@ -10,7 +10,7 @@ from statelayer.model.paths import namespace_of
 from statelayer.model.rules import Rules
 from statelayer.model.runs import RunRecord
 from statelayer.model.values import loads
-from statelayer.store import indexes, log, vectors
+from statelayer.store import indexes, log, projections, vectors
 from statelayer.store.database import Transaction
 from statelayer.store.query import Limit, Query, same
 from statelayer.store.schema import Name, current, events, receipts, steps
@@ -64,6 +64,7 @@ async def erase(
     for erasure in erasures:
         erased.setdefault(namespace_of(erasure.path), set()).update(await _erase_values(transaction, erasure))
     await indexes.restate(transaction, rules, [erasure.path for erasure in erasures])
+    await projections.erase_errors(transaction)
     for namespace, seqs in erased.items():
         await _erase_fingerprints(transaction, namespace, seqs)
     await transaction.execute_each(

@@ -38,11 +38,20 @@ _ADVANCE = Query(
 _OF_INDEX = Query(
     select(i.namespace, i.path).where(*same(index_entries, "number")).order_by(i.key_1, i.path).limit(Limit)
 )
+_NEXT_NUMBER = Query(select(i.number).where(i.number > bindparam("after")).order_by(i.number).limit(1))
 _FORGET_PATH = Query(delete(index_entries).where(*same(index_entries, "namespace", "path")))
 
 
 async def builds(reader: Reader) -> dict[int, Build]:
     return {row[0]: Build(*row) for row in await reader.fetch(_BUILDS)}
+
+
+async def numbers_in_use(reader: Reader) -> list[int]:
+    """Returns the number of each index that has entries. One that was deleted at once may never have had a build."""
+    numbers: list[int] = []
+    while rows := await reader.fetch(_NEXT_NUMBER, after=numbers[-1] if numbers else -1):
+        numbers.append(rows[0][0])
+    return numbers
 
 
 async def add_built(transaction: Transaction, entries: Iterable[IndexEntry], before: Build, after: Build) -> None:

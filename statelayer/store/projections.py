@@ -8,9 +8,9 @@ from typing import NamedTuple
 from sqlalchemy import BigInteger, bindparam, case, null, or_, select, update
 
 from statelayer.model.feed import START
-from statelayer.store.database import Database, Reader
+from statelayer.store.database import Database, Reader, Transaction
 from statelayer.store.query import Limit, Query, delete_from, insert_unless_present, same
-from statelayer.store.schema import Name, projection_cursors, projections
+from statelayer.store.schema import Name, projections
 
 
 class Progress(NamedTuple):
@@ -53,6 +53,8 @@ _REPORT = Query(
 _REPORT_ERROR = Query(
     update(projections).values(error=bindparam("new")).where(*_is_same_pass, p.cursor == bindparam("seen_cursor"))
 )
+_REDACTED = '{"type":"execution","code":"redacted","message":"Redacted."}'
+_ERASE_ERRORS = Query(update(projections).values(error=_REDACTED).where(p.error.is_not(None)))
 
 
 async def progress_of(reader: Reader, id: str) -> Progress | None:
@@ -73,8 +75,13 @@ async def ask_for_reset(database: Database, id: str) -> None:
 
 
 async def remove(database: Database, id: str) -> None:
-    for table in (projection_cursors, projections):
-        await database.execute(delete_from(table), {"id": id})
+    """The saved cursor stays with the tables, so that a worker which still has the projection counts nothing twice."""
+    await database.execute(delete_from(projections), {"id": id})
+
+
+async def erase_errors(transaction: Transaction) -> None:
+    """An error's message may quote a value that is being redacted. The next attempt reports a fresh one."""
+    await transaction.execute_each(_ERASE_ERRORS, [{}])
 
 
 async def report(database: Database, seen: Progress, version: int, reset_at: int, cursor: str) -> None:

@@ -132,15 +132,29 @@ async def test_a_restart_goes_on_and_a_reset_starts_again(state, sql):
     assert rows(sql) == [(1, "c"), (2, "c")]
 
 
-async def test_a_deleted_projection_is_forgotten_and_starts_from_the_beginning_if_it_comes_back(state, sql):
+async def test_a_deleted_projection_is_not_listed_and_counts_nothing_twice_if_it_comes_back(state, sql):
     await pay(state, 1)
-    async with working(state, Ledger("new", version=2).app):
+    async with working(state, Ledger("a").app):
         pass
     await state.delete_projection("seen")
     assert await state.projections() == []
-    async with working(state, Ledger("old").app):
+    await pay(state, 2)
+    async with working(state, Ledger("b").app):
         pass
-    assert rows(sql) == [(1, "old")]
+    assert rows(sql) == [(1, "a"), (2, "b")]
+
+
+@pytest.mark.parametrize("before", [0, 1, 2, 5])
+async def test_a_failing_batch_that_is_most_of_a_read_stops_it_too_and_a_redaction_erases_the_error(state, sql, before):
+    ledger = Ledger()
+    ledger.broken.add(777)
+    await pay(state, *range(before))
+    await state.write_many([Write(f"/tasks/T{n}/paid", n) for n in (775, 776, 777)])
+    async with working(state, ledger.app):
+        pass
+    assert "777" in (await state.projections())[0].error.message and len(rows(sql)) == before
+    await state.redact("/tasks/T777/paid", reason="asked")
+    assert (await state.projections())[0].error.message == "Redacted."
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
@@ -183,10 +197,11 @@ async def test_tables_that_are_ahead_of_a_restored_log_stop_until_they_are_reset
         await state.import_lines([line async for line in lost.export_lines()])
         async with working(lost, Ledger(url=url).app):
             await pay(lost, 2)
-    await pay(state, 3, 4)
+    new, _ = await pay(state, 3, 4)
     async with working(state, Ledger("again", url=url).app) as scratch:
         await scratch.advance(60)
         assert ((await state.projections())[0].error.code, len(rows(there))) == ("feed_rewound", 2)
+        assert not await state.wait_for_projection("seen", new, timeout=0)
         await state.reset_projection("seen")
     assert rows(there) == [(1, "again"), (2, "again"), (3, "again")]
 

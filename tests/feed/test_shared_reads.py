@@ -65,8 +65,9 @@ async def test_a_stalled_reader_holds_up_nobody_and_later_misses_nothing(state, 
         assert [first, *await take(stalled, 12)] == written
 
 
-async def test_a_follower_is_served_while_others_keep_asking_from_further_behind(state):
-    written = [await state.write("/tasks/T/blob", f"{n}" * 400_000) for n in range(4)]
+@pytest.mark.parametrize("size", [150_000, 400_000])
+async def test_a_follower_is_served_while_others_keep_asking_from_further_behind(state, size):
+    written = [await state.write("/tasks/T/blob", f"{n}" * size) for n in range(4)]
     cursor = (await state.feed(limit=3))[-1].cursor
 
     async def from_the_start():
@@ -75,9 +76,20 @@ async def test_a_follower_is_served_while_others_keep_asking_from_further_behind
 
     behind = [asyncio.create_task(from_the_start()) for _ in range(4)]
     try:
+        assert (await asyncio.gather(state.feed(), state.feed(cursor=cursor)))[1] == written[3:]
         assert await take(state.follow(cursor=cursor), 1) == written[3:]
         assert await take(state.watch("/tasks/T", after_seq=3), 1) == written[3:]
     finally:
         for task in behind:
             task.cancel()
         await asyncio.wait(behind)
+
+
+@pytest.mark.parametrize("way", ["watch", "follow", "feed"])
+async def test_closing_the_connection_ends_its_waits(database_url, way):
+    async with statelayer.connect(database_url) as state:
+        waiting = asyncio.create_task(WAYS[way](state))
+        await state.write("/tasks/T/old", 1)
+        await state.feed()
+    with pytest.raises(statelayer.Unavailable):
+        await waiting

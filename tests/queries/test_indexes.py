@@ -7,6 +7,7 @@ import pytest
 
 import statelayer
 from statelayer import InvalidDefinition, InvalidRequest, TooLarge, Write
+from statelayer.operations import queries
 from statelayer.store import indexes, log
 from tests.rig.tables import open_transaction
 from tests.rig.working import working
@@ -213,3 +214,47 @@ async def test_a_cursor_fits_only_the_order_that_it_came_from(state):
     for options in ({"order_by": CENTS, "cursor": cursor}, {"order": "desc"}, {"order_by": "cents"}, {"order": "up"}):
         with pytest.raises(InvalidRequest):
             await state.facts(PATTERN, **options)
+
+
+async def test_neither_a_page_nor_its_cursor_depends_on_facts_outside_the_pattern_or_the_key(state, monkeypatch):
+    monkeypatch.setattr(queries, "CANDIDATES_PER_PAGE", 3)
+    monkeypatch.setattr(log, "WINDOW", 3)
+    await state.write("/tasks/T/offer", {"cents": 99})
+    await state.define("indexes", "wide", {"pattern": "/tasks/**", "fields": [CENTS]})
+    await state.engine.index_builder.build(60)
+    await state.create_key("ops", admin=True)
+    reader = state.acting_as(await state.authenticate((await state.create_key("r", read=["/tasks/*/offer"])).key))
+    for page in (
+        await state.facts("/tasks/*/offer", order_by=CENTS, limit=2),
+        await reader.facts("/tasks/**", order_by=CENTS, limit=2),
+        await reader.facts("/tasks/**", where=f"{CENTS} gt 0", limit=2),
+    ):
+        assert (cents(page), page.next) == ([99], None)
+
+
+async def test_the_entries_of_an_index_that_was_never_built_are_cleared_away_too(state, database_url, sql):
+    async with statelayer.connect(database_url) as leaving:
+        await leaving.engine.index_builder.close()
+        await leaving.define("indexes", "i", {"pattern": PATTERN, "fields": [CENTS]})
+        await leaving.write("/tasks/T00/escrow", {"cents": 1})
+        await leaving.undefine("indexes", "i")
+    assert len(sql("SELECT path FROM state_index_entries")) == 1
+    async with working(state):
+        pass
+    assert len(sql("SELECT path FROM state_index_entries")) == 0
+
+
+@pytest.mark.parametrize("database_url", ["postgres"], indirect=True)
+async def test_an_open_transaction_holds_up_only_the_build_whose_row_it_has(state, database_url):
+    await state.write("/other/O/fact", 1)
+    async with statelayer.connect(database_url) as leaving:
+        await leaving.engine.index_builder.close()
+        await leaving.define("indexes", "a", {"pattern": PATTERN, "fields": [CENTS]})
+        await leaving.define("indexes", "b", {"pattern": "/other/**", "fields": [CENTS]})
+    async with open_transaction(database_url) as connection:
+        await state.within(connection).write("/tasks/T00/escrow", {"cents": 99})
+        await state.engine.rulebook.refresh()
+        assert [await state.engine.index_builder.step() for _ in range(2)] == [0, 0]
+        plans = [await state.query_plan(pattern, order_by=CENTS) for pattern in (PATTERN, "/other/**")]
+        assert [plan.index for plan in plans] == [None, "b"]
+    assert cents(await state.facts(PATTERN, order_by=CENTS, order="desc", limit=1)) == [99]

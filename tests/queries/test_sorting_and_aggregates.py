@@ -50,6 +50,9 @@ async def test_large_values_and_long_keys_are_sorted_in_short_pages_with_short_c
     rest = await state.facts("/tasks/*/essay", order_by="$event.value.text", cursor=page.next)
     assert ([it.value["cents"] for it in page + rest], rest.next) == (list(range(10, -1, -1)), None)
     assert (await state.aggregate("/tasks/*/essay", sum=CENTS))[0].sum == 55
+    groups = await state.aggregate("/tasks/*/essay", group_by="$event.value.text", limit=100)
+    others = await state.aggregate("/tasks/*/essay", group_by="$event.value.text", cursor=groups.next)
+    assert len(groups) < 11 and len({it.group for it in groups + others}) == len(groups + others) == 11
 
 
 async def test_facts_can_be_sorted_as_they_stood_and_by_their_previous_values(state):

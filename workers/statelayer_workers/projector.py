@@ -6,7 +6,8 @@ still where the read began. It moves the cursor and calls the handler, so the tw
 
 import asyncio
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
 from itertools import groupby
 from typing import NamedTuple
 
@@ -103,9 +104,9 @@ class Projector:
             return Stretch([], cursor, False)
         stretch = await self._engine.feed.after(cursor, self._select)
         events = _whole_batches(stretch.events, self._most_events)
-        return (
-            stretch if len(events) == len(stretch.events) else Stretch(events, parse_cursor(events[-1].cursor), False)
-        )
+        if len(events) == len(stretch.events):
+            return stretch
+        return Stretch(events, parse_cursor(events[-1].cursor), False)
 
     async def _apply(self, progress: Progress, stretch: Stretch) -> float:
         try:
@@ -113,9 +114,8 @@ class Projector:
         except (Exception, SystemExit, asyncio.CancelledError) as error:
             if (task := asyncio.current_task()) and task.cancelling():
                 raise
-            is_handlers = not isinstance(error, Unavailable | CommitInDoubt)
-            if is_handlers and len(_whole_batches(stretch.events, 1)) < len(stretch.events):
-                self._most_events = len(stretch.events) // 2
+            if not isinstance(error, Unavailable | CommitInDoubt) and (fewer := _fewer_than(stretch.events)):
+                self._most_events = fewer
                 return 0
             return await self._stop_at(progress, error, stretch.events)
         if saved is None:
@@ -123,7 +123,8 @@ class Projector:
             return _STAND_BACK_SECONDS
         if saved != _as_saved(progress) or stretch.is_at_end:
             await projections.report(self._engine.database, progress, *saved)
-            self._failure, self._most_events = None, min(2 * self._most_events, EVENTS_PER_READ)
+            # It grows back slowly, or a slow handler would run out of time on every other transaction.
+            self._failure, self._most_events = None, min(self._most_events * 9 // 8 + 1, EVENTS_PER_READ)
             self._engine.signals.publish_news(["projections"])
             self._on_progress()
         self._checked_reset = saved.reset_at
@@ -131,37 +132,35 @@ class Projector:
 
     async def _transact(self, progress: Progress, stretch: Stretch) -> SavedCursor | None:
         """Returns the cursor that is saved afterwards, or None if another worker has the projection."""
-        spec, lender = self._spec, self._lender
-        async with lender.lend(spec.timeout_seconds) as loan:
-            if self._needs_table:
-                await projection_cursors.create_table(loan.connection)
-            if (saved := await projection_cursors.lock(loan.connection, spec.id)) is None:
-                return None
-            starts_again = saved.version < spec.version or saved.reset_at < progress.reset_at
-            if saved.version > spec.version or (not starts_again and saved != _as_saved(progress)):
-                return saved
-            cursor = str(START if starts_again else stretch.end)
-            moved = SavedCursor(spec.version, max(saved.reset_at, progress.reset_at), cursor)
-            await projection_cursors.save(loan.connection, spec.id, moved)
-            try:
-                async with asyncio.timeout(spec.timeout_seconds) as limit:
-                    await (
-                        self._reset(loan.connection) if starts_again else self._handle(loan.connection, stretch.events)
-                    )
-            except TimeoutError as error:
-                if limit.expired():
-                    raise TimeoutError(
-                        f"It ran for more than {spec.timeout_seconds:g} s. Raise timeout_seconds."
-                    ) from error
-                raise
+        lender, seconds = self._lender, self._spec.timeout_seconds
+        async with lender.lend(seconds) as loan:
+            async with _limited_to(seconds):
+                if self._needs_table:
+                    await projection_cursors.create_table(loan.connection)
+                saved = await projection_cursors.lock(loan.connection, self._spec.id)
+                if saved is None or (moved := await self._move(loan.connection, saved, progress, stretch)) is None:
+                    return saved
             async with lender.taken_back(loan):
                 await lender.commit(loan)
         self._needs_table = False
         return moved
 
-    async def _reset(self, connection: AsyncConnection) -> None:
-        if self._spec.reset is not None:
-            await self._spec.reset(connection)
+    async def _move(
+        self, connection: AsyncConnection, saved: SavedCursor, progress: Progress, stretch: Stretch
+    ) -> SavedCursor | None:
+        """Resets the tables if that is due, or else applies the stretch. Returns None if it starts elsewhere."""
+        spec = self._spec
+        starts_again = saved.version < spec.version or saved.reset_at < progress.reset_at
+        if saved.version > spec.version or (not starts_again and saved != _as_saved(progress)):
+            return None
+        cursor = str(START if starts_again else stretch.end)
+        moved = SavedCursor(spec.version, max(saved.reset_at, progress.reset_at), cursor)
+        await projection_cursors.save(connection, spec.id, moved)
+        if not starts_again:
+            await self._handle(connection, stretch.events)
+        elif spec.reset is not None:
+            await spec.reset(connection)
+        return moved
 
     async def _handle(self, connection: AsyncConnection, events: Sequence[FeedEvent]) -> None:
         handler, on_redaction = self._spec.handler, self._spec.on_redaction
@@ -188,6 +187,19 @@ class Projector:
         return pause
 
 
+@asynccontextmanager
+async def _limited_to(seconds: float) -> AsyncIterator[None]:
+    try:
+        async with asyncio.timeout(seconds) as limit:
+            yield
+    except TimeoutError as error:
+        if limit.expired():
+            raise TimeoutError(
+                f"It ran, or waited for a lock, for over {seconds:g} s. Raise timeout_seconds."
+            ) from error
+        raise
+
+
 def _as_saved(progress: Progress) -> SavedCursor:
     return SavedCursor(progress.version, progress.reset_at, progress.cursor)
 
@@ -197,6 +209,14 @@ def _whole_batches(events: list[FeedEvent], count: int) -> list[FeedEvent]:
     while count < len(events) and events[count].at_micros == events[count - 1].at_micros:
         count += 1
     return events[:count]
+
+
+def _fewer_than(events: list[FeedEvent]) -> int | None:
+    """Returns a count whose whole batches are at most about half of these events, or None if they are one batch."""
+    count = len(events) // 2
+    while count and len(_whole_batches(events, count)) == len(events):
+        count //= 2
+    return count or None
 
 
 def _described(error: BaseException, events: Sequence[FeedEvent]) -> RunError:

@@ -30,7 +30,7 @@ class Index(TopSpec):
         for count, field in enumerate(self.compiled_fields):
             if field.root == "params" and not (len(field.steps) == 1 and field.steps[0] in captured):
                 raise ValueError(f"fields has {field.text}, which the pattern does not capture.")
-            if any(field[1:] == earlier[1:] for earlier in self.compiled_fields[:count]):
+            if any(field.target == earlier.target for earlier in self.compiled_fields[:count]):
                 raise ValueError(f"fields has {field.text} twice. Keep one.")
         return self
 
