@@ -14,11 +14,11 @@ from statelayer.client.transport import HttpRequest, Transport
 from statelayer.errors import ConfigurationError, InvalidDefinition, InvalidPath, NotFound
 from statelayer.model.declarations import declaration_of
 from statelayer.model.events import Event
-from statelayer.model.feed import FeedEvent
+from statelayer.model.feed import NOW, FeedEvent, parse_cursor
 from statelayer.model.numbers import parse_count, parse_seconds
 from statelayer.model.parameters import MAX_WAIT_SECONDS
 from statelayer.model.paths import parse_segment
-from statelayer.model.replies import ErrorType, Imported, Page, Run, Trace, Verification, paged
+from statelayer.model.replies import ErrorType, FeedPage, Imported, Page, Run, Trace, Verification, paged
 from statelayer.model.schema_fields import definition_with_schemas, document_with_schemas
 from statelayer.state import Definition, Kind, State
 
@@ -55,6 +55,24 @@ class HttpState(State):
     def watch(self, namespace: str, *, pattern: str | None = None, after_seq: int = 0) -> AsyncGenerator[Event, None]:
         return streams.watch(self._transport, namespace, pattern, after_seq)
 
+    async def feed(
+        self,
+        pattern: str | None = None,
+        *,
+        cursor: str | None = None,
+        limit: int = 100,
+        wait: float = 0,
+        redactions: bool = False,
+    ) -> FeedPage:
+        if cursor not in (None, NOW):
+            parse_cursor(cursor)  # A server would take an empty one for the beginning.
+        elif cursor == NOW and wait:
+            # It is settled first, or a request that is sent again would skip what was written meanwhile.
+            cursor = (await self.feed(cursor=NOW)).next
+        arguments = {"pattern": pattern, "cursor": cursor, "limit": limit, "wait": wait, "redactions": redactions}
+        page: FeedPage = await self._call(State.feed, **arguments)
+        return page
+
     def follow(
         self, pattern: str | None = None, *, cursor: str | None = None, redactions: bool = False
     ) -> AsyncGenerator[FeedEvent, None]:
@@ -63,13 +81,19 @@ class HttpState(State):
     async def wait_for_projection(self, projection_id: str, event: Event | str, *, timeout: float | None = 30) -> bool:
         deadline = time.monotonic() + (math.inf if timeout is None else parse_seconds(timeout, "timeout"))
         route = path_of(declaration_of(State.wait_for_projection), {"projection_id": projection_id})
-        target = f"{route}?{urlencode({'eventId': event.id if isinstance(event, Event) else event})}"
+        event_id = event.id if isinstance(event, Event) else event
+        target = f"{route}?{urlencode({'eventId': event_id})}"
         while True:
             wait = round(min(max(deadline - time.monotonic(), 0), MAX_WAIT_SECONDS), 3)
-            if (await self._transport.send(HttpRequest("GET", f"{target}&wait={wait}", waits=wait)))["projected"]:
-                return True
-            if time.monotonic() >= deadline:
-                return False
+            try:
+                reply = await self._transport.send(HttpRequest("GET", f"{target}&wait={wait}", waits=wait))
+            except NotFound:
+                # If it is only the projection that is missing, a worker may yet start it.
+                if time.monotonic() >= deadline or await self.event(event_id) is None:
+                    raise
+            else:
+                if reply["projected"] or time.monotonic() >= deadline:
+                    return bool(reply["projected"])
 
     async def define(self, kind: Kind, id: str, definition: Mapping[str, Any]) -> Definition:
         try:
