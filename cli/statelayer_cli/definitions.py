@@ -28,8 +28,8 @@ _KIND = click.Choice(get_args(Kind))
 async def apply(file: str, dry_run: bool) -> None:
     """Apply definitions from YAML or JSON, all or nothing.
 
-    FILE (- for standard input) has subscriptions:, workflows:, agents:, policies: and schedules:, each a map by id.
-    Definitions that it does not name stay as they are.
+    FILE (- for standard input) has subscriptions:, workflows:, agents:, policies:, schedules: and indexes:, each a map
+    by id. Definitions that it does not name stay as they are.
     """
     document = read_document(file, default="yaml")
     if not isinstance(document.value, dict) or not document.value:
@@ -92,6 +92,7 @@ def _summary(definition: Definition) -> str:
     action = definition.get("action") or {}
     parts: Iterable[Any] = [
         *(definition.get(field) for field in ("kind", "status", "cron", "pattern", "path")),
+        "by " + ", ".join(definition["fields"]) if "fields" in definition else None,
         *(f"→ {kind} {action[f'{kind}Id']}" for kind in ("workflow", "agent") if action.get(f"{kind}Id")),
         *(f"({warning['code']})" for warning in definition.get("warnings", ())),
     ]

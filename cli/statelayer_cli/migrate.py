@@ -1,14 +1,16 @@
-"""The `migrate` command, which creates or upgrades the schema and does nothing else."""
+"""The `migrate` command, which creates or upgrades the schema, and gives old events their positions in the feed."""
 
 import asyncio
 
 import click
 
+from statelayer.engine.engine import Engine
 from statelayer.operations.embedded import open_embedded
-from statelayer.store import meta
+from statelayer.store import feed, meta, numbering
 from statelayer.store.urls import parse_database_url
 from statelayer_cli.options import database_url, json_option, new_database_notice, url_option
 from statelayer_cli.output import print_notice, print_reply
+from statelayer_cli.progress import progress
 
 
 @click.command()
@@ -17,7 +19,10 @@ from statelayer_cli.output import print_notice, print_reply
 @url_option
 @json_option
 def migrate(distribute: bool, finish: bool) -> None:
-    """Create the schema, or upgrade an older one."""
+    """Create the schema, or upgrade an older one.
+
+    It then gives older events their positions in the feed. That can be interrupted: run it again to go on.
+    """
     url = database_url()
     if notice := new_database_notice():
         print_notice(notice)
@@ -35,6 +40,18 @@ async def _migrate(url: str, distribute: bool, finish: bool) -> bool:
             await state.engine.database.distribute()
         if finish:
             await meta.finish_upgrade(state.engine.database)
+        await _number_old_events(state.engine)
         return await meta.may_have_old_readers(state.engine.database)
     finally:
         await state.close()
+
+
+async def _number_old_events(engine: Engine) -> None:
+    """Each step commits by itself, so an interruption loses one step at most."""
+    if not await numbering.has_backlog(engine.database):
+        return
+    with progress("events numbered") as reached:
+        while await numbering.has_backlog(engine.database):
+            await engine.feed.number_some()
+            if last := await feed.last_block(engine.database):
+                reached(last.last_position)

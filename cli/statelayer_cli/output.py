@@ -86,6 +86,16 @@ def time_of(event: Event) -> str:
     return format_time(event.at_micros)
 
 
+def event_line(event: Event) -> str:
+    return "  ".join([time_of(event), event.op, event.path, f"v{event.version}", event.actor, value_of(event)])
+
+
+def duration(seconds: float) -> str:
+    """Returns a length of time in the largest unit that fits, as in "1.5 min"."""
+    size, unit = next((it for it in [(86_400, "d"), (3600, "h"), (60, "min")] if seconds >= it[0]), (1, "s"))
+    return f"{round(seconds / size, 1):g} {unit}"
+
+
 def counted(number: int, noun: str) -> str:
     """Returns a number with its noun, as in "1 run" or "2 mismatches"."""
     return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('ch') else 's'}"

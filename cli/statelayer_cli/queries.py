@@ -1,4 +1,4 @@
-"""The commands that read facts and events: `read`, `ls`, `history`, `events`, `namespaces` and `watch`."""
+"""The commands that read facts and events: `read`, `history`, `events`, `namespaces` and `watch`."""
 
 from contextlib import aclosing
 from functools import partial
@@ -9,30 +9,41 @@ import click
 from statelayer.errors import NotFound
 from statelayer.model.events import Event
 from statelayer.model.replies import Namespace
-from statelayer.model.values import parse_json
 from statelayer.state import State
 from statelayer_cli.lists import Columns, paging_options, show_list
-from statelayer_cli.options import COUNT, NAMESPACE, PATH, PATTERN, TIME, with_state
-from statelayer_cli.output import as_json, print_notice, print_raw, print_reply, time_of, value_of, wants_json
+from statelayer_cli.options import COUNT, NAMESPACE, PATH, PATTERN, TIME, Function, with_state
+from statelayer_cli.output import (
+    as_json,
+    event_line,
+    print_notice,
+    print_raw,
+    print_reply,
+    time_of,
+    value_of,
+    wants_json,
+)
 
-_WRITE_COLUMNS: Columns[Event] = {"AT": time_of, "ACTOR": lambda event: event.actor, "VALUE": value_of}
-_FACT_COLUMNS: Columns[Event] = {"PATH": lambda event: event.path, "VERSION": lambda event: event.version}
-_EVENT_COLUMNS: Columns[Event] = {"OP": lambda event: event.op, "EVENT": lambda event: event.id, **_WRITE_COLUMNS}
+WRITE_COLUMNS: Columns[Event] = {"AT": time_of, "ACTOR": lambda event: event.actor, "VALUE": value_of}
+FACT_COLUMNS: Columns[Event] = {"PATH": lambda event: event.path, "VERSION": lambda event: event.version}
+_EVENT_COLUMNS: Columns[Event] = {"OP": lambda event: event.op, "EVENT": lambda event: event.id, **WRITE_COLUMNS}
 _NAMESPACE_COLUMNS: Columns[Namespace] = {
     "NAMESPACE": lambda head: head.namespace,
     "SEQ": lambda head: head.seq,
     "AT": lambda head: head.to_dict()["at"],
     "HASH": lambda head: head.hash,
 }
-_as_of = click.option("--as-of", type=TIME, help="As it stood at that time.")
-_as_of_seq = click.option("--as-of-seq", type=COUNT, metavar="N", help="As it stood at that seq of its namespace.")
+
+
+def as_of_options(function: Function) -> Function:
+    time = click.option("--as-of", type=TIME, help="As it stood at that time.")
+    seq = click.option("--as-of-seq", type=COUNT, metavar="N", help="As it stood at that seq of its namespace.")
+    return time(seq(function))
 
 
 @click.command()
 @click.argument("path", type=PATH)
 @click.option("--version", type=COUNT, metavar="N", help="That version, a delete included.")
-@_as_of
-@_as_of_seq
+@as_of_options
 @click.option("--wait", type=click.FloatRange(min=0), metavar="SECONDS", help="Wait until the fact exists.")
 @click.option("--after-version", type=COUNT, metavar="N", help="With --wait: until its version is above N.")
 @with_state("existing")
@@ -57,25 +68,6 @@ async def read(state: State, path: str, after_version: int | None, **when: Any) 
 
 
 @click.command()
-@click.argument("pattern", default="/**")
-@click.option("--where", multiple=True, metavar="CONDITION", help="Such as '$event.value.status eq held'.")
-@_as_of
-@_as_of_seq
-@paging_options
-@with_state("existing")
-async def ls(state: State, pattern: str, where: tuple[str, ...], limit: int, cursor: str, **when: Any) -> None:
-    """List current facts.
-
-    PATTERN may have wildcards, as in '/tasks/*/escrow'. One that has none lists that path and all beneath it.
-    """
-    if "*" not in pattern and "{" not in pattern:
-        pattern = pattern.removesuffix("/") + "/**"
-    conditions = [parse_json(text, "--where") if text.lstrip()[:1] in ("{", "[") else text for text in where]
-    fetch = partial(state.facts, PATTERN.convert(pattern, None, None), where=conditions or None, **when)
-    await show_list(fetch, {**_FACT_COLUMNS, **_WRITE_COLUMNS}, limit, cursor)
-
-
-@click.command()
 @click.argument("path", type=PATH)
 @paging_options
 @with_state("existing")
@@ -83,9 +75,7 @@ async def history(state: State, path: str, limit: int | None, cursor: str | None
     """List every version of a fact, oldest first, with who wrote it."""
     if not await state.history(path, limit=1):
         raise NotFound(f"Nothing was ever written to {path}. `statelayer ls` lists what there is.")
-    await show_list(
-        partial(state.history, path), {"VERSION": _FACT_COLUMNS["VERSION"], **_EVENT_COLUMNS}, limit, cursor
-    )
+    await show_list(partial(state.history, path), {"VERSION": FACT_COLUMNS["VERSION"], **_EVENT_COLUMNS}, limit, cursor)
 
 
 @click.command()
@@ -110,7 +100,7 @@ async def events(
 ) -> None:
     """List one namespace's log in order, or all events, newest first."""
     if event_id is None:
-        columns: Columns[Event] = {"SEQ": lambda event: event.seq, **_FACT_COLUMNS, **_EVENT_COLUMNS}
+        columns: Columns[Event] = {"SEQ": lambda event: event.seq, **FACT_COLUMNS, **_EVENT_COLUMNS}
         await show_list(partial(state.events, namespace or named, **filters), columns, limit, cursor)
     elif event := await state.event(event_id):
         print_raw(as_json(event, indent=None if wants_json() else 2))
@@ -140,7 +130,6 @@ async def watch(state: State, namespace: str | None, named: str | None, limit: i
         raise click.UsageError("Name the namespace to watch, such as /tasks/T.")
     async with aclosing(state.watch(namespace, **filters)) as stream:
         async for event in stream:
-            fields = [str(event.seq), time_of(event), event.op, event.path, f"v{event.version}", event.actor]
-            print_reply(event, "  ".join([*fields, value_of(event)]))
+            print_reply(event, f"{event.seq}  {event_line(event)}")
             if (limit := limit and limit - 1) == 0:
                 return

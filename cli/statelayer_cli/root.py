@@ -18,18 +18,21 @@ COMMANDS = {
     "Writing": {"write": "writes", "merge": "writes", "delete": "writes"},
     "Reading": {
         "read": "queries",
-        "ls": "queries",
+        "ls": "facts",
+        "aggregate": "facts",
         "history": "queries",
         "diff": "diff",
         "events": "queries",
         "namespaces": "queries",
         "watch": "queries",
+        "follow": "feed",
     },
     "Definitions and runs": {
         "apply": "definitions",
         "definitions": "definitions",
         "backfill": "definitions",
         "runs": "runs",
+        "projections": "projections",
     },
     "Forensics": {
         "trace": "trace",
@@ -38,7 +41,13 @@ COMMANDS = {
         "rebuild": "forensics",
         "redact": "forensics",
     },
-    "Administration": {"keys": "keys", "export": "transfer", "import": "transfer", "completion": "completion"},
+    "Administration": {
+        "status": "status",
+        "keys": "keys",
+        "export": "transfer",
+        "import": "transfer",
+        "completion": "completion",
+    },
 }
 _MODULES = {name: module for section in COMMANDS.values() for name, module in section.items()}
 FAILED, CONFLICT, NOT_FOUND, INTERRUPTED = 1, 3, 4, 130

@@ -130,7 +130,8 @@ def test_colour_and_progress_show_only_on_a_terminal(processes, cli):
 
 def test_the_shell_completes_commands_and_options(cli):
     assert "_STATELAYER_COMPLETE" in cli("completion", "zsh").stdout
-    for typed, offered in {"hi": "history", "runs res": "resume", "runs --status ne": "needs_input"}.items():
+    offers = {"hi": "history", "runs res": "resume", "runs --status ne": "needs_input"}
+    for typed, offered in (offers | {"definitions list in": "indexes", "projections re": "reset"}).items():
         words = {"COMP_WORDS": f"statelayer {typed}", "COMP_CWORD": str(len(typed.split()))}
         cli.env |= {"_STATELAYER_COMPLETE": "bash_complete", **words}
         assert cli().stdout == f"plain,{offered}\n"
