@@ -13,6 +13,7 @@ from tests.rig.server import serving
 from tests.rig.working import nodes, working
 
 TOOLS = ["write_fact", "read_fact", "list_facts", "history", "trace_causation", "explain", "verify", "list_runs"]
+TOOLS += ["aggregate", "read_feed"]
 
 
 async def called(client, name, **arguments):
@@ -72,3 +73,28 @@ async def test_the_command_serves_the_tools_over_stdio(state, database_url):
     async with Client(StdioServerParameters(command=COMMAND, args=["mcp", "--url", database_url], env=env)) as client:
         event = await called(client, "write_fact", path="/tasks/T/a", value="验收")
     assert (await state.read("/tasks/T/a")).to_dict() == event
+
+
+async def test_sorting_aggregates_and_the_feed_cover_only_what_the_key_may_read(state):
+    await state.create_key("ops", admin=True)
+    key, huge = await state.create_key("seller:1", read=["/tasks/T/**"]), 10**999 + 1
+    for path, cents in {"T/a": 2, "U/a": 7, "T/b": huge, "T/c": 1}.items():
+        await state.write(f"/tasks/{path}", {"cents": cents, "isLarge": cents > 5})
+    cents = "$event.value.cents"
+    async with (
+        serving(state) as url,
+        httpx2.AsyncClient(headers={"Authorization": f"Bearer {key.key}"}, trust_env=False) as http,
+        Client(streamable_http_client(f"{url}/mcp", http_client=http)) as client,
+    ):
+        listed = await called(client, "list_facts", orderBy=cents, order="desc")
+        assert [fact["value"]["cents"] for fact in listed["items"]] == [huge, 2, 1]
+        where = {"field": cents, "op": "gt", "value": 1}
+        totals = await called(client, "aggregate", where=where, groupBy="$event.value.isLarge", sum=cents)
+        assert [(it["group"], it["count"], it["sum"]) for it in totals["items"]] == [(False, 1, 2), (True, 1, huge)]
+        first = await called(client, "read_feed", limit=2)
+        rest = await called(client, "read_feed", cursor=first["next"])
+        assert [event["path"][-3:] for event in first["items"] + rest["items"]] == ["T/a", "T/b", "T/c"]
+        assert await called(client, "read_feed", cursor=rest["next"]) == {"items": [], "next": rest["next"]}
+        assert await called(client, "read_feed", cursor="1") == "invalid_request"
+        assert await called(client, "read_feed", wait=1) == "invalid_request"
+        assert await called(client, "list_facts", orderBy=cents, order="down") == "invalid_request"

@@ -19,14 +19,14 @@ from statelayer.model.parameters import OverHttp
 from statelayer.model.paths import quoted
 from statelayer.model.values import loads
 from statelayer.model.writes import RequestOptions
-from statelayer_api.fields import Fields
+from statelayer_api.fields import Fields, Parameters
 from statelayer_api.problems import as_problem, problem_json
 from statelayer_api.replies import in_envelope, to_json
 from statelayer_api.request_models import Count, FactPath, OneWrite, Timestamp, model_of, query_model
 
 _ABOUT = """Facts are JSON values at paths such as /tasks/T/deliveries/D, and every write is kept for ever.
 In a pattern, * is one segment and a final ** any number.
-A list is whole only once its `next` is null: pass that as `cursor`."""
+A list is whole only once its `next` is null: pass that as `cursor`. The feed's `next` is never null."""
 
 
 WriteFact = model_of("WriteFact", tuple(options_of(RequestOptions)), OneWrite)
@@ -38,6 +38,12 @@ class ReadFact(Fields):
     path: FactPath
     version: Count | None = Field(None, description="That version, and not the latest.")
     as_of: Timestamp | None = None
+
+
+# A tool cannot wait, because it would hold none of the server's streams and would outlast a revoked key.
+ReadFeed = model_of(
+    "ReadFeed", tuple(field for field in declaration_of(State.feed).fields if field.name != "wait"), Parameters
+)
 
 
 async def _write(state: State, given: OneWrite) -> object:
@@ -56,6 +62,10 @@ async def _read(state: State, given: ReadFact) -> object:
     if found is None:
         raise NotFound(f"There is no such fact at {quoted(given.path)}. Its history shows whether there ever was.")
     return found
+
+
+async def _read_feed(state: State, given: Fields) -> object:
+    return await state.feed(**vars(given))
 
 
 class _Tool(NamedTuple):
@@ -77,7 +87,9 @@ def _tool_for(method: Callable[..., Any], description: str, **annotations: Any) 
 _TOOLS = {
     "write_fact": _Tool("Writes a fact. Subscriptions may act on it.", WriteFact, _write),
     "read_fact": _Tool("A fact's latest event, or an earlier one.", ReadFact, _read),
-    "list_facts": _tool_for(State.facts, "The current facts that match a pattern.", where=_Condition),
+    "list_facts": _tool_for(
+        State.facts, "The current facts that match a pattern, by path or sorted by the field orderBy.", where=_Condition
+    ),
     "history": _tool_for(State.history, "A path's events, oldest first.", path=parameters.FactPath),
     "trace_causation": _tool_for(
         State.trace_causation, "What led to an event or a task's events, and what they led to."
@@ -85,6 +97,17 @@ _TOOLS = {
     "explain": _tool_for(State.explain, "Why each subscription did or did not fire on an event."),
     "verify": _tool_for(State.verify, "Checks a namespace's hash chain and its current facts."),
     "list_runs": _tool_for(State.runs, "The runs of workflows and agents."),
+    "aggregate": _tool_for(
+        State.aggregate,
+        "Counts the current facts that match, and adds up the field sum, for each value of the field groupBy.",
+        where=_Condition,
+    ),
+    "read_feed": _Tool(
+        "One page of the events of all namespaces, in order. Its `next` is never null: "
+        "the end is reached when `next` equals the cursor that was given.",
+        ReadFeed,
+        _read_feed,
+    ),
 }
 
 
