@@ -1,11 +1,17 @@
+import asyncio
 import shutil
+import signal
+import sys
+import threading
 from datetime import timedelta
+from functools import partial
 
-from examples import buyer_or_silence, compensation, monthly_vat, refund
+from examples import balances, buyer_or_silence, compensation, monthly_vat, refund
 from tests.rig.needs import need
 from tests.rig.processes import ROOT
 from tests.rig.remote import remote
 from tests.rig.server import serving
+from tests.rig.tables import open_transaction
 from tests.rig.working import only_run, values, working
 
 
@@ -90,3 +96,46 @@ async def test_the_pull_agent_in_javascript_completes_and_fails_runs(state, proc
         error = await state.wait_for(f"/tasks/U/agents/word-count/errors/{bad.id}", timeout=60)
     assert (words.value, words.actor, words.source) == (3, "agent:word-count", "agent_callback")
     assert error.value["error"] == {"type": "business", "code": "not_counted", "message": "The value has no text."}
+
+
+async def test_a_balance_shows_ones_own_payment_at_once_and_is_the_same_after_a_reset(state, database_url, sql):
+    async def balance_of(seller):
+        async with open_transaction(database_url) as connection:
+            return await balances.balance_of(connection, seller)
+
+    async with working(state, balances.app) as scratch:
+        for task, seller, cents, balance in [("A", "ann", 900, 900), ("B", "bob", 50, 50), ("C", "ann", 100, 1000)]:
+            await balances.settle(state, task, seller, cents)
+            assert await balance_of(seller) == balance
+        await state.delete("/tasks/B/settlement")
+        await scratch.run_until_idle()
+        sql("UPDATE balances SET cents = 1")
+        await state.reset_projection("balances")
+    assert [await balance_of(seller) for seller in ("ann", "bob", "nobody")] == [1000, 50, 0]
+
+
+async def test_a_relay_that_is_killed_or_refused_resumes_and_repeats_only_the_event_in_flight(state, processes):
+    events = [await state.write(f"/tasks/{number}/settlement", number) for number in range(4)]
+    await state.write("/tasks/T/other", "not relayed")
+    keys, accepted, has_all = [], {}, threading.Event()
+
+    def receiver(call):
+        keys.append(call.headers["idempotency-key"])
+        if len(keys) == 4:
+            return 503, {}
+        accepted.setdefault(keys[-1], call.json["value"])
+        if len(keys) == 2:
+            processes.started[0].kill()
+        if len(accepted) == 5:
+            has_all.set()
+        return 200, {}
+
+    with remote(receiver) as server:
+        processes.env["RELAY_URL"] = server.url
+        start = partial(processes.start, ROOT / "examples/relay.py", program=sys.executable)
+        assert [start().wait(60), start().wait(60)] == [-signal.SIGKILL, 1], processes.log()
+        start()
+        events.append(await state.write("/tasks/4/settlement", 4))
+        assert await asyncio.to_thread(has_all.wait, 60), processes.log()
+    assert keys == [events[number].id for number in (0, 1, 1, 2, 2, 3, 4)]
+    assert list(accepted.values()) == [0, 1, 2, 3, 4]
