@@ -70,9 +70,15 @@ class Api(httpx.AsyncClient):
         [claim] = ok(await self.post("/v1/runs/claim", json={"agentId": "far", "wait": 10}))["items"]
         return claim
 
+    def watching(self, namespace, **options):
+        return self._messages("/v1/watch", namespace=namespace, **options)
+
+    def following(self, **options):
+        return self._messages("/v1/feed/stream", **options)
+
     @asynccontextmanager
-    async def watching(self, namespace, headers=None, **query):
-        async with self.stream("GET", "/v1/watch", params={"namespace": namespace, **query}, headers=headers) as reply:
+    async def _messages(self, route, headers=None, **query):
+        async with self.stream("GET", route, params=query, headers=headers) as reply:
             assert reply.status_code == 200, await reply.aread()
             assert reply.headers["content-type"].startswith("text/event-stream")
             yield messages_in(reply)

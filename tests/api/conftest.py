@@ -1,5 +1,6 @@
 import pytest
 
+from statelayer.store import projections
 from tests.api.calling import Api, ok, started
 from tests.api.expectations import SECRET
 from tests.rig.server import serving
@@ -26,8 +27,9 @@ async def http(sqlite_url):
 
 
 @pytest.fixture
-async def private(admin):
+async def private(admin, state):
     """The ids that the samples in expectations.py name."""
+    await projections.register(state.engine.database, "seen", 1)
     await admin.subscribe_pull_agent()
     await admin.write("/tasks/PRIVATE/escrow", {"note": SECRET})
     ok(await admin.post("/v1/index", json={"path": "/tasks/PRIVATE/escrow", "version": 1, "vectors": [[1]]}))

@@ -51,7 +51,8 @@ async def test_a_key_for_another_task_learns_nothing_and_changes_nothing(admin, 
         assert "PRIVATE" in str(EXPECTATIONS[route]) or "PRIVATE" not in reply.text, route
     async for route, reply in walk(outsider, private, FILTERED):
         assert reply.status_code == 200, route
-        assert not any(word in reply.text for word in (SECRET, "PRIVATE", *private.values())), route
+        if route != "GET /v1/feed/stream":  # It stays open, so test_feed.py checks what it leaves out.
+            assert not any(word in reply.text for word in (SECRET, "PRIVATE", *private.values())), route
     assert await admin.pages("namespaces") == heads
 
 

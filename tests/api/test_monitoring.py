@@ -13,6 +13,7 @@ import statelayer
 from examples.fulfilment import showcase
 from statelayer.testing import Scratch
 from tests.api.calling import ok
+from tests.client.projected import projecting
 from tests.rig.postgres import free_port
 from tests.rig.processes import ROOT, eventually
 from tests.rig.remote import remote
@@ -48,7 +49,7 @@ async def test_the_status_counts_backlog_and_failures_and_leaves_a_paused_rule_o
 
 
 async def test_metrics_count_what_happened_name_no_path_and_feed_every_alert(state, api):
-    async with working(state, showcase.app) as scratch:
+    async with working(state, showcase.app) as scratch, working(state, projecting()):
         await showcase.stage(state)
         await scratch.run_until_idle()
         await api.look("facts/tasks/disputed/escrow")
@@ -60,7 +61,7 @@ async def test_metrics_count_what_happened_name_no_path_and_feed_every_alert(sta
     assert found["statelayer_runs", "needs_input"] == found["statelayer_http_request_seconds_count", "read", "200"] == 1
     rules = YAML(typ="safe").load(ROOT / "deploy/alerts.yml")["groups"][0]["rules"]
     used = {name for rule in rules for name in re.findall(r"statelayer_\w+", rule["expr"])}
-    assert len(used) == 3 and used <= {name for name, *_ in found}
+    assert len(used) == 5 and used <= {name for name, *_ in found}
 
 
 def test_a_lone_worker_serves_metrics_on_its_own_port(processes):
