@@ -191,8 +191,12 @@ class State(ABC):
         order_by: FieldText | None = None,
         group_by: FieldText | None = None,
         sum: FieldText | None = None,
+        aggregate: bool = False,
     ) -> QueryPlan:
-        """Says which index would serve the list or the aggregate with these arguments, without running it."""
+        """Says which index would serve the list or the aggregate with these arguments, without running it.
+
+        `aggregate` is needed only for a count, which has neither `groupBy` nor `sum`.
+        """
 
     @operation("Facts", "GET /history/{path:path}", access.reads_path("path"))
     async def history(self, path: FactPath, *, limit: Limit | None = None, cursor: str | None = None) -> Page[Event]:
@@ -236,7 +240,7 @@ class State(ABC):
 
     # The feed, and the projections that are fed from it
 
-    @operation("Feed", "GET /feed", access.FILTERED, name="read_feed", waits="wait")
+    @operation("Feed", "GET /feed", access.FILTERED, name="read_feed", waits="wait", hand_written=["client"])
     async def feed(
         self,
         pattern: PathPattern | None = None,

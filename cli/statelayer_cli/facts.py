@@ -76,11 +76,7 @@ async def aggregate(
     PATTERN is as for ls. Integers add up exactly. SKIPPED counts the facts whose field is not a number.
     """
     if explain:
-        # With neither field, the plan would be that of a list. A count is planned as a sum of the paths is.
-        summed = by["sum"] or "$event.path"
-        return _show_plan(
-            await state.query_plan(pattern, where=_conditions(where), group_by=by["group_by"], sum=summed)
-        )
+        return _show_plan(await state.query_plan(pattern, where=_conditions(where), **by, aggregate=True))
     columns: Columns[Aggregate] = {
         **(_GROUP_COLUMNS if by["group_by"] else {}),
         "COUNT": lambda total: total.count,

@@ -18,7 +18,7 @@ Client = TypeVar("Client", bound=type)
 def with_http_methods(cls: Client) -> Client:
     """Gives a class that has a `_transport` a method for each of its operations whose client is not hand-written."""
     for name, operation in operations_of(cls).items():
-        if "client" not in operation.hand_written and name not in vars(cls):
+        if "client" not in operation.hand_written:
             setattr(cls, name, _http_method(operation))
     update_abstractmethods(cls)
     return cls

@@ -39,8 +39,9 @@ class PlanningOperations(OperationGroup):
         order_by: str | None = None,
         group_by: str | None = None,
         sum: str | None = None,
+        aggregate: bool = False,
     ) -> QueryPlan:
-        is_aggregate = group_by is not None or sum is not None
+        is_aggregate = aggregate or group_by is not None or sum is not None
         if is_aggregate and order_by is not None:
             raise InvalidRequest("Give orderBy for a list, or groupBy and sum for an aggregate, not both.")
         query = self._query(pattern, where, group_by if is_aggregate else order_by, sum, is_aggregate)
