@@ -10,6 +10,7 @@ from pathlib import Path
 import click
 
 from faults.checker.crashes import healthy_runs_that_crashed
+from faults.checker.derived import passes_of
 from faults.process import REMOVALS
 from faults.trial import Plan, Result, run
 
@@ -49,12 +50,15 @@ def main(
 
 def _report(result: Result) -> None:
     runs, history = result.stored.runs, result.history
+    left_open = [it for it in history.transactions if it.open_seconds and it.code != "not_sent"]
     for noun, counts in [
         ("faults", result.faults),
         ("operations", result.outcomes),
         ("answers sent", Counter(code for answer in history.answers for code in answer.codes)),
         ("transactions", Counter(it.outcome for it in history.transactions if it.code != "not_sent")),
         ("replies to transactions", Counter(it.code for it in history.transactions if it.code != "not_sent")),
+        ("transactions left open", Counter(it.outcome for it in left_open)),
+        ("events followed", Counter({name: len(seen) for name, seen in history.followed.items()})),
         ("runs", Counter(it.status for it in runs)),
         ("violations", Counter(violation.partition(":")[0] for violation in result.violations)),
     ]:
@@ -74,6 +78,11 @@ def _report(result: Result) -> None:
         f"  {credits:,} run transactions in {len(rewards):,} runs, of which "
         f"{sum(it.id in rewards and it.attempt > 1 for it in runs):,} lost a lease; "
         f"{len(history.samples):,} samples of the balances"
+    )
+    passes = passes_of(result.stored)
+    click.echo(
+        f"  {len(result.stored.feed):,} positions; {sum(map(len, passes)):,} events projected in {len(passes)} passes, "
+        f"{len(passes[-1]):,} in the last; {len(history.indexed.facts):,} facts read through the index"
     )
     for violation in result.violations[:20]:
         click.echo(f"  {violation}")

@@ -3,6 +3,7 @@
 Each change of a balance has a fact in the account's namespace, whose value is the same number of cents.
 """
 
+import asyncio
 from functools import partial
 
 import asyncpg
@@ -11,6 +12,8 @@ from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_en
 
 ACCOUNTS = ("A0", "A1", "A2", "A3")
 """They are few, so that transactions often wait for each other's rows."""
+HELD_ACCOUNTS = ("H0", "H1")
+"""The transactions that are left open use these, so that the others need not wait for them."""
 _PATIENCE_SECONDS = 2
 # Without the first limit, a stopped process would keep its locks for as long as it is stopped.
 _LIMITS = f"""SELECT set_config('idle_in_transaction_session_timeout', '1s', true),
@@ -39,13 +42,20 @@ async def open_accounts(url: str) -> None:
     engine = engine_for(url)
     async with engine.begin() as connection:
         await connection.execute(text("CREATE TABLE balances (account text PRIMARY KEY, cents bigint NOT NULL)"))
-        await connection.execute(text("INSERT INTO balances VALUES (:name, 0)"), [{"name": it} for it in ACCOUNTS])
+        names = [{"name": it} for it in ACCOUNTS + HELD_ACCOUNTS]
+        await connection.execute(text("INSERT INTO balances VALUES (:name, 0)"), names)
     await engine.dispose()
 
 
 async def begin(connection: AsyncConnection) -> None:
     """Starts a transaction. SQLite's driver would start none before a savepoint, whose release would then commit."""
     await connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.dialect.name == "sqlite" else _LIMITS)
+
+
+async def stay_open(connection: AsyncConnection, seconds: float) -> None:
+    """Leaves a transaction on PostgreSQL idle, with its limit raised by as much."""
+    await connection.exec_driver_sql(f"SET LOCAL idle_in_transaction_session_timeout = {1000 * (seconds + 1):.0f}")
+    await asyncio.sleep(seconds)
 
 
 async def add(connection: AsyncConnection, account: str, cents: int) -> None:

@@ -28,14 +28,17 @@ def create_app_with_the_bank(state: statelayer.State) -> FastAPI:
 
     async def transact(request: Request) -> JSONResponse:
         body = await request.json()
-        code = await _transact(state, engine, [Entry(*it) for it in body["entries"]], body["rollsBack"])
+        entries = [Entry(*it) for it in body["entries"]]
+        code = await _transact(state, engine, entries, body["rollsBack"], body["openSeconds"])
         return JSONResponse({"code": code}, 200 if code == "ok" else 409)
 
     app.add_route("/bank/transactions", transact, ["POST"])
     return app
 
 
-async def _transact(state: statelayer.State, engine: AsyncEngine, entries: list[Entry], rolls_back: bool) -> str:
+async def _transact(
+    state: statelayer.State, engine: AsyncEngine, entries: list[Entry], rolls_back: bool, open_seconds: float
+) -> str:
     """Returns the reply's code. An error that no fault explains is raised, so that the checker hears of it."""
     code = "aborted"
     try:
@@ -43,6 +46,8 @@ async def _transact(state: statelayer.State, engine: AsyncEngine, entries: list[
             await bank.begin(connection)
             for entry in entries:
                 await _attempt(state, connection, entry)
+            if open_seconds:
+                await bank.stay_open(connection, open_seconds)
             if rolls_back:
                 await connection.rollback()
                 return "rolled_back"

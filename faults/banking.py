@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import time
 from contextlib import closing, suppress
 
 import asyncpg
@@ -14,6 +15,7 @@ from faults.load import Load
 
 _FATES = {"kept": 70, "undone": 15, "refused": 15}
 _LONGEST_PAUSE_SECONDS, _REPLY_SECONDS = 0.6, 10
+_OPEN_SECONDS = (1, 4)
 _SAMPLE_EVERY_SECONDS, _SAMPLE_SECONDS = 0.25, 2
 _OUTAGES = (
     OSError,
@@ -30,10 +32,28 @@ async def teller(load: Load, port: int, seed: str) -> None:
     with closing(Connection(port)) as connection:
         while not load.is_stopping:
             transaction = _new_transaction(chance, load.new_id())
-            load.history.transactions.append(transaction)
-            body = {"entries": transaction.entries, "rollsBack": chance.random() < 0.15}
-            transaction.code = (await connection.call("POST", "/bank/transactions", body, _REPLY_SECONDS)).code
+            await _send(transaction, connection, load.history, rolls_back=chance.random() < 0.15)
             await asyncio.sleep(chance.uniform(0, _LONGEST_PAUSE_SECONDS))
+
+
+async def slow_teller(load: Load, port: int, account: str, seed: str) -> None:
+    """Has each transaction left open for seconds after its write, so that many later writes commit before it."""
+    chance = random.Random(seed)
+    with closing(Connection(port)) as connection:
+        while not load.is_stopping:
+            id = load.new_id()
+            hold = Entry(f"/accounts/{account}/hold-T{id}", -chance.randint(1, 10**6))
+            transaction = Transaction(id, [hold], open_seconds=chance.uniform(*_OPEN_SECONDS))
+            await _send(transaction, connection, load.history, rolls_back=chance.random() < 0.3)
+            await asyncio.sleep(chance.uniform(*_OPEN_SECONDS))
+
+
+async def _send(transaction: Transaction, connection: Connection, history: History, rolls_back: bool) -> None:
+    history.transactions.append(transaction)
+    body = {"entries": transaction.entries, "rollsBack": rolls_back, "openSeconds": transaction.open_seconds}
+    transaction.start = time.monotonic()
+    transaction.code = (await connection.call("POST", "/bank/transactions", body, _REPLY_SECONDS)).code
+    transaction.end = time.monotonic()
 
 
 def _new_transaction(chance: random.Random, id: int) -> Transaction:

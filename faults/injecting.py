@@ -1,6 +1,7 @@
 """The faults. Each method of `Injector` that a list names is one, and returns once it has been lifted."""
 
 import asyncio
+import itertools
 import random
 import resource
 import signal
@@ -12,7 +13,7 @@ from faults.replicas import Replicas
 from tests.rig.postgres import run_sql
 from tests.rig.proxy import Proxy
 
-OF_PROCESSES = ["kill_api", "kill_worker", "stop_api", "stop_worker"]
+OF_PROCESSES = ["kill_api", "kill_worker", "kill_follower", "stop_api", "stop_worker", "stop_follower"]
 # On SQLite the machine's clock is the database's, so there is none to be skewed against.
 ON_SQLITE = [*OF_PROCESSES, "fill_disk"]
 ON_ANY_POSTGRES = [*OF_PROCESSES, "skew_clock", "cut", "stall", "drop_replies", "terminate_connections"]
@@ -25,6 +26,8 @@ class Injector:
     def __init__(self, seed: int, fleet: Fleet, proxy: Proxy | None, replicas: Replicas | None) -> None:
         self._random, self._fleet, self._proxy, self._replicas = random.Random(seed), fleet, proxy, replicas
         self._one_on_the_database = asyncio.Lock()
+        # The followers take turns, so that a few faults reach every kind.
+        self._to_kill, self._to_stop = itertools.cycle(fleet.followers), itertools.cycle(fleet.followers[::-1])
 
     async def _one_of(self, members: list[Member]) -> Member:
         while not (able := [member for member in members if member.is_ready and not member.is_stopped]):
@@ -50,14 +53,20 @@ class Injector:
     async def kill_worker(self) -> None:
         await self._kill(self._fleet.workers)
 
+    async def kill_follower(self) -> None:
+        await self._kill([next(self._to_kill)])
+
     async def stop_api(self) -> None:
         await self._stop(self._fleet.apis)
 
     async def stop_worker(self) -> None:
         await self._stop(self._fleet.workers)
 
+    async def stop_follower(self) -> None:
+        await self._stop([next(self._to_stop)])
+
     async def skew_clock(self) -> None:
-        (await self._one_of(self._fleet.members)).process.send_signal(signal.SIGUSR1)
+        (await self._one_of(self._fleet.servers)).process.send_signal(signal.SIGUSR1)
 
     async def fill_disk(self) -> None:
         """A limit of no bytes on the size of files fails every write, as a full disk does, and needs no mount."""

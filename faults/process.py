@@ -13,8 +13,11 @@ from statelayer import RunContext, State
 from statelayer.engine.engine import Engine
 from statelayer.model.decisions import appends, interventions, progress, triggers
 from statelayer.model.events import StoredEvent
+from statelayer.model.numbering import Marker
 from statelayer.runtime.record import Record
+from statelayer.store import feed, numbering
 from statelayer_cli import main
+from statelayer_workers.projector import Projector
 from statelayer_workers.slots import Slots
 
 SKEWS = (3600, -7200, 0)
@@ -111,6 +114,41 @@ def without_one_commit_for_sql_and_progress() -> None:
     RunContext.transaction = lambda run, name, *call: run.step(name, commit_alone, *call)
 
 
+def without_numbering_by_ticket() -> None:
+    """The commits that one step finds get their positions in reverse."""
+    append = numbering._append
+    numbering._append = lambda transaction, last, summaries: append(transaction, last, reversed(list(summaries)))
+
+
+def without_numbering_late_commits() -> None:
+    """A marker counts only if its ticket is above the highest so far, as if tickets committed in their order."""
+    highest = 0
+
+    async def step(transaction: Any) -> bool:
+        nonlocal highest
+        await transaction.lock_feed()
+        markers = [Marker(*row) for row in await transaction.fetch(numbering._BY_TICKET, limit=10**6)]
+        summaries = [it.summary() for it in markers if it.ticket > highest]
+        await numbering._append(transaction, await feed.last_block(transaction), summaries)
+        await numbering._delete(transaction, markers)
+        highest = max([highest, *(it.ticket for it in markers)])
+        return False
+
+    numbering._step = step
+
+
+def without_one_commit_for_rows_and_cursor() -> None:
+    """The projection commits its own SQL, and its cursor follows a while later."""
+    engine, handle = bank.engine_for(os.environ["STATELAYER_URL"]), Projector._handle
+
+    async def commit_alone(projector: Any, _: Any, events: Any) -> None:
+        async with engine.begin() as connection:
+            await handle(projector, connection, events)
+        await asyncio.sleep(0.5)
+
+    Projector._handle = commit_alone
+
+
 REMOVALS = {
     "lease": without_the_lease_check,
     "version": without_the_version_check,
@@ -121,12 +159,20 @@ REMOVALS = {
     "isolation": without_keeping_suspects_apart,
     "within": without_joining_the_users_transaction,
     "transaction": without_one_commit_for_sql_and_progress,
+    "ticket": without_numbering_by_ticket,
+    "late": without_numbering_late_commits,
+    "cursor": without_one_commit_for_rows_and_cursor,
 }
+
+
+def take_out_a_safeguard() -> None:
+    if removed := os.environ.get("FAULTS_WITHOUT"):
+        REMOVALS[removed]()
+
 
 if __name__ == "__main__":
     skew_on_a_signal()
     if sys.argv[1] == "serve":
         serve_the_bank()
-    if removed := os.environ.get("FAULTS_WITHOUT"):
-        REMOVALS[removed]()
+    take_out_a_safeguard()
     main()

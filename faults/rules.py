@@ -7,12 +7,16 @@ import random
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 import statelayer
-from faults import bank
+from faults import bank, journal
 
 POISON_STATUS = 86
 """The exit status of a process that a poison run has killed."""
+SHORT_PATHS = "/*/*/*"
+"""The pattern of the projection and the index. It takes in the batches and the transactions that are left open."""
 
 app = statelayer.App()
+app.projection("journal", SHORT_PATHS, reset=journal.begin_pass, timeout_seconds=4)(journal.record)
+app.index("values", SHORT_PATHS, ["$event.value"])
 
 
 @app.workflow("accept")

@@ -12,16 +12,19 @@ from pathlib import Path
 
 from faults import injecting
 from faults.answering import People
-from faults.bank import open_accounts
-from faults.banking import auditor, teller
+from faults.bank import HELD_ACCOUNTS, open_accounts
+from faults.banking import auditor, slow_teller, teller
 from faults.checker import violations_in
 from faults.checker.history import History
 from faults.checker.stored import Stored, read_stored
 from faults.fleet import Fleet
 from faults.http import Connection
+from faults.journal import create_journal
 from faults.load import WATCHED, Load
 from faults.poisoning import poison
+from faults.querying import ask_the_index
 from faults.replicas import Replicas
+from faults.resetting import reset_now_and_then
 from tests.rig.processes import COMMAND
 from tests.rig.proxy import Proxy
 
@@ -64,6 +67,7 @@ async def run(plan: Plan, folder: Path) -> Result:
         url = proxy.url if proxy else f"sqlite:///{folder}/state.db"
         await asyncio.to_thread(subprocess.run, [COMMAND, "migrate", "--url", url], check=True, capture_output=True)
         await open_accounts(url)
+        await create_journal(url)
         fleet = Fleet(url, folder, plan.without)
         stack.callback(fleet.close)
         load = Load([api.port for api in fleet.apis], plan.seed)
@@ -75,17 +79,23 @@ async def run(plan: Plan, folder: Path) -> Result:
             people = People([api.port for api in fleet.apis], plan.seed, load.history, load.new_id)
             lasting.append(tasks.create_task(people.answer_questions()))
             lasting.append(tasks.create_task(auditor(load.history, url)))
+            lasting.append(tasks.create_task(reset_now_and_then(load.history, fleet.apis[1].port, plan.operations)))
             clients = [tasks.create_task(load.client(number)) for number in range(CLIENTS)]
             for number, api in enumerate(fleet.apis * TELLERS_PER_API):
                 clients.append(tasks.create_task(teller(load, api.port, f"{plan.seed}/teller {number}")))
+            if plan.database != "sqlite":  # SQLite has one writer, so nothing could commit beside an open transaction.
+                for api, account in zip(fleet.apis, HELD_ACCOUNTS, strict=True):
+                    clients.append(tasks.create_task(slow_teller(load, api.port, account, f"{plan.seed}/{account}")))
             faults = await _inject(plan, plan.kinds or kinds, injector, load, fleet)
             load.is_stopping, stopped_at = True, time.monotonic()
             await asyncio.wait(clients, timeout=DRAIN_SECONDS)
             await _drain(fleet, load, seconds=10 if plan.without else DRAIN_SECONDS)
             drained_in = time.monotonic() - stopped_at
+            load.history.indexed = await ask_the_index(fleet.apis[0].port)
             for task in (*lasting, *clients):
                 task.cancel()
         history, stored = load.history, await read_stored(url)
+        history.followed = {follower.kind: follower.seen for follower in fleet.followers}
         history.injected_faults = faults.total()
         history.poisoned_workers = sum(member.poisonings for member in fleet.members)
         violations = violations_in(history, stored) + await _verified(url)
@@ -143,9 +153,19 @@ async def _drain(fleet: Fleet, load: Load, seconds: float) -> None:
 
     with suppress(TimeoutError):
         async with asyncio.timeout(seconds):
-            while not await is_drained():
+            while not (await is_drained() and await _has_caught_up(api, fleet)):
                 await asyncio.sleep(0.2)
     api.close()
+
+
+async def _has_caught_up(api: Connection, fleet: Fleet) -> bool:
+    """Returns true if the followers and the projection are at the end of the feed."""
+    end, projections = await api.call("GET", "/v1/feed?cursor=now"), await api.call("GET", "/v1/projections")
+    return (
+        (end.status, projections.status) == (200, 200)
+        and all(follower.cursor == end.body["next"] for follower in fleet.followers)
+        and not any(it["lag"] for it in projections.body["items"])
+    )
 
 
 async def _verified(url: str) -> list[str]:

@@ -3,11 +3,15 @@
 Each violation starts with the name of the promise that it breaks.
 """
 
-from faults.checker import answers, balances, crashes, order, runs, writes
+from collections.abc import Callable, Iterable
+
+from faults.checker import answers, balances, crashes, derived, feed, order, runs, writes
 from faults.checker.history import History
 from faults.checker.stored import Stored
 
-CHECKS = (
+Check = Callable[[History, Stored], Iterable[str]]
+
+LOG_CHECKS = (
     writes.acknowledged_once_and_refused_never,
     writes.no_gap,
     writes.watchers_saw_everything,
@@ -27,7 +31,21 @@ CHECKS = (
     crashes.each_poison_run_crashed,
     crashes.no_healthy_run_crashed,
 )
+FEED_CHECKS = (
+    feed.positions_have_no_gap,
+    feed.each_event_has_one_position,
+    feed.each_namespace_keeps_its_order,
+    feed.each_batch_is_adjacent,
+    feed.acknowledged_writes_come_first,
+    feed.causes_come_first,
+    feed.followers_saw_the_feed,
+    feed.followers_got_the_same_cursors,
+    derived.each_pass_of_the_projection_follows_the_feed,
+    derived.the_projection_got_whole_batches,
+    derived.the_projection_started_again_only_as_asked,
+    derived.the_index_answers_as_the_log_does,
+)
 
 
-def violations_in(history: History, stored: Stored) -> list[str]:
-    return [violation for check in CHECKS for violation in check(history, stored)]
+def violations_in(history: History, stored: Stored, checks: Iterable[Check] = LOG_CHECKS + FEED_CHECKS) -> list[str]:
+    return [violation for check in checks for violation in check(history, stored)]

@@ -8,7 +8,7 @@ from faults.checker.history import History, Transaction
 from faults.checker.stored import Event, Stored
 
 _CODES = {"ok", "rolled_back", "aborted", "deadlock", "not_sent", "no_reply", "outcome_unknown", "unavailable"}
-_MONEY = re.compile(r"/accounts/\w+/(deposits|payments)/.+")
+_MONEY = re.compile(r"/accounts/\w+/(deposits/|payments/|hold-).+")
 
 
 def each_balance_is_the_sum_of_its_facts(_: History, stored: Stored) -> Iterator[str]:

@@ -66,6 +66,15 @@ class Transaction:
     id: int
     entries: list[Entry]
     code: str = "no_reply"
+    start: float = 0
+    end: float = 0
+    open_seconds: float = 0
+    """How long it is left open after its last write."""
+
+    @property
+    def deadline(self) -> float:
+        """By when it had committed, if it ever did."""
+        return self.end if self.outcome == "committed" else math.inf
 
     @property
     def outcome(self) -> Literal["committed", "rolled back", "in doubt"]:
@@ -78,6 +87,25 @@ Sample = list[tuple[str, int, int]]
 """Each account, its balance and the sum of its facts, as one statement saw them."""
 
 
+class Seen(NamedTuple):
+    """An event as a follower got it."""
+
+    position: int
+    id: str
+    namespace: str
+    seq: int
+    cursor: str
+
+
+class IndexedAnswers(NamedTuple):
+    """The path and the value of each fact that a sorted query found, their aggregate, and the index that was used."""
+
+    index: str | None
+    facts: list[tuple[str, Any]]
+    count: int
+    sum: int
+
+
 @dataclass
 class History:
     operations: list[Operation] = field(default_factory=list)
@@ -87,6 +115,11 @@ class History:
     answers: list[Answer] = field(default_factory=list)
     transactions: list[Transaction] = field(default_factory=list)
     samples: list[Sample] = field(default_factory=list)
+    followed: dict[str, list[Seen]] = field(default_factory=dict)
+    """For each follower, all that it got from the feed, across its restarts."""
+    resets: list[str] = field(default_factory=list)
+    """The code of the reply to each request to reset the projection."""
+    indexed: IndexedAnswers | None = None
     injected_faults: int = 0
     poisoned_workers: int = 0
     """How many processes the poison runs killed."""

@@ -4,6 +4,7 @@ import asyncio
 import json
 import sqlite3
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from typing import Any, NamedTuple
 
@@ -18,9 +19,12 @@ _RUNS = " UNION ALL ".join(
     for table in ("state_runs", "state_outbox")
 )
 _BALANCES = "SELECT account, cents FROM balances"
+_BLOCKS = "SELECT position, CAST(ranges AS text) FROM state_feed ORDER BY position"
+_JOURNAL = "SELECT position, event_id, is_first FROM journal ORDER BY line"
 _SAMPLE = """SELECT account, cents, (
         SELECT CAST(coalesce(sum(CAST(CAST(value AS text) AS bigint)), 0) AS bigint) FROM state_events
-        WHERE namespace = '/accounts/' || account AND (path LIKE '%/deposits/%' OR path LIKE '%/payments/%')
+        WHERE namespace = '/accounts/' || account
+        AND (path LIKE '%/deposits/%' OR path LIKE '%/payments/%' OR path LIKE '%/hold-%')
     ) FROM balances"""
 
 
@@ -45,14 +49,42 @@ class Run(NamedTuple):
     error: str | None
 
 
+class Place(NamedTuple):
+    """One position of the feed, and the event that it is given to."""
+
+    position: int
+    namespace: str
+    seq: int
+
+
+class JournalRow(NamedTuple):
+    """An event that the projection was given, and whether it was the first of its call. A reset's row is all null."""
+
+    position: int | None = None
+    event_id: str | None = None
+    is_first: bool | None = None
+
+
 class Stored:
     """`by_operation` has the events of each client's write or definition, which carry its id.
 
-    `answers` has the events that record the answers which runs took. `balances` is the user's own table.
+    `answers` has the events that record the answers which runs took. `balances` is the user's own table, and
+    `journal` is the projection's. `in_feed_order` and `positions` have the events that the feed gives a place.
     """
 
-    def __init__(self, events: list[Event], runs: list[Run], balances: dict[str, int] | None = None) -> None:
+    def __init__(
+        self,
+        events: list[Event],
+        runs: list[Run],
+        balances: dict[str, int] | None = None,
+        feed: Sequence[Place] = (),
+        journal: Sequence[JournalRow] = (),
+    ) -> None:
         self.events, self.runs, self.balances = events, runs, balances or {}
+        self.feed, self.journal = feed, journal
+        by_seq = {(event.namespace, event.seq): event for event in events}
+        self.in_feed_order = [(it.position, event) for it in feed if (event := by_seq.get((it.namespace, it.seq)))]
+        self.positions = {event.id: position for position, event in self.in_feed_order}
         self.answers = [event for event in events if _is_an_answer(event)]
         self.by_path: dict[str, list[Event]] = defaultdict(list)
         self.by_namespace: dict[str, list[Event]] = defaultdict(list)
@@ -75,12 +107,20 @@ def _is_an_answer(event: Event) -> bool:
 
 
 async def read_stored(url: str) -> Stored:
-    events, runs, balances = await _read(url, _EVENTS, _RUNS, _BALANCES)
+    events, runs, balances, blocks, journal = await _read(url, _EVENTS, _RUNS, _BALANCES, _BLOCKS, _JOURNAL)
     return Stored(
         [Event(*row[:5], json.loads(row[5]), row[6] and json.loads(row[6])["runId"], *row[7:]) for row in events],
         [Run(*row) for row in runs],
         dict(balances),
+        [place for block in blocks for place in _places_in(*block)],
+        [JournalRow(*row) for row in journal],
     )
+
+
+def _places_in(position: int, ranges: str) -> Iterator[Place]:
+    """A row of the feed gives consecutive positions to some ranges, each a namespace with a first and a last `seq`."""
+    events = ((namespace, seq) for namespace, first, last in json.loads(ranges) for seq in range(first, last + 1))
+    return (Place(number, *event) for number, event in enumerate(events, position))
 
 
 async def read_sample(url: str) -> Sample:

@@ -4,11 +4,15 @@ from collections import Counter
 
 import pytest
 
-from faults.checker import violations_in
-from faults.checker.history import Answer, Entry, History, Operation, Question, Transaction
-from faults.checker.stored import Event, Run, Stored
+from faults.checker import FEED_CHECKS, LOG_CHECKS, violations_in
+from faults.checker.history import Answer, Entry, History, IndexedAnswers, Operation, Question, Seen, Transaction
+from faults.checker.stored import Event, JournalRow, Place, Run, Stored
 
 A, B = "/registers/A/r1", "/registers/B/r1"
+
+
+def broken_by(history, stored, checks=LOG_CHECKS):
+    return {it.partition(":")[0] for it in violations_in(history, stored, checks)}
 
 
 def event(path, version, by):
@@ -45,13 +49,13 @@ a1, a2, b1, b1_by_1 = event(A, 1, 1), event(A, 2, 2), event(B, 1, 2), event(B, 1
     ],
 )
 def test_the_checker_names_what_is_broken(operations, events, broken):
-    assert {it.partition(":")[0] for it in violations_in(History(operations), Stored(events, []))} == broken
+    assert broken_by(History(operations), Stored(events, [])) == broken
 
 
 @pytest.mark.parametrize("seen", [[a1], [a2, a1], [a1, a1, a2]])
 def test_a_watcher_that_misses_reorders_or_repeats_is_caught(seen):
     history = History([write(1, 0, 1, a1), write(2, 2, 3, a2)], {a1.namespace: [(it.seq, it.id) for it in seen]})
-    assert [it.partition(":")[0] for it in violations_in(history, Stored([a1, a2], []))] == ["watch"]
+    assert broken_by(history, Stored([a1, a2], [])) == {"watch"}
 
 
 ACCEPT, RELEASE = Question("R", "q1", "acceptance", "rail"), Question("R", "q2", "release", "rail")
@@ -80,7 +84,7 @@ class Scene:
             versions[path] += 1
             events.append(Event(f"E{seq}", self.namespace, seq, path, versions[path], value, run, run and "E1", 0))
         self.history.operations = [write(1, 0, 1, events[0])]
-        return {it.partition(":")[0] for it in violations_in(self.history, Stored(events, [self.run]))}
+        return broken_by(self.history, Stored(events, [self.run]))
 
 
 @pytest.fixture
@@ -249,7 +253,7 @@ def broken_in_the_bank(facts, code="ok", balances=None, samples=(), error=None):
     runs = [Run("R", "E0", "reward", "failed" if error else "completed", 5, error)] if DEPOSIT in facts else []
     transaction = Transaction(1, [DEPOSIT, PAYMENT, UNDONE, REFUSED], code)
     history = History(transactions=[transaction], samples=list(samples), injected_faults=9)
-    return {it.partition(":")[0] for it in violations_in(history, Stored(events, runs, balances or sums))}
+    return broken_by(history, Stored(events, runs, balances or sums))
 
 
 @pytest.mark.parametrize(
@@ -314,3 +318,131 @@ def test_a_run_must_credit_once_and_replay_the_result_that_it_committed(credits,
 def test_a_run_that_crashed_keeps_the_transactions_that_it_had_committed(credits, broken):
     error = Entry("/accounts/A/workflows/reward/errors/E0", 0)
     assert broken_in_the_bank([DEPOSIT, PAYMENT, *credits, error], error=CRASHED) == broken
+
+
+b2 = event(B, 2, 3)
+HOLD = Event("H", "/accounts/H", 1, "/accounts/H/hold-T4", 1, -5, None, None, 0)
+EFFECT = Event("F", "/ledger/T", 1, "/ledger/T/too/deep", 1, 3, "R", b2.id, 0)
+FEED = [a1, a2, b1, b2, EFFECT, HOLD]
+"""The writes 1, 2 and 3 overlap, and 2 is a batch. The transaction of `HOLD` is open during them all."""
+RESET = JournalRow()
+
+
+def places(events, positions=range(1, 99)):
+    return [Place(position, it.namespace, it.seq) for position, it in zip(positions, events, strict=False)]
+
+
+def seen(events):
+    return [Seen(FEED.index(it) + 1, it.id, it.namespace, it.seq, f"after {it.id}") for it in events]
+
+
+def call(*events):
+    return [JournalRow(FEED.index(it) + 1, it.id, not index) for index, it in enumerate(events)]
+
+
+def broken_in_the_feed(feed=None, journal=None, third=(0, 5, "done"), transaction=("ok", 0, 9), **history):
+    """Unless they are given, the feed is `FEED`, and the projection has the matching events in the feed's order."""
+    feed = places(FEED) if feed is None else feed
+    if journal is None:
+        in_order = Stored(FEED, [], feed=feed).in_feed_order
+        journal = [RESET, *(JournalRow(position, it.id, False) for position, it in in_order if it != EFFECT)]
+    operations = [write(1, 2, 5, a1), write(2, 2, 5, a2, b1), write(3, *third[:2], b2, outcome=third[2])]
+    transactions = [Transaction(4, [Entry(HOLD.path, -5)], *transaction)]
+    stored = Stored(FEED, [], feed=feed, journal=journal)
+    return broken_by(History(operations, transactions=transactions, **history), stored, FEED_CHECKS)
+
+
+@pytest.mark.parametrize(
+    ("feed", "broken"),
+    [
+        (places(FEED), set()),
+        (places([HOLD, a1, a2, b1, b2, EFFECT]), set()),
+        (places(FEED, [2, 3, 4, 5, 6, 7]), {"position"}),
+        (places(FEED, [1, 2, 3, 4, 5, 7]), {"position"}),
+        (places(FEED, [1, 2, 3, 4, 5, 5]), {"position"}),
+        (places(FEED[:-1]), {"skipped"}),
+        (places([*FEED, HOLD]), {"doubled"}),
+        (places([*FEED, event(A, 3, 9)]), {"invented"}),
+        (places([a2, b1, a1, b2, EFFECT, HOLD]), {"sequence"}),
+        (places([a1, a2, HOLD, b1, b2, EFFECT]), {"adjacent"}),
+        (places([a1, a2, b1, EFFECT, b2, HOLD]), {"precedence"}),
+    ],
+)
+def test_the_feed_must_have_each_event_once_and_in_order(feed, broken):
+    assert broken_in_the_feed(feed) == broken
+
+
+@pytest.mark.parametrize(
+    ("timing", "broken"),
+    [
+        ({"third": (0, 1, "done")}, {"precedence"}),
+        ({"third": (0, 1, "unknown")}, set()),
+        ({"transaction": ("ok", 0, 1)}, {"precedence"}),
+        ({"transaction": ("no_reply", 0, 1)}, set()),
+    ],
+)
+def test_a_write_that_was_acknowledged_before_another_began_must_come_first(timing, broken):
+    assert broken_in_the_feed(**timing) == broken
+
+
+@pytest.mark.parametrize(
+    ("other", "broken"),
+    [
+        (seen(FEED), set()),
+        ([], {"follow"}),
+        (seen(FEED[:-1]), {"follow"}),
+        (seen([a1, *FEED[2:]]), {"follow"}),
+        (seen([a1, *FEED]), {"follow"}),
+        (seen([*FEED, HOLD]), {"follow"}),
+        (seen([a2, a1, *FEED[2:]]), {"follow"}),
+        ([*seen(FEED[:-1]), seen(FEED)[-1]._replace(position=7)], {"follow"}),
+        ([*seen(FEED[:-1]), seen(FEED)[-1]._replace(id="lost in a failover")], {"follow"}),
+        ([*seen(FEED[:-1]), seen(FEED)[-1]._replace(cursor="another")], {"cursor"}),
+    ],
+)
+def test_every_follower_must_see_the_whole_feed_and_nothing_else(other, broken):
+    assert broken_in_the_feed(followed={"embedded": seen(FEED), "stream": other}) == broken
+
+
+PASS = [RESET, *call(a1), *call(a2, b1, b2, HOLD)]
+
+
+@pytest.mark.parametrize(
+    ("journal", "resets", "broken"),
+    [
+        (PASS, [], set()),
+        ([], [], {"projection"}),
+        (PASS[:-1], [], {"projection"}),
+        ([RESET, *call(a2, b1, b2, HOLD)], [], {"projection"}),
+        ([*PASS, *call(HOLD)], [], {"projection"}),
+        ([RESET, *call(a1, a2, b1, HOLD, b2)], [], {"projection"}),
+        ([RESET, *call(*FEED)], [], {"projection"}),
+        ([RESET, *call(a1, a2), *call(b1, b2, HOLD)], [], {"split"}),
+        ([RESET, *call(a1), *PASS], ["ok"], set()),
+        ([RESET, *call(a1), *PASS], ["no_reply"], set()),
+        (PASS, ["no_reply"], set()),
+        ([RESET, *call(a1), *call(a1), *PASS], ["ok"], {"projection"}),
+        ([*PASS, RESET, *call(a1)], ["ok"], {"projection"}),
+        (PASS, ["ok"], {"reset"}),
+        (PASS[1:], [], {"reset"}),
+        ([*PASS, *PASS], [], {"reset"}),
+    ],
+)
+def test_each_pass_of_the_projection_must_have_the_matching_events_once_and_in_order(journal, resets, broken):
+    assert broken_in_the_feed(journal=journal, resets=resets) == broken
+
+
+@pytest.mark.parametrize(
+    ("wrong", "broken"),
+    [
+        ({}, set()),
+        ({"index": None}, {"index"}),
+        ({"facts": [(A, 2)]}, {"index"}),
+        ({"facts": [(A, 1), (B, 3)]}, {"index"}),
+        ({"facts": [(B, 3), (A, 2)]}, {"index"}),
+        ({"count": 3}, {"index"}),
+        ({"sum": 4}, {"index"}),
+    ],
+)
+def test_the_index_must_answer_as_the_log_does(wrong, broken):
+    assert broken_in_the_feed(indexed=IndexedAnswers("values", [(A, 2), (B, 3)], 2, 5)._replace(**wrong)) == broken

@@ -28,6 +28,9 @@ async def test_each_kind_of_fault_breaks_no_promise(database, kinds, tmp_path):
     assert {"ok", "rolled_back"} <= {it.code for it in result.history.transactions}
     assert any(it.subscription_id == "reward" for it in result.stored.runs)
     assert any(cents for sample in result.history.samples for _, cents, _ in sample)
+    assert [len(it) for it in result.history.followed.values()] == [len(result.stored.events)] * 3
+    assert result.history.resets and result.history.indexed.facts
+    assert database == "sqlite" or any(it.open_seconds for it in result.history.transactions)
 
 
 @pytest.mark.plain_postgres
@@ -49,6 +52,9 @@ async def test_behind_pgbouncer_no_promise_is_broken(postgres_url, tmp_path):
         ("order", ["skew_clock"], 6, "race"),
         ("within", ["skew_clock"], 4, "rollback"),
         ("transaction", ["skew_clock"], 4, "sample"),
+        ("ticket", ["skew_clock"], 2, "sequence"),
+        ("late", ["skew_clock"], 6, "skipped"),
+        ("cursor", ["cut"], 6, "projection"),
     ],
 )
 async def test_the_checker_fails_when_a_safeguard_is_taken_out(without, kinds, faults, broken, tmp_path):
