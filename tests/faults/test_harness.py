@@ -53,7 +53,7 @@ async def test_behind_pgbouncer_no_promise_is_broken(postgres_url, tmp_path):
         ("within", ["skew_clock"], 4, "rollback"),
         ("transaction", ["skew_clock"], 4, "sample"),
         ("ticket", ["skew_clock"], 2, "sequence"),
-        ("late", ["skew_clock"], 6, "skipped"),
+        ("late", ["skew_clock"], 2, "skipped"),
         ("cursor", ["cut"], 6, "projection"),
     ],
 )
