@@ -35,7 +35,7 @@ from statelayer.store.sharing.projection_cursors import SavedCursor
 
 log = logger(__name__)
 _FIRST_BACKOFF_SECONDS, _LONGEST_BACKOFF_SECONDS = 0.25, 30
-# A worker that finds another at work stands back for this long, so that not all of them read every event.
+# A worker that another has beaten to some events stands back for this long, so that not all of them read every event.
 _STAND_BACK_SECONDS = 0.25
 
 
@@ -110,7 +110,7 @@ class Projector:
 
     async def _apply(self, progress: Progress, stretch: Stretch) -> float:
         try:
-            saved = await self._transact(progress, stretch)
+            saved, has_moved = await self._transact(progress, stretch)
         except (Exception, SystemExit, asyncio.CancelledError) as error:
             if (task := asyncio.current_task()) and task.cancelling():
                 raise
@@ -118,20 +118,24 @@ class Projector:
                 self._most_events = fewer
                 return 0
             return await self._stop_at(progress, error, stretch.events)
-        if saved is None:
+        if saved is not None:
+            if saved != _as_saved(progress) or stretch.is_at_end:
+                await self._report(progress, saved)
+            self._checked_reset = saved.reset_at
+        if saved is None or (not has_moved and str(stretch.end) != progress.cursor):
             self._standing_back_until = time.monotonic() + _STAND_BACK_SECONDS
             return _STAND_BACK_SECONDS
-        if saved != _as_saved(progress) or stretch.is_at_end:
-            await projections.report(self._engine.database, progress, *saved)
-            # It grows back slowly, or a slow handler would run out of time on every other transaction.
-            self._failure, self._most_events = None, min(self._most_events * 9 // 8 + 1, EVENTS_PER_READ)
-            self._engine.signals.publish_news(["projections"])
-            self._on_progress()
-        self._checked_reset = saved.reset_at
         return 0
 
-    async def _transact(self, progress: Progress, stretch: Stretch) -> SavedCursor | None:
-        """Returns the cursor that is saved afterwards, or None if another worker has the projection."""
+    async def _report(self, progress: Progress, saved: SavedCursor) -> None:
+        await projections.report(self._engine.database, progress, *saved)
+        # It grows back slowly, or a slow handler would run out of time on every other transaction.
+        self._failure, self._most_events = None, min(self._most_events * 9 // 8 + 1, EVENTS_PER_READ)
+        self._engine.signals.publish_news(["projections"])
+        self._on_progress()
+
+    async def _transact(self, progress: Progress, stretch: Stretch) -> tuple[SavedCursor | None, bool]:
+        """Returns the cursor that is saved afterwards, or None if another worker has it, and whether this moved it."""
         lender, seconds = self._lender, self._spec.timeout_seconds
         async with lender.lend(seconds) as loan:
             async with _limited_to(seconds):
@@ -139,11 +143,11 @@ class Projector:
                     await projection_cursors.create_table(loan.connection)
                 saved = await projection_cursors.lock(loan.connection, self._spec.id)
                 if saved is None or (moved := await self._move(loan.connection, saved, progress, stretch)) is None:
-                    return saved
+                    return saved, False
             async with lender.taken_back(loan):
                 await lender.commit(loan)
         self._needs_table = False
-        return moved
+        return moved, True
 
     async def _move(
         self, connection: AsyncConnection, saved: SavedCursor, progress: Progress, stretch: Stretch
