@@ -56,7 +56,9 @@ class Balances(Follower):
 
 
 async def follows(url: str, count: int) -> Figures:
-    deliveries, balances = Deliveries(env=_env(url, 2)), Balances(env=_env(url, 2))
+    # Two applications in one schema would share one function that inserts events. The follower inserts none.
+    env = _env(url, 2) | {"POSTGRES_ENABLE_DB_FUNCTIONS": "n"}
+    deliveries, balances = Deliveries(env=env), Balances(env=env)
     for start in range(0, count, 500):
         deliveries.save(*(Delivery(escrow(number)) for number in range(start, min(start + 500, count))))
     with balances.recorder.datastore.transaction(commit=True) as cursor:
@@ -65,7 +67,9 @@ async def follows(url: str, count: int) -> Figures:
     began = time.perf_counter()
     balances.pull_and_process(deliveries.name)
     rate = count / (time.perf_counter() - began)
-    assert balances.recorder.max_tracking_id(deliveries.name) == count
+    with balances.recorder.datastore.transaction() as cursor:
+        total = cursor.execute("SELECT sum(cents) FROM balances").fetchone()["sum"]
+    assert total == sum(escrow(number)["cents"] for number in range(count))
     deliveries.close()
     balances.close()
     return {"rate": rate}
