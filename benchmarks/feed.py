@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.report import Ratio, show_ratios
-from benchmarks.trial import Contender, interleaved
+from benchmarks.trial import ROUNDS_IF_CLOSE, Contender, interleaved
 from tests.release.previous import unpack
 from tests.rig.postgres import Server
 
@@ -22,7 +22,7 @@ def _writes(server: Server, who: str, source: Path) -> list[Ratio]:
         before: Contender("writes:library", options, source),
         alone: Contender("writes:library", options),
     }
-    rates = {name: it["rate"] for name, it in interleaved(server, contenders).items()}
+    rates = {name: it["rate"] for name, it in interleaved(server, contenders, count=ROUNDS_IF_CLOSE).items()}
     return [
         Ratio(work, before, rates[work], rates[before], "/s", goal) for work, goal in [(followed, 0.9), (alone, None)]
     ]

@@ -12,7 +12,7 @@ import statelayer
 from benchmarks.growth import Pair, compare, filled
 from benchmarks.load import Figures
 from benchmarks.report import Ratio, show_ratios
-from benchmarks.trial import Contender, interleaved, note
+from benchmarks.trial import ROUNDS_IF_CLOSE, Contender, interleaved, note
 from tests.rig.postgres import Server
 
 PATTERN, STATUS, CENTS = "/tasks/*/escrow", "$event.value.status", "$event.value.cents"
@@ -34,7 +34,8 @@ def _writes(server: Server) -> Ratio:
     work, peer = "writes under an index of two fields, 64 callers", "writes under none"
     index = {"pattern": "/tasks/*/deliveries/*", "fields": ["$event.value.seller", "$event.value.order"]}
     options = {work: {"callers": 64, "indexes": {"by-seller": index}}, peer: {"callers": 64}}
-    found = interleaved(server, {name: Contender("writes:library", it) for name, it in options.items()})
+    contenders = {name: Contender("writes:library", it) for name, it in options.items()}
+    found = interleaved(server, contenders, count=ROUNDS_IF_CLOSE)
     return Ratio(work, peer, found[work]["rate"], found[peer]["rate"], "/s", 0.8)
 
 

@@ -16,6 +16,8 @@ import uvloop
 from benchmarks.load import Figures
 
 ROUNDS = 3
+ROUNDS_IF_CLOSE = 9
+"""For contenders that differ by less than one round differs from the next."""
 
 
 class Contender(NamedTuple):
@@ -37,14 +39,14 @@ class Contender(NamedTuple):
 
 
 def interleaved(
-    server: Any, contenders: Mapping[str, Contender], templates: Mapping[str, str] | None = None
+    server: Any, contenders: Mapping[str, Contender], templates: Mapping[str, str] | None = None, count: int = ROUNDS
 ) -> dict[str, Figures]:
-    """Each in turn on a new database, `ROUNDS` times over. Gives the median of each figure.
+    """Each in turn on a new database, `count` times over. Gives the median of each figure.
 
     `templates` has, by a contender's name, the URL of a database of which its new ones are copies.
     """
     rounds: dict[str, list[Figures]] = {name: [] for name in contenders}
-    for _ in range(ROUNDS):
+    for _ in range(count):
         for name, contender in contenders.items():
             url = server.new_database((templates or {}).get(name))
             rounds[name].append(contender.run(url))
