@@ -10,7 +10,7 @@ from statelayer.model.definitions.indexes import Index
 from statelayer.model.events import Event
 from statelayer.model.rules import DefinitionVersion, Rules
 from statelayer.model.sort_keys import DELETED_KEY, STORED_LENGTH, sort_key
-from statelayer.model.values import loads
+from statelayer.model.values import loads_compact
 
 
 class IndexEntry(NamedTuple):
@@ -53,7 +53,7 @@ def entry_of(index: DefinitionVersion[Index], event: Event) -> IndexEntry:
         return IndexEntry(event.namespace, event.path, number, event.version, DELETED_KEY)
     scope: dict[str, Any]
     if spec.reads_only_values:
-        scope = {"event": {"value": loads(event.value_json or "null")}}
+        scope = {"event": {"value": loads_compact(event.value_json or "null")}}
     else:
         scope = event_scope(event, None, spec.compiled_pattern.captures(event.path))
     keys = [sort_key(field.find(scope))[:STORED_LENGTH] for field in spec.compiled_fields]

@@ -22,6 +22,7 @@ _SCALARS = frozenset({str, int, bool, type(None)})
 
 dumps = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False, separators=(",", ":")).encode
 loads = json.JSONDecoder().decode
+_decode_start = json.JSONDecoder().raw_decode
 _dumps_canonically = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
 
 
@@ -43,6 +44,11 @@ def encode_value(value: Any, settings: "Settings | None" = None) -> str:
     if settings and len(data) > settings.max_value_bytes:
         raise limit_exceeded(f"A value of {len(data):,} bytes", "max_value_bytes", settings.max_value_bytes)
     return data.decode()
+
+
+def loads_compact(text: str) -> Any:
+    """Parses a stored value, which has no white space around it. Not looking for any makes a scan faster."""
+    return _decode_start(text)[0]
 
 
 def canonical_json(data: bytes) -> bytes:

@@ -1,6 +1,7 @@
 """Counts and adds up the facts that match a query. Each page of groups is of one moment."""
 
-from collections.abc import AsyncGenerator, Callable, Sequence
+import asyncio
+from collections.abc import Callable, Sequence
 from contextlib import aclosing
 from typing import Any
 
@@ -10,7 +11,7 @@ from statelayer.model.replies import Aggregate, Page
 from statelayer.operations.matching import Matching
 from statelayer.operations.planning import Access, PlanningOperations
 from statelayer.store import candidates, log
-from statelayer.store.candidates import Candidate, Windows
+from statelayer.store.candidates import Windows
 from statelayer.store.database import Reader
 
 
@@ -37,11 +38,8 @@ class AggregateOperations(PlanningOperations):
     async def _groups(
         self, query: FactQuery, access: Access, after: str | None, limit: int | None
     ) -> tuple[list[Aggregate], str | None]:
-        groups, matching, scan = (
-            Groups(query.order_by, query.summed, after, limit),
-            Matching(query, self.caller),
-            access.scan,
-        )
+        groups, matching = Groups(query.order_by, query.summed, after, limit), Matching(query, self.caller)
+        scan = access.scan
         is_ordered = scan is not None and scan.is_ordered
 
         def source(reader: Reader) -> Windows:
@@ -51,8 +49,8 @@ class AggregateOperations(PlanningOperations):
             return candidates.in_index_by_key(reader, scan, start, False, log.WINDOW)
 
         async with aclosing(self._at_one_moment(source)) as windows:
-            async for reader, rows in windows:
-                async for matches in matching.among(reader, rows):
+            async for rows in windows:
+                async for matches in matching.among(self._database, rows):
                     groups.add(scope for _, scope in matches)
                 if scan is None:
                     self._check_scanned(query, access, matching.examined)
@@ -60,15 +58,22 @@ class AggregateOperations(PlanningOperations):
                     break
         return groups.page()
 
-    async def _at_one_moment(
-        self, source: Callable[[Reader], Windows]
-    ) -> AsyncGenerator[tuple[Reader, list[Candidate]], None]:
-        """Reads more than one window from a snapshot, so that a total never holds half of a transfer."""
+    async def _at_one_moment(self, source: Callable[[Reader], Windows]) -> Windows:
+        """Reads more than one window from a snapshot, so that a total never holds half of a transfer.
+
+        The database reads each next window while the caller adds up the last.
+        """
         async with aclosing(source(self._database)) as windows:
             first = await anext(windows)
         if len(first) < log.WINDOW:
-            yield self._database, first
+            yield first
             return
         async with self.engine.snapshots, self._database.frozen() as reader, aclosing(source(reader)) as windows:
-            async for rows in windows:
-                yield reader, rows
+            reading = asyncio.ensure_future(anext(windows, None))
+            try:
+                while (rows := await reading) is not None:
+                    reading = asyncio.ensure_future(anext(windows, None))
+                    await asyncio.sleep(0)  # This lets it send its query.
+                    yield rows
+            finally:
+                await asyncio.gather(reading, return_exceptions=True)

@@ -7,7 +7,7 @@ from statelayer.model.conditions import event_scope
 from statelayer.model.events import StoredEvent
 from statelayer.model.fields import Field, Scope
 from statelayer.model.queries import FactQuery
-from statelayer.model.values import loads
+from statelayer.model.values import loads_compact
 from statelayer.store import log
 from statelayer.store.candidates import Candidate
 from statelayer.store.database import Reader
@@ -54,7 +54,7 @@ class Matching:
                     "namespace": row.namespace,
                     "path": path,
                     "version": row.version,
-                    "value": loads(row.value_json),
+                    "value": loads_compact(row.value_json),
                 }
                 scope = {"event": event, "params": params}
             if condition is None or condition.holds(scope):

@@ -7,6 +7,7 @@ from statelayer.model.events import StoredEvent
 from statelayer.model.queries import FactQuery
 from statelayer.model.sort_keys import STORED_LENGTH, may_be_cut, sort_key
 from statelayer.model.sorting import Ranked, SortedPage
+from statelayer.operations.conditions import filter_by_condition
 from statelayer.operations.matching import Matching
 from statelayer.operations.planning import Access, PlanningOperations
 from statelayer.store import candidates, log
@@ -35,9 +36,14 @@ class QueryOperations(PlanningOperations):
                 last = found[limit - 1] if len(found) > limit else rows[-1]
                 break
         facts, is_whole = await self._load_facts([(row.path, row.version) for row in found[:limit]])
-        if not is_whole:
-            return facts, (facts[-1].namespace, facts[-1].path)
-        return facts, None if last is None else last.place
+        place = (last.place if last else None) if is_whole else (facts[-1].namespace, facts[-1].path)
+        # An event differs from what was judged if it has been redacted since, or if the view is damaged.
+        judged = {row.path: row.value_json for row in found}
+        unsure = [it for it in facts if judged[it.path] not in ("", it.value_json)]
+        refuted = set(unsure).difference(
+            await filter_by_condition(self._reader, unsure, query.pattern, query.condition)
+        )
+        return [it for it in facts if it not in refuted] if refuted else facts, place
 
     def _by_path(self, query: FactQuery, access: Access, after: Place | None, window: int = log.WINDOW) -> Windows:
         if access.scan is None:

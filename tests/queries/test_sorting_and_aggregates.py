@@ -65,3 +65,9 @@ async def test_facts_can_be_sorted_as_they_stood_and_by_their_previous_values(st
     assert [await names(order_by=CENTS, as_of_seq=seq) for seq in (1, 2, 3)] == ["a", "ba", "ab"]
     assert await names(order_by="$previous.value.cents") == "ba"
     assert await names(order_by=CENTS, as_of_seq=3, where=f"{CENTS} changed", order="desc") == "ba"
+
+
+async def test_a_damaged_view_cannot_make_a_condition_list_a_fact_for_which_it_is_false(state, sql):
+    await state.write("/tasks/T/escrow", {"cents": 1})
+    sql("""UPDATE state_current SET value = '{"cents":2}'""")
+    assert await state.facts("/tasks/*/escrow", where=f"{CENTS} eq 2") == []
