@@ -120,9 +120,7 @@ class Lender(ABC):
 
 
 def ended_early() -> InvalidState:
-    return InvalidState(
-        "The function ended the transaction that it was given, so its SQL cannot commit with its progress."
-    )
+    return InvalidState("The function ended its transaction, so its SQL cannot commit with its progress.")
 
 
 def _may_not_end() -> InvalidState:
