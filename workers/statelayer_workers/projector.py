@@ -184,9 +184,8 @@ class Projector:
         if isinstance(error, FeedRewound):
             self._checked_reset = None  # The saved cursor may have moved, as when its database is restored too.
         if count == 1:
-            log.error(
-                "a projection has stopped, and is tried again", projection=self._spec.id, **traceback_fields(error)
-            )
+            write = log.warning if isinstance(error, Unavailable | CommitInDoubt) else log.error
+            write("a projection has stopped, and is tried again", projection=self._spec.id, **traceback_fields(error))
         await projections.report_error(self._engine.database, progress, dumps(_described(error, events).to_dict()))
         return pause
 
