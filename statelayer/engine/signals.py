@@ -83,21 +83,18 @@ class Signals:
                 del self._watchers[namespace]
 
     @contextmanager
-    def on_news(self, *kinds: News) -> Iterator[Signal]:
+    def on_news(self, kind: News) -> Iterator[Signal]:
         """Gives a signal for new events anywhere, for runs that may have become due, or for a projection's progress.
 
         Notifications can be lost. Whoever waits for runs needs a timeout. The others are also woken at each poll, all
         at once, so that they can share their read.
         """
         self._listen()
-        signal = Signal()
-        for kind in kinds:
-            self._waiters[kind].add(signal)
+        self._waiters[kind].add(signal := Signal())
         try:
             yield signal
         finally:
-            for kind in kinds:
-                self._waiters[kind].discard(signal)
+            self._waiters[kind].discard(signal)
 
     def publish(self, events: Sequence[StoredEvent], runs: bool) -> None:
         """Reports a commit by this process, here and to other processes. `runs` says whether workers should look."""
