@@ -9,7 +9,7 @@ import time
 from typing import Any
 
 from faults import bank
-from statelayer import RunContext, State
+from statelayer import RunContext, State, Unavailable
 from statelayer.engine.engine import Engine
 from statelayer.model.decisions import appends, interventions, progress, triggers
 from statelayer.model.events import StoredEvent
@@ -138,13 +138,17 @@ def without_numbering_late_commits() -> None:
 
 
 def without_one_commit_for_rows_and_cursor() -> None:
-    """The projection commits its own SQL, and its cursor follows a while later."""
-    engine, handle = bank.engine_for(os.environ["STATELAYER_URL"]), Projector._handle
+    """The projection commits its own SQL, and every third time its cursor does not follow.
+
+    The failure is made here because an injected fault would fall between the two commits only by chance.
+    """
+    engine, handle, calls = bank.engine_for(os.environ["STATELAYER_URL"]), Projector._handle, itertools.count()
 
     async def commit_alone(projector: Any, _: Any, events: Any) -> None:
         async with engine.begin() as connection:
             await handle(projector, connection, events)
-        await asyncio.sleep(0.5)
+        if events and next(calls) % 3 == 0:
+            raise Unavailable("The connection was lost before the cursor was committed.")
 
     Projector._handle = commit_alone
 

@@ -54,7 +54,7 @@ async def test_behind_pgbouncer_no_promise_is_broken(postgres_url, tmp_path):
         ("transaction", ["skew_clock"], 4, "sample"),
         ("ticket", ["skew_clock"], 2, "sequence"),
         ("late", ["skew_clock"], 2, "skipped"),
-        ("cursor", ["cut"], 6, "projection"),
+        ("cursor", ["skew_clock"], 2, "projection"),
     ],
 )
 async def test_the_checker_fails_when_a_safeguard_is_taken_out(without, kinds, faults, broken, tmp_path):
