@@ -3,7 +3,6 @@
 import asyncio
 import os
 import shutil
-import socket
 import subprocess
 import tempfile
 import uuid
@@ -12,14 +11,14 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import asyncpg
+import ephemeral_port_reserve
 
 from statelayer.store.urls import parse_database_url
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """A port on loopback that the system gives to nobody else for a minute, so a slow server still finds it free."""
+    return ephemeral_port_reserve.reserve()
 
 
 def find_programs():
