@@ -18,7 +18,7 @@ def is_a_commit(data):
 
 class Link:
     def __init__(self, *writers):
-        self.writers, self.drops_reply = writers, False
+        self.writers, self.drops_reply, self.is_aimed_at = writers, False, False
         self.flowing = asyncio.Event()
         self.flowing.set()
 
@@ -28,10 +28,14 @@ class Link:
 
 
 class Proxy:
-    """`url` leads through it. `target` may be changed."""
+    """`url` leads through it. `target` may be changed.
 
-    def __init__(self, url):
-        self.target, self.links = urlsplit(url), set()
+    With `aimed_at`, a commit is held or loses its reply only on a connection that has sent those bytes. A worker's
+    periodic tasks commit at moments of their own, and would otherwise take a fault that is meant for a run.
+    """
+
+    def __init__(self, url, aimed_at=b""):
+        self.target, self.links, self._aimed_at = urlsplit(url), set(), aimed_at
         self.replies_to_drop = self.commits_to_hold = 0
         self.held = asyncio.Queue()
         self.cuts_all_with_a_reply = False
@@ -75,9 +79,10 @@ class Proxy:
     async def _ask(self, link, reader, writer):
         with suppress(OSError):
             while data := await reader.read(1 << 20):
-                if self.replies_to_drop and is_a_commit(data):
+                link.is_aimed_at |= self._aimed_at in data
+                if self.replies_to_drop and link.is_aimed_at and is_a_commit(data):
                     self.replies_to_drop, link.drops_reply = self.replies_to_drop - 1, True
-                elif self.commits_to_hold and is_a_commit(data):
+                elif self.commits_to_hold and link.is_aimed_at and is_a_commit(data):
                     self.commits_to_hold -= 1
                     link.flowing.clear()
                     self.held.put_nowait(link)

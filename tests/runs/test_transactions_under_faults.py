@@ -132,12 +132,16 @@ async def test_a_lost_connection_credits_once(database_url, app, on_go, balance,
         run.write("/tasks/T/settlement", 900)
         await run.transaction("pay", pay)
 
-    async with Proxy(database_url) as proxy, statelayer.connect(proxy.url, database_timeout_seconds=1) as state:
+    async with (
+        Proxy(database_url, aimed_at=b"UPDATE balances") as proxy,
+        statelayer.connect(proxy.url, database_timeout_seconds=1) as state,
+    ):
         async with working(state, app):
             await state.write("/tasks/T/go", 1)
             await asyncio.wait_for(state.wait_for("/tasks/T/settlement"), 30)
         run = await only_run(state)
         assert (run.status, run.attempt, balance(), len(called)) == ("completed", 1, 900, calls)
+        assert (proxy.replies_to_drop, proxy.commits_to_hold) == (0, 0)
         assert len(await state.history("/tasks/T/settlement")) == 1
 
 
