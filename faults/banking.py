@@ -15,6 +15,7 @@ from faults.load import Load
 
 _FATES = {"kept": 70, "undone": 15, "refused": 15}
 _LONGEST_PAUSE_SECONDS, _REPLY_SECONDS = 0.6, 10
+_REST_PER_SECOND_OF_WORK, _LONGEST_REST_SECONDS = 5, 5
 _OPEN_SECONDS = (1, 4)
 _SAMPLE_EVERY_SECONDS, _SAMPLE_SECONDS = 0.25, 2
 _OUTAGES = (
@@ -26,14 +27,19 @@ _OUTAGES = (
 )
 
 
-async def teller(load: Load, port: int, seed: str) -> None:
-    """Sends each transaction once. Tellers are apart from the other clients, who so never wait for a balance."""
+async def teller(load: Load, port: int, seed: str, has_one_writer: bool) -> None:
+    """Sends each transaction once. Tellers are apart from the other clients, who so never wait for a balance.
+
+    Where the database has one writer, a teller rests in proportion to the time that its transaction took. On a busy
+    machine the tellers would otherwise hold the write lock nearly always, and no heartbeat or run would get a turn.
+    """
     chance = random.Random(seed)
     with closing(Connection(port)) as connection:
         while not load.is_stopping:
             transaction = _new_transaction(chance, load.new_id())
             await _send(transaction, connection, load.history, rolls_back=chance.random() < 0.15)
-            await asyncio.sleep(chance.uniform(0, _LONGEST_PAUSE_SECONDS))
+            rest = _REST_PER_SECOND_OF_WORK * (transaction.end - transaction.start) if has_one_writer else 0
+            await asyncio.sleep(max(chance.uniform(0, _LONGEST_PAUSE_SECONDS), min(rest, _LONGEST_REST_SECONDS)))
 
 
 async def slow_teller(load: Load, port: int, account: str, seed: str) -> None:

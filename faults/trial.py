@@ -82,7 +82,8 @@ async def run(plan: Plan, folder: Path) -> Result:
             lasting.append(tasks.create_task(reset_now_and_then(load.history, fleet.apis[1].port, plan.operations)))
             clients = [tasks.create_task(load.client(number)) for number in range(CLIENTS)]
             for number, api in enumerate(fleet.apis * TELLERS_PER_API):
-                clients.append(tasks.create_task(teller(load, api.port, f"{plan.seed}/teller {number}")))
+                seed = f"{plan.seed}/teller {number}"
+                clients.append(tasks.create_task(teller(load, api.port, seed, plan.database == "sqlite")))
             if plan.database != "sqlite":  # SQLite has one writer, so nothing could commit beside an open transaction.
                 for api, account in zip(fleet.apis, HELD_ACCOUNTS, strict=True):
                     clients.append(tasks.create_task(slow_teller(load, api.port, account, f"{plan.seed}/{account}")))
