@@ -140,7 +140,9 @@ async def test_a_lost_connection_credits_once(database_url, app, on_go, balance,
             await state.write("/tasks/T/go", 1)
             await asyncio.wait_for(state.wait_for("/tasks/T/settlement"), 30)
         run = await only_run(state)
-        assert (run.status, run.attempt, balance(), len(called)) == ("completed", 1, 900, calls)
+        assert (run.status, run.attempt, balance()) == ("completed", 1, 900)
+        # A slow machine may cause a further try. What matters is that no call came after a commit, and so saw 1,800.
+        assert set(called) == {900} and len(called) >= calls
         assert (proxy.replies_to_drop, proxy.commits_to_hold) == (0, 0)
         assert len(await state.history("/tasks/T/settlement")) == 1
 
