@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 from statelayer.app import App
 from statelayer.connecting import connect, connect_sync
 from statelayer.errors import (
+    Archived,
     BudgetExhausted,
     BusinessError,
     CallFailed,
@@ -19,6 +20,7 @@ from statelayer.errors import (
     InvalidInput,
     InvalidPath,
     InvalidPattern,
+    InvalidProof,
     InvalidRequest,
     InvalidState,
     InvalidValue,
@@ -39,8 +41,9 @@ from statelayer.errors import (
 )
 from statelayer.model.events import Event
 from statelayer.model.feed import FeedEvent
-from statelayer.model.replies import Aggregate, Claim, Page, Projection, Run, Trace, Trajectory, Verification
+from statelayer.model.replies import Aggregate, Claim, Page, Projection, Proof, Run, Trace, Trajectory, Verification
 from statelayer.model.writes import Write
+from statelayer.proofs import verify_proof
 from statelayer.sharing import BlockingSharedTransaction, SharedTransaction
 from statelayer.state import State
 
@@ -51,6 +54,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Aggregate",
     "App",
+    "Archived",
     "BlockingSharedTransaction",
     "BlockingState",
     "Branch",
@@ -71,6 +75,7 @@ __all__ = [
     "InvalidInput",
     "InvalidPath",
     "InvalidPattern",
+    "InvalidProof",
     "InvalidRequest",
     "InvalidState",
     "InvalidValue",
@@ -80,6 +85,7 @@ __all__ = [
     "Page",
     "PolicyViolation",
     "Projection",
+    "Proof",
     "Run",
     "RunContext",
     "SchemaViolation",
@@ -100,6 +106,7 @@ __all__ = [
     "Write",
     "connect",
     "connect_sync",
+    "verify_proof",
 ]
 
 

@@ -93,15 +93,17 @@ class App:
         url: str | None = None,
         on_redaction: Callable[["AsyncConnection", FeedEvent], Awaitable[object]] | None = None,
         timeout_seconds: float = 60,
+        skip_archived: bool = False,
     ) -> Callable[[Function], Function]:
         """Returns a decorator that registers `async def handler(connection, events)` to keep your tables up to date.
 
         The handler gets each event that matches the pattern exactly once and in order, since its SQL commits together
         with its place in the feed. `reset` empties the tables whenever the projection starts from the beginning: at
         first, under a higher `version`, and on request. `url` names the database of the tables, if it is not the log's.
-        `on_redaction` gets the record of each redaction of a matching path.
+        `on_redaction` gets the record of each redaction of a matching path. With `skip_archived`, it passes over
+        archived events, at which it would otherwise stop.
         """
-        spec = parse_projection(id, pattern, version, reset, url, on_redaction, timeout_seconds)
+        spec = parse_projection(id, pattern, version, reset, url, on_redaction, timeout_seconds, skip_archived)
         if spec.id in self.projections:
             raise InvalidDefinition(f"projections.{id} is defined twice in this app. Rename one.")
 

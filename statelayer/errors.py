@@ -2,12 +2,12 @@
 
 StateLayerError
 ├── InvalidInput (422)
-│   ├── InvalidRequest, InvalidPath, InvalidPattern, InvalidValue, InvalidDefinition
+│   ├── InvalidRequest, InvalidPath, InvalidPattern, InvalidValue, InvalidDefinition, InvalidProof
 │   └── DuplicatePath, IdempotencyMismatch, UnknownCause, SchemaViolation, UnresolvedReference
 ├── Conflict (409)
 │   ├── VersionConflict, GuardFailed, PolicyViolation, LeaseLost, FeedRewound
 │   └── InvalidState, and its StaleQuestion
-├── Unauthenticated (401), Forbidden (403), NotFound (404), TooLarge (413), TooMany (429)
+├── Unauthenticated (401), Forbidden (403), NotFound (404), Archived (410), TooLarge (413), TooMany (429)
 ├── Unavailable, OutcomeUnknown (503)
 ├── ConfigurationError
 └── BusinessError: raised by handlers, to end their run
@@ -66,6 +66,12 @@ class InvalidDefinition(InvalidInput):
     """A definition is malformed. `fields["location"]` lists the keys and indexes that lead to the bad field."""
 
     code = "invalid_definition"
+
+
+class InvalidProof(InvalidInput):
+    """A seal or a proof is malformed, is not signed by the key, or does not hold."""
+
+    code = "invalid_proof"
 
 
 class DuplicatePath(InvalidInput):
@@ -184,6 +190,23 @@ class Forbidden(StateLayerError):
 class NotFound(StateLayerError):
     status = 404
     code = "not_found"
+
+
+class Archived(StateLayerError):
+    """The answer depends on a namespace that has been archived. `restore` brings it back."""
+
+    status = 410
+    code = "archived"
+
+    @property
+    def namespace(self) -> str | None:
+        """It is None if a pattern could match several, or if the caller has no rights in it."""
+        return self.fields.get("namespace")
+
+    @property
+    def file(self) -> str | None:
+        """The path or the URL of the namespace's file, which only an admin is told."""
+        return self.fields.get("file")
 
 
 class TooLarge(StateLayerError):

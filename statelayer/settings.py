@@ -1,8 +1,9 @@
 """The limits and timings that an operator can change. `docs/settings.md` describes each one."""
 
+from pathlib import Path
 from typing import Any
 
-from pydantic import Field, PositiveFloat, PositiveInt, ValidationError
+from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from statelayer.errors import ConfigurationError
@@ -35,6 +36,11 @@ class Settings(BaseSettings):
     worker_slots: int = Field(512, ge=2)
     drain_seconds: float = Field(8, ge=0)
     poll_seconds: PositiveFloat = 1
+
+    seal_key: SecretStr | None = None
+    seal_seconds: PositiveFloat = 10
+    seal_file: Path | None = None
+    keep_records_days: float | None = Field(None, gt=0, le=36_500)
 
     pool_size: PositiveInt = 5
     transaction_pool_size: PositiveInt = 8

@@ -19,6 +19,7 @@ from statelayer.model.declarations import Envelope, operation
 from statelayer.model.events import Event
 from statelayer.model.feed import FeedEvent
 from statelayer.model.parameters import (
+    Age,
     Count,
     DefinitionId,
     DefinitionKind,
@@ -29,9 +30,11 @@ from statelayer.model.parameters import (
     InterventionKey,
     KeyId,
     Limit,
+    Location,
     NamespacePath,
     OnProgress,
     Order,
+    PathOrPattern,
     PathPattern,
     ProjectionId,
     QuestionId,
@@ -45,8 +48,10 @@ from statelayer.model.parameters import (
 from statelayer.model.parameters import Kind as Kind
 from statelayer.model.replies import (
     Aggregate,
+    Archiving,
     Backfill,
     Claim,
+    Erased,
     ErrorType,
     Explanation,
     FeedPage,
@@ -58,12 +63,16 @@ from statelayer.model.replies import (
     NewKey,
     Page,
     Projection,
+    Proof,
+    Pruned,
     QueryPlan,
     Rebuild,
     Redaction,
+    Restored,
     Run,
     RunStatus,
     RunStep,
+    SealVerification,
     Status,
     Trace,
     Trajectory,
@@ -75,6 +84,7 @@ from statelayer.sharing import Call, SharedTransaction
 Definition = dict[str, Any]
 
 _DEFINITIONS_ADMIN = access.admin("see or change definitions")
+_SIGNED, _CONSISTENCY = Envelope("Signed", "seal"), Envelope("Consistency", "proof")
 
 
 class State(ABC):
@@ -249,16 +259,23 @@ class State(ABC):
         limit: Limit = 100,
         wait: Wait = 0,
         redactions: bool = False,
+        skip_archived: bool = False,
     ) -> FeedPage:
         """Returns one page of the events of all namespaces, in order, waiting up to `wait` seconds for the first.
 
         A page may be short or empty: only a `next` that equals the cursor means the end. With `redactions`, the record
         of each redaction of a matching path comes too. A cursor into history that was lost raises `FeedRewound`.
+        An archived event that might have matched raises `Archived`, unless `skipArchived` is given.
         """
 
     @operation("Feed", "GET /feed/stream", access.FILTERED, hand_written=["route", "client", "blocking"])
     def follow(
-        self, pattern: PathPattern | None = None, *, cursor: FeedCursor | None = None, redactions: bool = False
+        self,
+        pattern: PathPattern | None = None,
+        *,
+        cursor: FeedCursor | None = None,
+        redactions: bool = False,
+        skip_archived: bool = False,
     ) -> AsyncGenerator[FeedEvent, None]:
         """Yields the feed's events after the cursor without end: in order, complete, and with no repeats."""
 
@@ -465,7 +482,7 @@ class State(ABC):
         hash: str | None = None,
         on_progress: OnProgress | None = None,
     ) -> Verification:
-        """Checks the hash chain and the current facts against the log. A mismatch is no error: `ok` is then false.
+        """Checks the log against its hash chain, the tree and the current facts. On a mismatch, `ok` is false.
 
         `seq` and `hash` together are an anchor that was noted earlier, which is checked too. In Python, `on_progress`
         is called with each `seq` that has been reached.
@@ -476,12 +493,81 @@ class State(ABC):
         """Restores the namespace's current facts from the log."""
 
     @operation("Forensics", "POST /redact", access.admin("redact"), slow=True)
-    async def redact(self, path: FactPath, *, reason: str, version: Count | None = None) -> Redaction:
-        """Erases the value of one version for good, or of all if `version` is left out. The chain still verifies."""
+    async def redact(
+        self,
+        path: PathOrPattern | None = None,
+        *,
+        reason: str,
+        version: Count | None = None,
+        pattern: PathPattern | None = None,
+        dry_run: bool = False,
+        derived: Sequence[str] = (),
+    ) -> Redaction:
+        """Erases values for good, with the records of the runs that held them. The chain and the seals still verify.
 
-    @operation("Forensics", "POST /erase", access.admin("redact"), slow=True, envelope=Envelope("Erased", "erased"))
-    async def erase(self, paths: Sequence[FactPath], *, reason: str) -> int:
-        """Redacts every version of these paths and deletes their facts, in one commit. Returns how many had any."""
+        It takes one version of a path, all its versions, or all that a pattern matches, which may be given as `path`
+        too. `derived` has the ids of later events to erase as well, chosen from the list that a dry run gives.
+        """
+
+    @operation("Forensics", "POST /erase", access.admin("redact"), slow=True)
+    async def erase(self, paths: Sequence[FactPath], *, reason: str, dry_run: bool = False) -> Erased:
+        """Redacts every version of these paths, and deletes their facts in one commit. Counts those that had any."""
+
+    # Seals. One reveals only how many events there are, so any key may have it.
+
+    @operation("Seals", "GET /seal", access.ANY_KEY, hand_written=["route", "client"])
+    async def seal(self) -> str | None:
+        """Returns the latest seal, which is a signed note."""
+
+    @operation("Seals", "POST /seal", access.admin("sign"), effect="repeatable", slow=True, envelope=_SIGNED)
+    async def sign_seal(self) -> str:
+        """Seals the log now, with the `STATELAYER_SEAL_KEY` of the process that has the database open.
+
+        It raises `InvalidState` sooner than sign a log that does not extend the last seal.
+        """
+
+    @operation("Seals", "GET /seal/consistency", access.ANY_KEY, name="get_seal_consistency", envelope=_CONSISTENCY)
+    async def seal_consistency(self, from_: Count, to: Count) -> list[str]:
+        """Returns the hashes, in base64, which prove that the seal of size `to` extends the one of size `from`."""
+
+    @operation("Seals", "GET /events/{id}/proof", access.FILTERED, name="get_proof")
+    async def prove(self, event_id: EventId) -> Proof:
+        """Returns the proof of one event against the latest seal. Raises `InvalidState` until one covers the event."""
+
+    @operation("Seals", "POST /seal/verify", access.admin("check a seal"), effect="none", slow=True)
+    async def verify_seal(self, seal: str, key: str, *, on_progress: OnProgress | None = None) -> SealVerification:
+        """Checks that the log still holds all that a seal covers. Raises `InvalidProof` unless `key` signed it."""
+
+    # Keeping the database small
+
+    @operation("Archives", "POST /prune", access.admin("prune"), effect="repeatable", slow=True)
+    async def prune(self, *, before: Age, dry_run: bool = False, on_progress: OnProgress | None = None) -> Pruned:
+        """Drops the steps, input and result of each run that completed at least that long ago and is not needed."""
+
+    @operation("Archives", "POST /archive", access.admin("archive"), effect="repeatable", slow=True)
+    async def archive(
+        self,
+        pattern: PathPattern,
+        *,
+        idle: Age,
+        to: Location,
+        dry_run: bool = False,
+        limit: Limit | None = None,
+        cursor: str | None = None,
+        on_progress: OnProgress | None = None,
+    ) -> Page[Archiving]:
+        """Moves each matching namespace that has not been written for that long to a file, unless it is still needed.
+
+        It lists those namespaces. With `limit` or `cursor` it does one page of them: call again while `next` is set.
+        """
+
+    @operation("Archives", "POST /restore", access.admin("restore"), slow=True)
+    async def restore(
+        self, namespace: NamespacePath, *, file: Location | None = None, on_progress: OnProgress | None = None
+    ) -> Restored:
+        """Brings an archived namespace back, whole. `file` says where its archive is, if that has been moved."""
+
+    # Export and import
 
     # One namespace's evidence needs an admin too: it must hold the `$` events, or its chain would not verify.
     @operation(

@@ -26,12 +26,26 @@ from statelayer_api.routes import (
     pages,
     protocols,
     pull_agents,
+    seals,
     watch,
 )
 from statelayer_api.streams import Streams
 from statelayer_api.telemetry import Telemetry
 
-_HAND_WRITTEN = [facts, pull_agents, watch, feed, definitions, exports, identity, health, metrics, protocols, pages]
+_HAND_WRITTEN = [
+    facts,
+    pull_agents,
+    watch,
+    feed,
+    definitions,
+    exports,
+    seals,
+    identity,
+    health,
+    metrics,
+    protocols,
+    pages,
+]
 # A request is matched against one route after another, so the routes under these paths come first.
 _BUSIEST = ("/v1/facts", "/v1/writes", "/v1/runs")
 

@@ -4,7 +4,7 @@ from fastapi import Response
 
 from statelayer.model.declarations import Operation
 from statelayer.model.events import Event
-from statelayer.model.replies import Page, Reply, to_json_value
+from statelayer.model.replies import Erased, Page, Reply, to_json_value
 from statelayer.model.values import dumps
 
 NO_CACHE_HEADERS = [(b"cache-control", b"no-store"), (b"x-content-type-options", b"nosniff")]
@@ -26,8 +26,9 @@ def to_json(reply: object) -> str:
     if isinstance(reply, Event):
         return reply.to_json()
     if isinstance(reply, Page):
-        return f'{{"items":[{",".join(map(to_json, reply))}],"next":{dumps(reply.next)}}}'
-    return dumps(reply.to_dict() if isinstance(reply, Reply) else reply)
+        archived = "" if reply.archived is None else f',"archived":{reply.archived}'
+        return f'{{"items":[{",".join(map(to_json, reply))}],"next":{dumps(reply.next)}{archived}}}'
+    return dumps(reply.to_dict() if isinstance(reply, Reply | Erased) else reply)
 
 
 def in_envelope(operation: Operation, result: object) -> object:

@@ -69,6 +69,10 @@ class FeedPage(Schema):
     next: str
 
 
+_MAY_BE_ARCHIVED = (events.Event, replies.Aggregate, replies.Run, replies.Namespace)
+_ARCHIVED = (int, Field(0, description="The archived namespaces in which more results may lie."))
+
+
 def reply_schema(operation: Operation) -> Any:
     result = schema_of(operation.result_type)
     return _envelope(*operation.envelope, result) if operation.envelope else result
@@ -87,7 +91,10 @@ def schema_of(kind: Any) -> Any:
         return FeedPage
     if origin is Page:
         item = schema_of(inner[0])
-        return _model(f"{item.__name__}Page", {"items": list[item], "next": str | None})  # type: ignore[valid-type]
+        page = {"items": list[item], "next": str | None}  # type: ignore[valid-type]
+        return _model(f"{item.__name__}Page", page | ({"archived": _ARCHIVED} if inner[0] in _MAY_BE_ARCHIVED else {}))
+    if kind is replies.Erased:
+        return create_model("Erased", __base__=schema_of(replies.Redaction), erased=int)
     if origin is list:
         return list[schema_of(inner[0])]  # type: ignore[misc]
     if origin is UnionType:

@@ -133,7 +133,7 @@ async def _each_namespace(state: State, on_progress: Callable[[int], None]) -> A
 
 def _verify_file(file: str, namespace: str | None, seq: int | None, hash: str | None) -> bool:
     """Verifies an export. The report is that of one namespace if it has only one, and a database's otherwise."""
-    from statelayer.model.evidence import verify_lines
+    from statelayer.model.evidence_check import verify_lines
 
     with open_lines(file) as lines:
         results = (each for each in verify_lines(lines, seq=seq, hash=hash) if namespace in (None, each[0]))

@@ -55,6 +55,6 @@ async def _fetch_list(transport: Transport, operation: Operation, arguments: Map
 
     async def fetch(limit: int, cursor: str | None) -> Page[Any]:
         reply = await transport.send(build_request(operation, {**arguments, "limit": limit, "cursor": cursor}))
-        return Page((from_json_value(item_type, item) for item in reply["items"]), reply["next"])
+        return Page((from_json_value(item_type, item) for item in reply["items"]), reply["next"], reply.get("archived"))
 
     return await paged(fetch, arguments.get("limit"), arguments.get("cursor"))

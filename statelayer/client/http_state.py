@@ -63,6 +63,7 @@ class HttpState(State):
         limit: int = 100,
         wait: float = 0,
         redactions: bool = False,
+        skip_archived: bool = False,
     ) -> FeedPage:
         if cursor not in (None, NOW):
             parse_cursor(cursor)  # A server would take an empty one for the beginning.
@@ -70,13 +71,18 @@ class HttpState(State):
             # It is settled first, or a request that is sent again would skip what was written meanwhile.
             cursor = (await self.feed(cursor=NOW)).next
         arguments = {"pattern": pattern, "cursor": cursor, "limit": limit, "wait": wait, "redactions": redactions}
-        page: FeedPage = await self._call(State.feed, **arguments)
+        page: FeedPage = await self._call(State.feed, **arguments, skip_archived=skip_archived)
         return page
 
     def follow(
-        self, pattern: str | None = None, *, cursor: str | None = None, redactions: bool = False
+        self,
+        pattern: str | None = None,
+        *,
+        cursor: str | None = None,
+        redactions: bool = False,
+        skip_archived: bool = False,
     ) -> AsyncGenerator[FeedEvent, None]:
-        return streams.follow(self._transport, pattern, cursor, redactions)
+        return streams.follow(self._transport, pattern, cursor, redactions, skip_archived)
 
     async def wait_for_projection(self, projection_id: str, event: Event | str, *, timeout: float | None = 30) -> bool:
         deadline = time.monotonic() + (math.inf if timeout is None else parse_seconds(timeout, "timeout"))
@@ -143,6 +149,12 @@ class HttpState(State):
         if on_progress:
             on_progress(result.seq)
         return result
+
+    async def seal(self) -> str | None:
+        try:
+            return str(await self._transport.send(HttpRequest("GET", "seal", wants_text=True)))
+        except NotFound:
+            return None
 
     def export_lines(self, namespace: str | None = None) -> AsyncGenerator[str, None]:
         return streams.export_lines(self._transport, namespace)

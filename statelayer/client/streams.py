@@ -30,7 +30,7 @@ def watch(transport: Transport, namespace: str, pattern: str | None, after_seq: 
 
 
 async def follow(
-    transport: Transport, pattern: str | None, cursor: str | None, redactions: bool
+    transport: Transport, pattern: str | None, cursor: str | None, redactions: bool, skip_archived: bool
 ) -> AsyncGenerator[FeedEvent, None]:
     if cursor == NOW:
         # It is settled once, or each new connection would skip what was written since the last.
@@ -39,6 +39,7 @@ async def follow(
         "pattern": pattern,
         "cursor": cursor if cursor is None else str(parse_cursor(cursor)),
         "redactions": redactions,
+        "skip_archived": skip_archived,
     }
     stream = _resuming(transport, State.follow, arguments, FeedEvent.from_dict, lambda last: {"cursor": last.cursor})
     async with aclosing(stream) as events:

@@ -48,6 +48,8 @@ class HttpRequest:
     idempotency_key: str | None = None
     body_without_key: bytes | None = None
     """What to send, once, to a server that is too old to take an idempotency key on this route."""
+    wants_text: bool = False
+    """True if the reply is plain text and not JSON."""
 
 
 class Retries:
@@ -94,7 +96,8 @@ class Transport:
         while True:
             try:
                 async with self.attempt(request) as reply:
-                    return self._json(await reply.aread())
+                    body = await reply.aread()
+                    return reply.text if request.wants_text else self._json(body)
             except (*TRANSIENT_ERRORS, Unauthenticated) as error:
                 in_doubt = in_doubt or (isinstance(error, OutcomeUnknown) and request.effect != "none")
                 if not self._may_repeat(request, error) or not await retries.pause():

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import cached_property
 from typing import Protocol
 
 from statelayer.engine.committer import Committer
@@ -14,6 +15,8 @@ from statelayer.engine.reads import LatestReads
 from statelayer.engine.rulebook import Rulebook
 from statelayer.engine.shared_reads import SharedReads
 from statelayer.engine.signals import Signals
+from statelayer.engine.signer import Signer
+from statelayer.engine.tree import Tree
 from statelayer.engine.watches import Watches
 from statelayer.model.decisions.change_set import FreeSlots
 from statelayer.model.decisions.plan import Plan
@@ -64,6 +67,7 @@ class Engine:
         self.reads = LatestReads(database)
         self.watches = Watches(database)
         self.feed = Feed(database)
+        self.tree = Tree(database, self.feed)
         self.index_builder = IndexBuilder(database, self.rulebook)
         self.snapshots = asyncio.Semaphore(settings.pool_size)
         """Bounds the queries that read from a snapshot, each of which has a connection of its own."""
@@ -78,11 +82,17 @@ class Engine:
         self.observers: list[Observer] = []
         self.committer = Committer(database, settings, self.rulebook, self._free_slots, self.on_commit)
 
+    @cached_property
+    def signer(self) -> Signer:
+        """Raises `ConfigurationError` if this process has no usable key."""
+        return Signer(self.database, self.tree, self.settings)
+
     async def close(self) -> None:
         await self.index_builder.close()
         await self.committer.close()
         await self.open_transactions.close()
         await self.signals.close()
+        await self.tree.close()
         await self.feed.close()
         await self.database.close()
 

@@ -1,12 +1,15 @@
 """Reads the feed for all the followers and projections of one process, and numbers new events as they need it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
 from statelayer.engine.shared_reads import SharedReads
+from statelayer.errors import Archived
 from statelayer.model.events import Event, StoredEvent
 from statelayer.model.feed import START, Block, Cursor, FeedEvent, in_feed, rewound
+from statelayer.model.feed_selection import Selector
+from statelayer.model.paths import quoted
 from statelayer.store import feed, numbering
 from statelayer.store.database import Database
 
@@ -14,9 +17,6 @@ EVENTS_PER_READ = 1000
 _BYTES_PER_READ = 512 * 1024
 # Followers whose positions are this close share a read. One that is far behind has reads of its own.
 _NEARBY = 1024
-
-Selector = Callable[[Event], Event | None]
-"""Returns what a follower is to get for an event, or None if it is to get nothing."""
 
 
 class Stretch(NamedTuple):
@@ -35,7 +35,8 @@ class _Read(NamedTuple):
     blocks: list[Block]
     first: int
     last: int
-    events: list[StoredEvent]
+    events: list[StoredEvent | str]
+    """An archived event has its namespace in its place."""
     reached_end: bool
     """True if the feed has no block beyond `blocks`."""
 
@@ -68,8 +69,11 @@ class Feed:
         position = cursor.position
         return cursor == _cursor_at(position, await feed.blocks_between(self._database, position, position))
 
-    async def after(self, cursor: Cursor, select: Selector, count: int = EVENTS_PER_READ) -> Stretch:
-        """Reads about `count` events on from the cursor, or fewer if they are large. Raises `FeedRewound`."""
+    async def after(self, cursor: Cursor, selector: Selector, count: int = EVENTS_PER_READ) -> Stretch:
+        """Reads about `count` events on from the cursor, or fewer if they are large. Raises `FeedRewound`.
+
+        It stops short of a commit with archived events that the follower might want, and raises `Archived` there.
+        """
         position = cursor.position
         read = await self._reads.ask(("near", position // _NEARBY), (position, count))
         if read.last < len(read.blocks) and read.blocks[read.last].position <= position + 1:
@@ -84,10 +88,15 @@ class Feed:
         events: list[FeedEvent] = []
         for block in blocks[first:last]:
             if block.last_position > position:
-                check, offset = block.check, blocks[first].position
+                check, offset, before = block.check, blocks[first].position, len(events)
                 for number in range(max(block.position, position + 1), block.last_position + 1):
-                    if (selected := select(loaded[number - offset])) is not None:
-                        events.append(in_feed(selected, number, check))
+                    if not isinstance(event := loaded[number - offset], str):
+                        if (selected := selector.select(event)) is not None:
+                            events.append(in_feed(selected, number, check))
+                    elif selector.is_stopped_by(event):
+                        if cursor.position == position:
+                            raise _reaches_archive(event, number)
+                        return Stretch(events[:before], cursor, False)
                 cursor = Cursor(block.last_position, check)
         return Stretch(events, cursor, is_at_end)
 
@@ -107,6 +116,15 @@ class Feed:
         fitting = sum(size <= _BYTES_PER_READ for size in accumulate(block.bytes for block in blocks[first:]))
         last = min(first + max(fitting, 1), len(blocks))
         return _Read(blocks, first, last, await feed.events_of(self._database, blocks[first:last]), reached_end)
+
+
+def _reaches_archive(namespace: str, position: int) -> Archived:
+    return Archived(
+        f"The event at position {position} is in {quoted(namespace)}, which is archived. "
+        "Restore it, or pass over archived events with skipArchived.",
+        namespace=namespace,
+        position=position,
+    )
 
 
 def _cursor_at(position: int, blocks: Sequence[Block]) -> Cursor | None:

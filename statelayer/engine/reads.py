@@ -5,8 +5,10 @@ import contextvars
 from dataclasses import replace
 from itertools import chain, islice
 
+from statelayer.model.archives import archived
 from statelayer.model.events import StoredEvent
-from statelayer.store import log
+from statelayer.model.paths import namespace_of
+from statelayer.store import archives
 from statelayer.store.database import Database
 
 _PATHS_PER_QUERY = 128
@@ -22,7 +24,7 @@ class LatestReads:
         self._serving: asyncio.Task[None] | None = None
 
     def latest(self, path: str) -> asyncio.Future[StoredEvent | None]:
-        """Returns a future of the path's latest event, which may be a delete."""
+        """Returns a future of the path's latest event, which may be a delete. It may raise `Archived`."""
         loop = asyncio.get_running_loop()
         self._asked.setdefault(path, []).append(future := loop.create_future())
         if self._serving is None:
@@ -39,8 +41,10 @@ class LatestReads:
 
     async def _answer(self, asked: _Asked) -> None:
         found: dict[str, StoredEvent] = {}
+        in_archives: set[str] = set()
         try:
-            found = {event.path: event for event in await log.latest(self._database, asked)}
+            events, in_archives = await archives.latest(self._database, asked)
+            found = {event.path: event for event in events}
         except Exception as error:
             # The reads that are still queued fail too, since each batch would wait as long for the same failure.
             for future in chain(*asked.values(), *self._asked.values()):
@@ -50,6 +54,10 @@ class LatestReads:
         for path, futures in asked.items():
             event = found.get(path)
             for count, future in enumerate(futures):
-                if not future.done():
+                if future.done():
+                    continue
+                if in_archives and namespace_of(path) in in_archives:
+                    future.set_exception(archived(namespace_of(path)))
+                else:
                     # Each caller gets an event of its own, whose value it may change.
                     future.set_result(replace(event) if count and event else event)

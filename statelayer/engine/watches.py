@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from statelayer.engine.shared_reads import SharedReads
 from statelayer.model.events import Event, StoredEvent
-from statelayer.store import log
+from statelayer.store import archives, log
 from statelayer.store.database import Database
 from statelayer.store.log import EventKey
 
@@ -42,6 +42,8 @@ class Watches:
         fitting = log.within_page_bytes(chosen, _BYTES_PER_READ)
         events = await log.at_seqs(self._database, [it[:2] for it in fitting])
         found = [(it, events[it[:2]]) for it in fitting if it[:2] in events]
+        if len(found) < len(fitting) or (keys and keys[0].seq != after + 1):
+            await archives.refuse(self._database, [key[0]])
         if len(fitting) < len(chosen):
             return _Read(found, fitting[-1].seq, False)
         return _Read(found, keys[-1].seq if keys else after, len(keys) < _EVENTS_PER_READ)

@@ -29,6 +29,9 @@ class Caller:
     def may_read_whole(self, namespace: str) -> bool:
         return self.admin or (not is_reserved(namespace) and any(pattern.covers(namespace) for pattern in self.read))
 
+    def may_read_some(self, namespace: str) -> bool:
+        return self.admin or (not is_reserved(namespace) and any(mine.reaches(namespace) for mine in self.read))
+
     def may_operate(self, operators: Iterable[str]) -> bool:
         """True if the caller may resume or cancel the runs of a subscription that has these operators."""
         return self.admin or any(actor_matches(operator.split("*"), self.actor) for operator in operators)
@@ -63,7 +66,7 @@ class Caller:
             raise Forbidden(f"This needs a key that may read all of {quoted(namespace + '/**')}.")
 
     def require_read_some(self, namespace: str) -> None:
-        if not self.admin and (is_reserved(namespace) or not any(mine.reaches(namespace) for mine in self.read)):
+        if not self.may_read_some(namespace):
             raise Forbidden(f"This key may read nothing in {quoted(namespace)}. Ask an admin to widen its patterns.")
 
     def require_request(self, request: Request) -> None:

@@ -83,6 +83,7 @@ def depends_on_data(summary: str) -> AccessRule:
     return AccessRule(summary, None)
 
 
+ANY_KEY = AccessRule("Any key may ask.", None)
 FILTERED = depends_on_data("Any key may ask. What it may not read is left out, as if it did not exist.")
 WRITER = depends_on_data(
     "Needs a key that may write each path, and read whatever a merge, `ifAbsent`, a guard or `causedBy` reveals."

@@ -5,8 +5,9 @@ checked one at a time, so a log of any length can be streamed from a database or
 """
 
 from statelayer.errors import InvalidRequest
+from statelayer.model.event_checks import as_text, follows, is_readable
 from statelayer.model.events import StoredEvent
-from statelayer.model.hashing import GENESIS, event_hash, value_digest
+from statelayer.model.hashing import GENESIS
 from statelayer.model.numbers import parse_count
 from statelayer.model.replies import Mismatch, Verification
 
@@ -41,19 +42,24 @@ class ChainCheck:
         """True if an erased value has been seen, but not yet the redaction event that explains it."""
         return bool(self._erased)
 
-    def add(self, event: StoredEvent) -> None:
+    def add(self, event: StoredEvent) -> bool:
+        """Returns true if the event follows from the one before it. Its columns may hold anything."""
+        if type(event.seq) is not int or event.seq < 1:
+            self.report(Mismatch("chain", as_text(event.path), None, "The log has a row whose seq is impossible."))
+            return False
+        is_sound = event.seq == self.seq + 1 and follows(self.hash, event)
         if event.seq > self.seq + 1:
             missing = f"{self.seq + 1}" if event.seq == self.seq + 2 else f"{self.seq + 1} to {event.seq - 1}"
             self.report(Mismatch("gap", None, self.seq + 1, f"The log lacks seq {missing}."))
-        elif event.seq <= self.seq or event.hash != event_hash(self.hash, event, _digest(event)):
-            message = "The hash does not follow from this event and the one before it: one of them was changed."
-            self.report(Mismatch("chain", event.path, event.seq, message))
-        elif event.path == redactions_path(event.namespace) and event.value_json:
-            self._mark_redacted(event.value["path"], range(event.value["fromVersion"], event.value["toVersion"] + 1))
-        if event.value_json is None:
-            self._erased.setdefault(event.path, []).append((event.version, event.seq))
-        self.seq, self.hash = event.seq, event.hash
+        elif not is_sound:
+            self.report(broken_link(event))
+        elif event.path == redactions_path(event.namespace):
+            self._mark_redacted(event)
+        if event.value_json is None and type(event.version) is int:
+            self._erased.setdefault(as_text(event.path), []).append((event.version, event.seq))
+        self.seq, self.hash = event.seq, event.hash if is_sound else as_text(event.hash)
         self._anchor_found = self._anchor_found or self._is_at_anchor()
+        return is_sound
 
     def report(self, mismatch: Mismatch) -> None:
         """Records a mismatch. Only the first `MAX_MISMATCHES` are kept, to bound the size of the reply."""
@@ -74,11 +80,15 @@ class ChainCheck:
     def _is_at_anchor(self) -> bool:
         return self._anchor_seq in (None, self.seq) and self._anchor_hash in (None, self.hash)
 
-    def _mark_redacted(self, path: str, versions: range) -> None:
-        if rest := [erased for erased in self._erased.pop(path, ()) if erased[0] not in versions]:
-            self._erased[path] = rest
+    def _mark_redacted(self, redaction: StoredEvent) -> None:
+        match redaction.value if is_readable(redaction) else None:
+            case {"path": str(path), "fromVersion": int(first), "toVersion": int(last)}:
+                if rest := [erased for erased in self._erased.pop(path, ()) if not first <= erased[0] <= last]:
+                    self._erased[path] = rest
 
 
-def _digest(event: StoredEvent) -> str:
-    """Returns the digest of the event's value: the stored one if the value is erased, and otherwise a fresh one."""
-    return (event.digest or "") if event.value_json is None else value_digest(event.salt or "", event.value_json)
+def broken_link(event: StoredEvent) -> Mismatch:
+    message = "The hash does not follow from this event and the one before it: one of them was changed."
+    if not is_readable(event):
+        message = "The row cannot be read: a column holds what statelayer never writes."
+    return Mismatch("chain", as_text(event.path), event.seq, message)

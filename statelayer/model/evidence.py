@@ -1,16 +1,17 @@
-"""Writes, reads and verifies exports: JSON Lines whose first line names the format and whose last counts the rest.
+"""Writes and reads exports: JSON Lines whose first line names the format and whose last counts the rest.
 
 This is a stored format, described in `docs/formats.md`: what this version writes, every later one must read.
 """
 
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 from typing import Any, NamedTuple
 from zlib import crc32
 
 from statelayer.errors import InvalidRequest, StateLayerError
-from statelayer.model.chain_check import ChainCheck
-from statelayer.model.events import StoredEvent, public_fields
-from statelayer.model.replies import Verification
+from statelayer.model.event_checks import is_readable, parse_stored_event, unhashed_fields
+from statelayer.model.events import StoredEvent
+from statelayer.model.replies import Proof
 from statelayer.model.values import dumps, loads, parse_json
 from statelayer.text import BYTE_ORDER_MARK, decode
 
@@ -18,7 +19,7 @@ FORMAT, VERSIONS = "statelayer-export", (1, 2)
 """Version 2 adds to a whole export only. One namespace's evidence stays at 1, so that every release can check it."""
 _CHECKSUM = ',"check":"{:08x}"}}'
 _CHECKSUM_LENGTH = len(_CHECKSUM.format(0))
-_TEXT_FIELDS = ("id", "namespace", "path", "op", "actor", "source", "rootId", "at", "hash")
+_BATCH_LINES, _BATCH_BYTES = 1000, 4 * 1024 * 1024
 
 
 class Line(NamedTuple):
@@ -53,16 +54,15 @@ def last_line(count: int) -> str:
 
 
 def event_line(event: StoredEvent, is_whole_export: bool = False) -> str:
-    rest = {
-        "salt": event.salt,
-        "digest": event.digest,
-        "epoch": event.epoch,
-        "rootNamespace": event.root_namespace,
-        "errors": event.errors,
-    }
+    rest = unhashed_fields(event)
     if is_whole_export and event.reads_reference is not None:
         rest["readsReference"] = event.reads_reference
     return _with_checksum(f'{{"type":"event",{event.to_json()[1:-1]},{dumps(rest)[1:-1]}')
+
+
+def proof_line(proof: Proof) -> str:
+    """The event has a line of its own, so this one only names it."""
+    return line_of("proof", {"seq": proof.event["seq"], **{k: v for k, v in proof.to_dict().items() if k != "event"}})
 
 
 def _with_checksum(start: str) -> str:
@@ -116,48 +116,27 @@ def _check_start(line: Line) -> None:
         raise InvalidRequest(detail, line=line.number)
 
 
+def batches(lines: Iterable[Line]) -> Iterator[tuple[str, list[Line]]]:
+    """Yields the lines in order, in lists of one type that are small enough for one statement."""
+    for type, alike in groupby(lines, lambda line: line.type):
+        batch: list[Line] = []
+        size = 0
+        for line in alike:
+            batch.append(line)
+            size += line.size
+            if len(batch) >= _BATCH_LINES or size >= _BATCH_BYTES:
+                yield type, batch
+                batch, size = [], 0
+        if batch:
+            yield type, batch
+
+
 def event_of(line: Line) -> StoredEvent:
     """Returns the event that a line holds, or raises if a field is missing or has the wrong type."""
-    it = line.fields
-    try:
-        if not all(type(it[name]) is str for name in _TEXT_FIELDS) or not all(
-            type(it[n]) is int for n in ("seq", "version", "depth")
-        ):
-            raise TypeError
-        if (it["redacted"] and it["value"] is not None) or not isinstance(it["salt"], str | None):
-            raise ValueError
-        fields: Any = (*public_fields(it), it["salt"], it["digest"], it["epoch"], it["rootNamespace"], it["errors"])
-        event = StoredEvent(*fields)
-        if reference := it.get("readsReference"):
-            event.reads_reference, event.paged_bytes = reference, len(event.reads_json or "")
-        if not line.is_intact:
-            event_line(event)  # An edited line may hold something that cannot be encoded again. This raises if so.
-    except (KeyError, TypeError, ValueError, StateLayerError):
-        raise line.damaged("is damaged: it is not a whole event") from None
+    event = parse_stored_event(line.fields)
+    # An edited line may hold something that cannot be encoded again.
+    if event is None or not (line.is_intact or is_readable(event)):
+        raise line.damaged("is damaged: it is not a whole event")
+    if reference := line.fields.get("readsReference"):
+        event.reads_reference, event.paged_bytes = reference, len(event.reads_json or "")
     return event
-
-
-def verify_lines(
-    lines: Iterable[bytes | str], *, seq: int | None = None, hash: str | None = None
-) -> Iterator[tuple[str, Verification]]:
-    """Checks the chain of each namespace in an export, with no database."""
-    records = read_lines(lines)
-    namespace = next(records).fields.get("namespace")
-    if namespace is None and (seq is not None or hash is not None):
-        raise InvalidRequest("A seq and a hash belong to one namespace, and this is an export of a whole database.")
-    check = ChainCheck(seq, hash)
-    for line in records:
-        if line.type != "event":
-            # The hash chain reveals an edited event, but not one whose `type` was edited so that it is skipped here.
-            # Only the checksum reveals that.
-            if not line.is_intact:
-                raise line.damaged("is damaged: it does not match its checksum")
-            continue
-        event = event_of(line)
-        if event.namespace != namespace:
-            if namespace is not None:
-                yield namespace, check.result()
-            namespace, check = event.namespace, ChainCheck(seq, hash)
-        check.add(event)
-    if namespace is not None:
-        yield namespace, check.result()

@@ -12,7 +12,7 @@ from zlib import crc32
 
 import orjson
 
-from statelayer.errors import FeedRewound, InvalidRequest
+from statelayer.errors import FeedRewound, InvalidRequest, InvalidState
 from statelayer.model.events import Event, constructor_arguments, public_fields
 
 NOW = "now"
@@ -74,6 +74,10 @@ class Block(NamedTuple):
         return self.position + self.events - 1
 
     @property
+    def size(self) -> int:
+        return self.bytes
+
+    @property
     def check(self) -> str:
         """An id holds a time and 48 random bits. It is hashed, since a caller may not be allowed to see its event."""
         return blake2b(self.first_id.encode(), digest_size=8).hexdigest()
@@ -83,12 +87,24 @@ class Block(NamedTuple):
         return Cursor(self.last_position, self.check)
 
     def position_of(self, namespace: str, seq: int) -> int | None:
-        places = enumerate(places_in(parse_ranges(self.ranges)), self.position)
-        return next((position for position, place in places if place == (namespace, seq)), None)
+        return self.positions_in(namespace).get(seq)
+
+    def positions_in(self, namespace: str) -> dict[int, int]:
+        """Returns the position of each of the namespace's events that it holds, by `seq`."""
+        found: dict[int, int] = {}
+        position = self.position
+        for name, first, last in parse_ranges(self.ranges):
+            if name == namespace:
+                found.update(zip(range(first, last + 1), range(position, self.last_position + 1), strict=False))
+            position += last - first + 1
+        return found
 
 
 def parse_ranges(text: str) -> list[Range]:
-    ranges: list[Range] = orjson.loads(text)
+    try:
+        ranges: list[Range] = orjson.loads(text)
+    except orjson.JSONDecodeError:
+        raise InvalidState("A row of the table state_feed is damaged. Restore the database from a backup.") from None
     return ranges
 
 

@@ -1,7 +1,6 @@
 """Decides which events of the feed a follower gets, and how much of a redaction it sees."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from statelayer.model.access import Caller
 from statelayer.model.chain_check import redactions_path
@@ -11,20 +10,28 @@ from statelayer.model.patterns import Pattern
 from statelayer.model.values import dumps, loads
 
 
-def selector(caller: Caller, pattern: Pattern | None, redactions: bool) -> Callable[[Event], Event | None]:
-    """Returns a function that gives what the caller is to get for an event, or None."""
+@dataclass(frozen=True)
+class Selector:
+    caller: Caller
+    pattern: Pattern | None
+    redactions: bool
+    skips_archived: bool
 
-    def is_wanted(path: str) -> bool:
-        return (pattern is None or pattern.matches(path)) and caller.may_read(path)
-
-    def select(event: Event) -> Event | None:
-        if is_wanted(event.path):
+    def select(self, event: Event) -> Event | None:
+        """Returns what the follower is to get for an event, or None if it is to get nothing."""
+        if self._is_wanted(event.path):
             return event
-        if redactions and is_redaction(event) and is_wanted(erased_path(event)):
-            return event if caller.admin else _path_and_versions_only(event)
+        if self.redactions and is_redaction(event) and self._is_wanted(erased_path(event)):
+            return event if self.caller.admin else _path_and_versions_only(event)
         return None
 
-    return select
+    def is_stopped_by(self, archived_namespace: str) -> bool:
+        """Returns true if an event of that namespace might have been selected, and the follower may not skip it."""
+        could_match = self.pattern is None or self.pattern.reaches(archived_namespace)
+        return could_match and not self.skips_archived and self.caller.may_read_some(archived_namespace)
+
+    def _is_wanted(self, path: str) -> bool:
+        return (self.pattern is None or self.pattern.matches(path)) and self.caller.may_read(path)
 
 
 def is_redaction(event: Event) -> bool:

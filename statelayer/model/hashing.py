@@ -1,4 +1,4 @@
-"""Computes the hashes that chain a namespace's events together.
+"""Computes the hashes that chain a namespace's events together, and each event's leaf in the tree.
 
 These hashes are stored, so the way they are computed must never change. `docs/formats.md` specifies it.
 """
@@ -6,7 +6,7 @@ These hashes are stored, so the way they are computed must never change. `docs/f
 from hashlib import sha256
 from json.encoder import encode_basestring as quote
 
-from statelayer.model.events import Event
+from statelayer.model.events import Event, StoredEvent
 from statelayer.model.times import format_time
 
 GENESIS = "0" * 64
@@ -34,3 +34,13 @@ def event_hash(previous: str, event: Event, digest: str) -> str:
         f'{event.trigger_json or "null"},{event.reads_json or "[]"},"{format_time(event.at_micros)}"]'
     )
     return sha256(text.encode()).hexdigest()
+
+
+def leaf_of(hash: str, epoch: int, root_namespace: str | None, errors: int) -> bytes:
+    """Returns an event's leaf: its hash and the columns that the hash leaves out, as compact JSON."""
+    root = "null" if root_namespace is None else quote(root_namespace)
+    return f"[{quote(hash)},{epoch:d},{root},{errors:d}]".encode()
+
+
+def leaf_of_event(event: StoredEvent) -> bytes:
+    return leaf_of(event.hash, event.epoch, event.root_namespace, event.errors)

@@ -8,7 +8,8 @@ _AFTER_UNDERSCORE = re.compile(r"(?<=[a-z0-9])_([a-z])")
 
 
 def camel(name: str) -> str:
-    return _AFTER_UNDERSCORE.sub(lambda found: found[1].upper(), name)
+    """`from` is a keyword of Python, so a parameter of that name is spelt `from_` there."""
+    return _AFTER_UNDERSCORE.sub(lambda found: found[1].upper(), "from" if name == "from_" else name)
 
 
 def suggestion(name: object, known: Iterable[str]) -> str:

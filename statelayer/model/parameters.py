@@ -6,14 +6,16 @@ To a type checker, `FactPath` is `str` and `Count` is `int`. A parameter that ne
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
+from pathlib import PurePath
 from typing import Annotated, Any, Literal, get_args
 
 from statelayer.errors import InvalidDefinition, InvalidPath, InvalidRequest, NotFound
+from statelayer.model.durations import Duration, parse_duration
 from statelayer.model.ids import parse_id, parse_name
 from statelayer.model.numbers import MAX_COUNT, parse_count, parse_seconds
 from statelayer.model.paths import parse_namespace, parse_path, parse_segment, quoted, segment_problem
-from statelayer.model.patterns import parse_pattern
-from statelayer.model.times import Time, parse_time
+from statelayer.model.patterns import Pattern, parse_path_or_pattern, parse_pattern
+from statelayer.model.times import SECOND, Time, parse_time
 from statelayer.model.values import parse_json
 
 MAX_LIMIT = 1000
@@ -52,6 +54,19 @@ def _encode_text(text: Any, name: str) -> str:
     if not isinstance(text, str):
         raise InvalidRequest(f"{name} must be text, not {type(text).__name__}.")
     return text
+
+
+def _encode_age(age: Any, name: str) -> str:
+    return f"{parse_duration(age, name) / SECOND:.6f}s"
+
+
+def _encode_path_or_pattern(text: Any, name: str) -> str:
+    target = parse_path_or_pattern(text)
+    return target.text if isinstance(target, Pattern) else target
+
+
+def _encode_location(location: Any, name: str) -> str:
+    return _encode_text(str(location) if isinstance(location, PurePath) else location, name)
 
 
 def _encode_wait(seconds: Any, name: str) -> float:
@@ -104,7 +119,12 @@ def _encode_definition_id(id: Any, name: str) -> str:
 FactPath = Annotated[str, OverHttp(example="/tasks/T/escrow", encode=lambda path, _: parse_path(path))]
 NamespacePath = Annotated[str, OverHttp(example="/tasks/T", encode=lambda path, _: parse_namespace(path))]
 PathPattern = Annotated[str, OverHttp(example="/tasks/T/**", encode=lambda text, _: parse_pattern(text).text)]
+PathOrPattern = Annotated[str, OverHttp(example="/tasks/T/escrow", encode=_encode_path_or_pattern)]
 
+Age = Annotated[Duration, OverHttp("A number and s, m, h, d, w or y.", "30d", json_type=str, encode=_encode_age)]
+Location = Annotated[
+    str, OverHttp("A path on the server, or an `s3://` URL.", "s3://archives/orders", encode=_encode_location)
+]
 Count = Annotated[int, OverHttp(bounds=(0, MAX_COUNT), encode=parse_count)]
 Limit = Annotated[int, OverHttp(bounds=(1, MAX_LIMIT), encode=parse_count)]
 Wait = Annotated[float, OverHttp("How long to wait, in seconds.", bounds=(0, MAX_WAIT_SECONDS), encode=_encode_wait)]

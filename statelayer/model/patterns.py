@@ -10,7 +10,7 @@ from functools import cached_property
 from itertools import takewhile, zip_longest
 
 from statelayer.errors import InvalidPattern
-from statelayer.model.paths import MAX_BYTES, MAX_SEGMENTS, quoted, segment_problem, split
+from statelayer.model.paths import MAX_BYTES, MAX_SEGMENTS, parse_path, quoted, segment_problem, split
 
 ANY = "*"
 _PARAM = re.compile(r"\{([^\W\d][\w-]*)\}")
@@ -58,6 +58,11 @@ class Pattern:
         return tuple(takewhile(ANY.__ne__, self.segments))
 
     @property
+    def literals_within_namespace(self) -> str:
+        """The text that follows the namespace in every match, such as `/people` for `/tasks/*/people/*`."""
+        return "".join(f"/{segment}" for segment in takewhile(ANY.__ne__, self.segments[2:]))
+
+    @property
     def namespace(self) -> str | None:
         """The only namespace in which the pattern can match, or None if its first two segments are not literal."""
         return "/" + "/".join(self.literals[:2]) if len(self.literals) >= 2 else None
@@ -93,6 +98,11 @@ def parse_pattern(text: str) -> Pattern:
     if len(spelling.encode()) > MAX_BYTES + len("/**"):
         raise InvalidPattern(f"A pattern has at most {MAX_BYTES:,} bytes.")
     return Pattern(spelling, tuple(segments), is_open, tuple(params.items()))
+
+
+def parse_path_or_pattern(text: str) -> str | Pattern:
+    """Text with a wildcard is a pattern. No path can have those characters."""
+    return parse_pattern(text) if isinstance(text, str) and ("*" in text or "{" in text) else parse_path(text)
 
 
 def segments_overlap(one: str, other: str) -> bool:

@@ -25,6 +25,7 @@ class ProjectionSpec:
     url: str | None = field(repr=False)
     on_redaction: Function | None
     timeout_seconds: float
+    skip_archived: bool = False
     handler: Function | None = None
 
     def with_handler(self, handler: Function) -> "ProjectionSpec":
@@ -40,6 +41,7 @@ def parse_projection(
     url: str | None,
     on_redaction: Function | None,
     timeout_seconds: float,
+    skip_archived: bool,
 ) -> ProjectionSpec:
     if reset is not None:
         _check_function(id, "reset", reset, ("connection",))
@@ -50,7 +52,7 @@ def parse_projection(
         version, seconds = parse_count(version, "version", 1), parse_seconds(timeout_seconds, "timeout_seconds")
     except InvalidInput as error:
         raise InvalidDefinition(f"projections.{id}: {error.detail}") from None
-    return ProjectionSpec(name, paths, version, reset, url, on_redaction, seconds)
+    return ProjectionSpec(name, paths, version, reset, url, on_redaction, seconds, bool(skip_archived))
 
 
 def _check_function(id: str, what: str, function: Any, parameters: tuple[str, ...]) -> None:

@@ -9,7 +9,9 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from statelayer.errors import InvalidPath
 from statelayer.model.ids import parse_id
+from statelayer.model.paths import parse_namespace
 from statelayer.model.values import dumps, loads
 
 PAGE_BYTES = 1024
@@ -63,7 +65,7 @@ class ReadList(NamedTuple):
 
 
 def is_reference(stored: str | None) -> bool:
-    return stored is not None and stored.startswith("{")
+    return isinstance(stored, str) and stored.startswith("{")
 
 
 def run_of_reference(stored: str | None) -> tuple[str, str] | None:
@@ -73,10 +75,10 @@ def run_of_reference(stored: str | None) -> tuple[str, str] | None:
     """
     if stored is None or not is_reference(stored):
         return None
-    with suppress(ValueError):
+    with suppress(ValueError, InvalidPath):
         match loads(stored):
-            case {"namespace": str(namespace), "runId": str(id), "pages": int(), "rest": list()} if parse_id(id):
-                return namespace, id
+            case {"namespace": str(namespace), "runId": str(id), "pages": int(), "rest": list()} if parse_id(id) == id:
+                return parse_namespace(namespace), id
     return None
 
 

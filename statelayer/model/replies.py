@@ -25,11 +25,15 @@ ErrorType = Literal["validation", "business", "execution"]
 
 
 class Page(list[T]):
-    """A list of results. If it is one page of a longer list, `next` is the cursor of the rest."""
+    """A list of results. If it is one page of a longer list, `next` is the cursor of the rest.
 
-    def __init__(self, items: Iterable[T] = (), next: str | None = None) -> None:
+    `archived` counts the archived namespaces in which more results may lie. It is None for a list that archives cannot
+    affect.
+    """
+
+    def __init__(self, items: Iterable[T] = (), next: str | None = None, archived: int | None = None) -> None:
         super().__init__(items)
-        self.next = next
+        self.next, self.archived = next, archived
 
     @property
     def items(self) -> list[T]:
@@ -56,7 +60,7 @@ async def paged(
     while whole.next is not None:
         page = await fetch(1000, whole.next)
         whole.extend(page)
-        whole.next = page.next
+        whole.next, whole.archived = page.next, page.archived if page.archived else whole.archived
     return whole
 
 
@@ -85,7 +89,7 @@ class Reply:
 
 def to_json_value(value: Any) -> Any:
     """Converts an operation's result to the dicts, lists and text of its JSON."""
-    if isinstance(value, Reply | Event):
+    if isinstance(value, Reply | Event | Erased):
         return value.to_dict()
     if isinstance(value, datetime):
         return format_time(to_micros(value))
@@ -111,6 +115,7 @@ class Namespace(Reply):
     seq: int
     hash: str
     at: datetime
+    archived: bool = False
 
 
 @dataclass
@@ -155,6 +160,8 @@ class Run(Reply):
     """In `needs_input`, when the question times out, if it has a timeout."""
     warnings: list[dict[str, str]] = field(default_factory=list)
     """In the reply to a retry, a `{code, message}` for each thing that is allowed but probably a mistake."""
+    pruned: bool = False
+    """True once the steps and the result of a completed run have been dropped."""
 
 
 @dataclass
@@ -187,6 +194,8 @@ class Backfill(Reply):
     matched: int
     created: int
     next: str | None
+    archived: int = 0
+    """The archived namespaces in which the subscription could match. Their events are passed over."""
 
 
 @dataclass
@@ -206,7 +215,7 @@ class Explanation(Reply):
 
 @dataclass
 class Mismatch(Reply):
-    kind: Literal["view", "chain", "gap", "anchor"]
+    kind: Literal["view", "chain", "gap", "anchor", "tree", "seal"]
     path: str | None
     seq: int | None
     message: str
@@ -221,6 +230,55 @@ class Verification(Reply):
 
 
 @dataclass
+class SealVerification(Reply):
+    """Says whether the log holds the `size` events of a seal. Of the `archived` ones, only the leaves are checked."""
+
+    ok: bool
+    origin: str
+    size: int
+    archived: int
+    mismatches: list[Mismatch]
+
+
+@dataclass
+class Proof(Reply):
+    """Proves one event to somebody who has only the verifier key. `leaf` and the hashes in `proof` are base64."""
+
+    event: dict[str, Any]
+    leaf: str
+    index: int
+    proof: list[str]
+    seal: str
+
+
+@dataclass
+class Pruned(Reply):
+    """Counts the runs that were pruned, or that would be."""
+
+    runs: int
+
+
+@dataclass
+class Archiving(Reply):
+    """What became of one idle namespace. `reason` says why it was left. If it has none, a dry run would archive it."""
+
+    namespace: str
+    events: int
+    archived: bool
+    file: str | None
+    reason: str | None
+
+
+@dataclass
+class Restored(Reply):
+    """A namespace that is back. Its `file` stays where it is."""
+
+    namespace: str
+    events: int
+    file: str
+
+
+@dataclass
 class Rebuild(Reply):
     """The result of a rebuild. `mended` counts the current facts that differed from the log."""
 
@@ -230,10 +288,42 @@ class Rebuild(Reply):
 
 @dataclass
 class Redaction(Reply):
-    """The result of a redaction: the erased `events`, and the later ones, `derived`, that may hold copies."""
+    """What a redaction erased, or a dry run would: the values of `events`, and the records of `runs`.
+
+    The rest may still hold copies: the later events in `derived`, the records of `derivedRuns`, the `archived`
+    namespaces that the pattern could match, and the `archiveFiles` from which namespaces were restored.
+    """
 
     events: list[Event]
     derived: list[Event]
+    runs: list[Run] = field(default_factory=list)
+    derived_runs: list[Run] = field(default_factory=list)
+    archived: int = 0
+    archive_files: list[str] = field(default_factory=list)
+    dry_run: bool = False
+
+
+class Erased(int):
+    """The number of paths that `erase` erased. `redaction` lists their events, and what may still hold copies."""
+
+    redaction: Redaction
+
+    def __new__(cls, count: int, redaction: Redaction | None = None) -> Self:
+        erased = super().__new__(cls, count)
+        erased.redaction = redaction or Redaction([], [])
+        return erased
+
+    @property
+    def derived(self) -> list[Event]:
+        return self.redaction.derived
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"erased": int(self), **self.redaction.to_dict()}
+
+    @classmethod
+    def from_dict(cls, reply: dict[str, Any]) -> Self:
+        """Release 0.1 sends only the number."""
+        return cls(reply["erased"], Redaction.from_dict(reply) if "events" in reply else None)
 
 
 @dataclass

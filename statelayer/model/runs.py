@@ -6,6 +6,7 @@ the run. What the run has done so far is kept in its record, a list of `StepReco
 replay it instead of repeating it.
 """
 
+import re
 from hashlib import sha256
 from typing import Any, NamedTuple
 
@@ -20,6 +21,7 @@ from statelayer.model.times import to_datetime
 from statelayer.model.values import dumps, loads
 
 UNFINISHED = frozenset({"pending", "running", "needs_input", "waiting"})
+ERASED_NAME = re.compile(r"\$erased:[0-9a-f]{32}")
 NO_TURN_YET = 0
 """The `turn` of an entry that no task has been handed: the start of a wait, or an answer when it is stored."""
 
@@ -95,6 +97,8 @@ class RunRecord(NamedTuple):
     """A number that differs after every change. If a commit's reply is lost, it shows whether the commit happened."""
     open_calls: str | None = None
     """A JSON object of the runs that this one has called and has not yet heard from: their ids, by the call's path."""
+    pruned: bool | None = None
+    """True once the run's record, input and result have been dropped."""
     queue: str | None = None
     """The run's `Queue` as text, or None once the run has ended."""
     due_at: int | None = None
@@ -256,6 +260,7 @@ class RunRecord(NamedTuple):
             started_at=to_datetime(self.started_at) if self.started_at else None,
             ended_at=to_datetime(self.ended_at) if self.ended_at else None,
             question_id=self.question_id if whole and self.status == "needs_input" else None,
+            pruned=bool(self.pruned),
         )
 
 
@@ -353,6 +358,14 @@ def token_hash(token: str) -> str:
     Only the hash is stored, so reading a run's row does not give the right to commit for it.
     """
     return sha256(token.encode(errors="replace")).hexdigest()[:32]
+
+
+def erased_name(run_id: str, name: str) -> str:
+    """Returns what a redaction leaves of a step's name, by which a replay still finds the step and does not call it.
+
+    The run's id is the salt, so the same name in two runs cannot be told to be the same.
+    """
+    return f"$erased:{sha256(f'{run_id} {name}'.encode(errors='replace')).hexdigest()[:32]}"
 
 
 def from_json(text: str | None) -> Any:

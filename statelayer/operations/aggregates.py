@@ -31,9 +31,15 @@ class AggregateOperations(PlanningOperations):
         async def page(limit: int | None, after: str | None) -> tuple[Sequence[Aggregate], str | None]:
             return await self._planned(query, lambda access: self._groups(query, access, after, limit))
 
-        if limit is None and cursor is None:
-            return Page((await page(None, None))[0])
-        return await self._list(f"groups by {query.order_by and query.order_by.target}", page, limit, cursor)
+        async def read() -> Page[Aggregate]:
+            if limit is None and cursor is None:
+                return Page((await page(None, None))[0])
+            return await self._list(f"groups by {query.order_by and query.order_by.target}", page, limit, cursor)
+
+        groups = await self._counting_archives(query.pattern, read)
+        if query.pattern.namespace and groups.archived and cursor is None:
+            groups += Groups(query.order_by, query.summed, None, limit).page()[0]  # Without `groupBy` there is one.
+        return groups
 
     async def _groups(
         self, query: FactQuery, access: Access, after: str | None, limit: int | None

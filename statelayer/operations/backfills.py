@@ -1,6 +1,7 @@
 """Runs a subscription over past events, oldest first, one bounded page at a time."""
 
 from statelayer.errors import InvalidState, NotFound
+from statelayer.model.archives import shapes_of
 from statelayer.model.decisions.triggers import BackfillRuns
 from statelayer.model.definitions.subscriptions import Subscription
 from statelayer.model.events import StoredEvent
@@ -12,7 +13,7 @@ from statelayer.operations.base import OperationGroup
 from statelayer.operations.conditions import filter_by_condition
 from statelayer.operations.definitions import existing_definition_id
 from statelayer.operations.pages import take_page
-from statelayer.store import log
+from statelayer.store import archives, log
 
 _EVENTS_PER_PAGE = 500
 
@@ -36,7 +37,8 @@ class BackfillOperations(OperationGroup):
         events, low = await self._matches(subscription.spec, low, high)
         created = 0 if dry_run or not events else await self.engine.committer.commit(BackfillRuns(subscription, events))
         next_cursor = await self.engine.cursors.seal(self._reader, list_name, (low, high) if low else None)
-        return Backfill(len(events), created, next_cursor)
+        archived = await archives.count(self._database, shapes_of(subscription.spec.compiled_pattern, self.caller))
+        return Backfill(len(events), created, next_cursor, archived)
 
     async def _matches(self, spec: Subscription, low: str, high: str) -> tuple[list[StoredEvent], str | None]:
         """Returns one page of matching events, and the id at which the next starts. A redacted event never matches."""

@@ -10,7 +10,6 @@ from statelayer.model.decisions.hash_chain import FIRST_ERROR
 from statelayer.model.definitions.subscriptions import Subscription
 from statelayer.model.events import Event, StoredEvent
 from statelayer.model.fields import Scope
-from statelayer.model.ids import parse_id
 from statelayer.model.lineage import lineage_of_event, lineage_of_namespace
 from statelayer.model.paths import is_reserved, parse_namespace, quoted, task_namespace
 from statelayer.model.replies import Explanation, Trace
@@ -37,11 +36,13 @@ class CausationOperations(RunOperations):
         if [task_id, namespace, event_id].count(None) != 2:
             raise InvalidRequest("Give exactly one of taskId, namespace and eventId.")
         if event_id is not None:
-            page = self._event_pages(await self._readable_event(event_id))
+            event = await self._readable_event(event_id)
+            name, page = event.namespace, self._event_pages(event)
         else:
             name = task_namespace(task_id) if task_id is not None else parse_namespace(namespace or "")
             page = self._namespace_pages(name)
-        events = await self._list("trace of an event" if event_id else "trace", page, limit, cursor)
+        list_name = "trace of an event" if event_id else "trace"
+        events = await self._unless_archived(name, lambda: self._list(list_name, page, limit, cursor))
         fired: list[RunRecord] = []
         for start in range(0, len(events), _EVENTS_PER_RUN_QUERY):
             some = events[start : start + _EVENTS_PER_RUN_QUERY]
@@ -86,9 +87,7 @@ class CausationOperations(RunOperations):
         return not is_reserved(key.path) and self.caller.may_read(key.path)
 
     async def _readable_event(self, event_id: str) -> StoredEvent:
-        id = parse_id(event_id)
-        event = await log.by_id(self._database, id) if id else None
-        if event is None or not self.caller.may_read(event.path):
+        if (event := await self._event_by_id(event_id)) is None:
             raise NotFound(f"There is no event with the id {quoted(str(event_id))}.")
         return event
 

@@ -8,6 +8,7 @@ from statelayer.engine.engine import Engine
 from statelayer.model.access import OWNER, Caller
 from statelayer.operations.aggregates import AggregateOperations
 from statelayer.operations.app_definitions import AppDefinitionOperations
+from statelayer.operations.archives import ArchiveOperations
 from statelayer.operations.backfills import BackfillOperations
 from statelayer.operations.causation import CausationOperations
 from statelayer.operations.events import EventOperations
@@ -17,8 +18,11 @@ from statelayer.operations.feed import FeedOperations
 from statelayer.operations.interventions import InterventionOperations
 from statelayer.operations.keys import KeyOperations
 from statelayer.operations.monitoring import MonitoringOperations
+from statelayer.operations.pruning import PruningOperations
 from statelayer.operations.pull_agents import PullAgentOperations
 from statelayer.operations.redactions import RedactionOperations
+from statelayer.operations.seal_check import SealCheckOperations
+from statelayer.operations.seals import SealOperations
 from statelayer.operations.tasks import TaskOperations
 from statelayer.operations.vector_search import VectorSearchOperations
 from statelayer.operations.verification import VerificationOperations
@@ -46,7 +50,11 @@ class Embedded(
     PullAgentOperations,
     CausationOperations,
     VerificationOperations,
+    SealOperations,
+    SealCheckOperations,
     RedactionOperations,
+    PruningOperations,
+    ArchiveOperations,
     ExportOperations,
     TaskOperations,
     KeyOperations,

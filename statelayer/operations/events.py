@@ -1,20 +1,21 @@
 """Reads events from the log: by path, by namespace, by time, or as they are written."""
 
 from collections.abc import AsyncGenerator, Callable, Sequence
+from functools import partial
 from typing import Any
 
 from statelayer.engine.watches import KeyFilter
-from statelayer.errors import InvalidRequest
+from statelayer.errors import Archived, InvalidRequest
 from statelayer.model.events import Event
-from statelayer.model.ids import first_id_at, parse_id, parse_name
+from statelayer.model.ids import first_id_at, parse_name
 from statelayer.model.numbers import parse_count
-from statelayer.model.paths import parse_namespace, parse_path
+from statelayer.model.paths import namespace_of, parse_namespace, parse_path
 from statelayer.model.patterns import parse_pattern
 from statelayer.model.replies import Namespace, Page
 from statelayer.model.times import Time, parse_time, to_datetime
 from statelayer.operations.base import OperationGroup
 from statelayer.operations.pages import take_page
-from statelayer.store import log, view
+from statelayer.store import archives, log, view
 
 EventPage = tuple[Sequence[Event], Any]
 
@@ -28,7 +29,7 @@ class EventOperations(OperationGroup):
             chosen, last = take_page(keys, limit + 1, limit, lambda _: True)
             return await log.load(self._database, chosen), last and last.version
 
-        return await self._list("history", page, limit, cursor)
+        return await self._unless_archived(namespace_of(path), partial(self._list, "history", page, limit, cursor))
 
     async def events(
         self,
@@ -48,7 +49,8 @@ class EventOperations(OperationGroup):
         if namespace is None:
             if after_seq is not None:
                 raise InvalidRequest("afterSeq needs a namespace: a seq belongs to one.")
-            return await self._list("events by time", self._by_time(low, high, wanted, is_filtered), limit, cursor)
+            read = partial(self._list, "events by time", self._by_time(low, high, wanted, is_filtered), limit, cursor)
+            return await self._counting_archives(parse_pattern(pattern or "/**"), read)
         name, first = parse_namespace(namespace), parse_count(after_seq or 0, "afterSeq")
 
         async def page(limit: int, after: int | None) -> EventPage:
@@ -57,7 +59,7 @@ class EventOperations(OperationGroup):
             chosen, last = take_page(keys, window, limit, lambda key: low <= key.id < high and wanted(key))
             return await log.load(self._database, chosen), last and last.seq
 
-        return await self._list("events", page, limit, cursor)
+        return await self._unless_archived(name, partial(self._list, "events", page, limit, cursor))
 
     def _by_time(self, low: str, high: str, wanted: KeyFilter, is_filtered: bool) -> Callable[[int, str | None], Any]:
         async def page(limit: int, before: str | None) -> EventPage:
@@ -69,22 +71,19 @@ class EventOperations(OperationGroup):
         return page
 
     async def event(self, event_id: str) -> Event | None:
-        id = parse_id(event_id)
-        event = await log.by_id(self._database, id) if id else None
-        return event if event and self.caller.may_read(event.path) else None
+        return await self._event_by_id(event_id)
 
     async def namespaces(
         self, pattern: str | None = None, *, limit: int | None = None, cursor: str | None = None
     ) -> Page[Namespace]:
         wanted = None if pattern is None else parse_pattern(pattern)
-        only, low, high = view.Span.of(self.caller.scan_prefix(wanted.literals if wanted else ()))
-        low, high = (only, view.successor(only)) if only else (low, high)
+        low, high = view.namespace_range(self.caller.scan_prefix(wanted.literals if wanted else ()))
 
         async def page(limit: int, after: str | None) -> tuple[Sequence[Namespace], Any]:
             window = max(self._window(limit, wanted is not None), 2 * limit)
             heads = await view.heads_between(self._database, max(low, view.successor(after or "")), high, window)
             found = [
-                Namespace(name, head.seq, head.hash, to_datetime(head.at))
+                Namespace(name, head.seq, head.hash, to_datetime(head.at), bool(head.archived))
                 for name, head in heads
                 if head.seq and (wanted is None or wanted.reaches(name)) and self.caller.may_read_whole(name)
             ]
@@ -99,15 +98,28 @@ class EventOperations(OperationGroup):
 
     async def _follow(self, namespace: str, wanted: KeyFilter, after: int) -> AsyncGenerator[Event, None]:
         """Yields events by reading the log after the last seq. Signals only wake it, so none is skipped or repeated."""
+        is_at_end = False
         with self.engine.signals.on_events(namespace) as signal:
             while True:
                 self.engine.committer.check_open()
-                events, after, is_at_end = await self.engine.watches.after(namespace, after, wanted)
+                events, after, is_at_end = await self._watched(namespace, after, wanted, was_at_end=is_at_end)
                 for event in events:
                     yield event
                 del events  # An idle watcher holds on to nothing.
                 if is_at_end:
                     await signal.wait()
+
+    async def _watched(
+        self, namespace: str, after: int, wanted: KeyFilter, was_at_end: bool
+    ) -> tuple[list[Event], int, bool]:
+        """A watcher that was behind could take an archive for the end. One that had caught up has nothing to miss."""
+        try:
+            events, after, is_at_end = await self.engine.watches.after(namespace, after, wanted)
+            if is_at_end and not was_at_end:
+                await archives.refuse(self._database, [namespace])
+        except Archived as error:
+            raise await self._as_told_to_caller(error) from None
+        return events, after, is_at_end
 
     def _key_filter(self, pattern: str | None, actor: str | None) -> KeyFilter:
         paths = None if pattern is None else parse_pattern(pattern)

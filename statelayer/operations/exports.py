@@ -4,12 +4,20 @@ import asyncio
 import tempfile
 from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Iterable, Iterator
 from contextlib import suppress
-from itertools import groupby
 from typing import Any
 
-from statelayer.errors import ConfigurationError, InvalidRequest, InvalidState, NotFound, OutcomeUnknown, Unavailable
-from statelayer.model import evidence
+from statelayer.errors import (
+    Archived,
+    ConfigurationError,
+    InvalidRequest,
+    InvalidState,
+    NotFound,
+    OutcomeUnknown,
+    Unavailable,
+)
+from statelayer.model import archive_format, evidence
 from statelayer.model.chain_check import ChainCheck
+from statelayer.model.event_checks import as_text, is_readable
 from statelayer.model.events import StoredEvent
 from statelayer.model.evidence import Line
 from statelayer.model.paths import parse_namespace, quoted
@@ -17,10 +25,11 @@ from statelayer.model.replies import Imported
 from statelayer.operations import feed_transfer
 from statelayer.operations.base import OperationGroup
 from statelayer.operations.feed_transfer import FeedImport
-from statelayer.store import bulk, log, meta
+from statelayer.operations.seals import proof_for_evidence
+from statelayer.store import archives, bulk, log, meta, readings
 from statelayer.store.database import CommitInDoubt, Reader, Transaction
 
-_BATCH_LINES, _BATCH_BYTES = 1000, 4 * 1024 * 1024
+_LINES_PER_TURN = 1000
 
 
 class ExportOperations(OperationGroup):
@@ -33,11 +42,16 @@ class ExportOperations(OperationGroup):
             with suppress(Unavailable, ConfigurationError):
                 await self.engine.feed.number_all()
         async with self._database.frozen() as reader:
+            if namespace is not None:
+                try:
+                    await archives.refuse(reader, [namespace])
+                except Archived as error:
+                    raise await self._as_told_to_caller(error) from None
             if namespace is not None and not await log.keys_of_namespace(reader, namespace, 0, 1):
                 raise NotFound(f"{quoted(namespace)} has no events. Check its spelling.")
             yield evidence.first_line(namespace, await meta.epoch(reader))
             count = 0
-            async for lines in _pages_of_lines(reader, namespace):
+            async for lines in _everything(reader) if namespace is None else _evidence_of(reader, namespace):
                 count += len(lines)
                 for line in lines:
                     yield line
@@ -63,22 +77,38 @@ class ExportOperations(OperationGroup):
 
 async def _yielding_to_the_loop(lines: Iterable[bytes | str]) -> AsyncIterator[bytes | str]:
     for count, line in enumerate(lines):
-        if count % _BATCH_LINES == 0:
+        if count % _LINES_PER_TURN == 0:
             await asyncio.sleep(0)
         yield line
 
 
-async def _pages_of_lines(reader: Reader, namespace: str | None) -> AsyncIterator[list[str]]:
-    async for events in (
-        log.pages_of_everything(reader) if namespace is None else log.pages_of_namespace(reader, namespace)
-    ):
-        yield [evidence.event_line(event, is_whole_export=namespace is None) for event in events]
-    for type in bulk.ROW_TYPES if namespace is None else ():
+async def _evidence_of(reader: Reader, namespace: str) -> AsyncIterator[list[str]]:
+    last_seq = 0
+    async for events in log.pages_of_namespace(reader, namespace):
+        last_seq = events[-1].seq
+        yield [_line_of(event, is_whole_export=False) for event in events]
+    if proof := await proof_for_evidence(reader, namespace, last_seq):
+        yield [evidence.proof_line(proof)]
+
+
+async def _everything(reader: Reader) -> AsyncIterator[list[str]]:
+    """A namespace that is part of the way to its archive, or back, is exported as archived."""
+    moving = await archives.moving(reader)
+    async for events in log.pages_of_everything(reader):
+        yield [_line_of(event, is_whole_export=True) for event in events if event.namespace not in moving]
+    for type in bulk.ROW_TYPES:
+        left_out = moving if type in archive_format.ROW_TYPES else ()
         async for rows in bulk.pages_of(reader, type):
-            yield [evidence.line_of(type, row) for row in rows]
-    if namespace is None:
-        async for lines in feed_transfer.pages_of_lines(reader):
-            yield lines
+            yield [evidence.line_of(type, row) for row in rows if row.get("namespace") not in left_out]
+    async for lines in feed_transfer.pages_of_lines(reader):
+        yield lines
+
+
+def _line_of(event: StoredEvent, is_whole_export: bool) -> str:
+    if not is_readable(event):
+        place = f"Seq {as_text(event.seq)} of {quoted(as_text(event.namespace))}"
+        raise InvalidState(f"{place} cannot be read, so the export would be useless. Run verify, and mend that row.")
+    return evidence.event_line(event, is_whole_export)
 
 
 async def _require_empty(reader: Reader) -> None:
@@ -92,17 +122,20 @@ async def _import(transaction: Transaction, texts: Iterable[bytes], feed: FeedIm
     start = next(lines)
     if start.fields.get("namespace") is not None:
         raise InvalidRequest("This is one namespace's evidence, which is checked with verify --file, not imported.")
-    imported, chains = Imported(0, 0), _ChainChecker()
-    for type, batch in _batches(_intact_lines(start, lines)):
+    imported, chains, archived_events = Imported(0, 0), _ChainChecker(), 0
+    for type, batch in evidence.batches(_intact_lines(start, lines)):
         if type == "event":
             await bulk.add_events(transaction, [chains.checked(line) for line in batch])
             imported.events += len(batch)
-        elif type == feed_transfer.LINE_TYPE:
-            feed.add([line.fields for line in batch])
+        elif type in bulk.POSITION_TYPES:
+            feed.add(type, [line.fields for line in batch])
         else:
             await bulk.add_rows(transaction, type, [line.fields for line in batch])
             imported.runs += len(batch) if type in ("run", "unfinishedRun") else 0
-    await feed.finish(transaction, imported.events)
+        if type == "archive":
+            archived_events += sum(line.fields["seq"] for line in batch if line.fields["status"] != "restored")
+    await feed.finish(transaction, imported.events, archived_events)
+    await readings.begin_backlog(transaction)
     await meta.set_epoch(transaction, start.fields["epoch"])
     return imported
 
@@ -111,23 +144,9 @@ def _intact_lines(start: Line, lines: Iterator[Line]) -> Iterator[Line]:
     if not start.is_intact:
         raise start.damaged("is damaged: it does not match its checksum")
     for line in lines:
-        if not line.is_intact or line.type not in ("event", feed_transfer.LINE_TYPE, *bulk.ROW_TYPES):
+        if not line.is_intact or line.type not in ("event", *bulk.POSITION_TYPES, *bulk.ROW_TYPES):
             raise line.damaged("is damaged: it does not match its checksum")
         yield line
-
-
-def _batches(lines: Iterable[Line]) -> Iterator[tuple[str, list[Line]]]:
-    for type, alike in groupby(lines, lambda line: line.type):
-        batch: list[Line] = []
-        size = 0
-        for line in alike:
-            batch.append(line)
-            size += line.size
-            if len(batch) >= _BATCH_LINES or size >= _BATCH_BYTES:
-                yield type, batch
-                batch, size = [], 0
-        if batch:
-            yield type, batch
 
 
 class _ChainChecker:

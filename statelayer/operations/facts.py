@@ -35,14 +35,17 @@ class FactOperations(QueryOperations):
         if cutoff is None:
             event = await self._latest(path)
         else:
-            event = next(
-                iter(await log.load(self._reader, await time_travel.keys_as_of(self._reader, [path], cutoff))), None
-            )
+            event = await self._unless_archived(namespace_of(path), partial(self._as_it_stood, path, cutoff))
         return event if is_fact(event) else None
+
+    async def _as_it_stood(self, path: str, cutoff: Cutoff) -> StoredEvent | None:
+        return next(
+            iter(await log.load(self._reader, await time_travel.keys_as_of(self._reader, [path], cutoff))), None
+        )
 
     async def read_version(self, path: str, version: int) -> Event | None:
         key = (parse_path(path), parse_count(version, "version"))
-        return (await log.versions(self._reader, [key])).get(key)
+        return (await self._unless_archived(namespace_of(key[0]), partial(log.versions, self._reader, [key]))).get(key)
 
     async def wait_for(self, path: str, *, timeout: float | None = None, after_version: int = 0) -> Event | None:
         path, loop = parse_path(path), asyncio.get_running_loop()
@@ -75,6 +78,11 @@ class FactOperations(QueryOperations):
             raise InvalidRequest("asOf and asOfSeq need a pattern within one namespace, such as /tasks/T/**.")
         if order not in ("asc", "desc"):
             raise InvalidRequest(f"order is asc or desc, not {excerpt(order, 40)}.")
+        return await self._counting_archives(query.pattern, partial(self._facts, query, cutoff, order, limit, cursor))
+
+    async def _facts(
+        self, query: FactQuery, cutoff: Cutoff | None, order: str, limit: int | None, cursor: str | None
+    ) -> Page[Event]:
         if query.order_by is None:
             if order == "desc":
                 raise InvalidRequest("order needs orderBy. To reverse the paths, order by $event.path.")

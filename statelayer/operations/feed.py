@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import AsyncGenerator
 
 from statelayer.backoff import pause_after
-from statelayer.engine.feed import EVENTS_PER_READ, Selector
-from statelayer.errors import Unavailable
+from statelayer.engine.feed import EVENTS_PER_READ
+from statelayer.errors import Archived, Unavailable
 from statelayer.model.feed import NOW, START, Cursor, FeedEvent, parse_cursor
-from statelayer.model.feed_selection import selector
+from statelayer.model.feed_selection import Selector
 from statelayer.model.numbers import parse_count, parse_seconds
 from statelayer.model.parameters import MAX_LIMIT, MAX_WAIT_SECONDS
 from statelayer.model.patterns import parse_pattern
@@ -28,8 +28,9 @@ class FeedOperations(OperationGroup):
         limit: int = 100,
         wait: float = 0,
         redactions: bool = False,
+        skip_archived: bool = False,
     ) -> FeedPage:
-        select, loop = self._selector(pattern, redactions), asyncio.get_running_loop()
+        select, loop = self._selector(pattern, redactions, skip_archived), asyncio.get_running_loop()
         limit = parse_count(limit, "limit", 1, MAX_LIMIT)
         deadline = loop.time() + parse_seconds(wait, "wait", MAX_WAIT_SECONDS)
         start = await self._start(_parse_start(cursor))
@@ -53,7 +54,12 @@ class FeedOperations(OperationGroup):
         events: list[FeedEvent] = []
         cursor, size = start, 0
         for _ in range(_POSITIONS_PER_PAGE // EVENTS_PER_READ):
-            selected, cursor, is_at_end = await self.engine.feed.after(cursor, select, count)
+            try:
+                selected, cursor, is_at_end = await self.engine.feed.after(cursor, select, count)
+            except Archived:
+                if not events:
+                    raise
+                return FeedPage(events, str(cursor)), False  # The next page is refused.
             for event in selected:
                 size += len(event.value_json or "") + len(event.reads_json or "")
                 if len(events) == limit or (events and size > PAGE_BYTES):
@@ -64,9 +70,14 @@ class FeedOperations(OperationGroup):
         return FeedPage(events, str(cursor)), is_at_end
 
     def follow(
-        self, pattern: str | None = None, *, cursor: str | None = None, redactions: bool = False
+        self,
+        pattern: str | None = None,
+        *,
+        cursor: str | None = None,
+        redactions: bool = False,
+        skip_archived: bool = False,
     ) -> AsyncGenerator[FeedEvent, None]:
-        return self._follow_feed(self._selector(pattern, redactions), _parse_start(cursor))
+        return self._follow_feed(self._selector(pattern, redactions, skip_archived), _parse_start(cursor))
 
     async def _follow_feed(self, select: Selector, start: Cursor | None) -> AsyncGenerator[FeedEvent, None]:
         """Once the first read has succeeded, it waits out any outage of the database."""
@@ -76,6 +87,8 @@ class FeedOperations(OperationGroup):
                 self.engine.committer.check_open()
                 try:
                     events, cursor, is_at_end = await self.engine.feed.after(cursor, select)
+                except Archived as error:
+                    raise await self._as_told_to_caller(error) from None
                 except Unavailable:
                     if not has_begun:
                         raise
@@ -92,8 +105,8 @@ class FeedOperations(OperationGroup):
     async def _start(self, cursor: Cursor | None) -> Cursor:
         return await self.engine.feed.end() if cursor is None else cursor
 
-    def _selector(self, pattern: str | None, redactions: bool) -> Selector:
-        return selector(self.caller, None if pattern is None else parse_pattern(pattern), redactions)
+    def _selector(self, pattern: str | None, redactions: bool, skip_archived: bool) -> Selector:
+        return Selector(self.caller, None if pattern is None else parse_pattern(pattern), redactions, skip_archived)
 
 
 def _parse_start(cursor: str | None) -> Cursor | None:

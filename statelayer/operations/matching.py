@@ -40,7 +40,9 @@ class Matching:
         while lot := log.within_page_bytes([keys[row.path] for row in rows]):
             wanted = [(key.path, key.version) for key in lot]
             wanted += [(path, version - 1) for path, version in wanted if self._needs_previous and version > 1]
-            yield self._judged(rows[: len(lot)], await log.versions(reader, wanted))
+            events = await log.versions(reader, wanted)
+            # An event is gone only if its namespace has just been archived.
+            yield self._judged([row for row in rows[: len(lot)] if (row.path, row.version) in events], events)
             rows = rows[len(lot) :]
 
     def _judged(self, rows: Sequence[Candidate], events: Events) -> Iterator[Match]:

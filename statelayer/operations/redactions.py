@@ -1,67 +1,104 @@
-"""Erases values for good, and finds the later events that may hold copies of them."""
+"""Erases values for good. A large redaction is many short commits, and running it again finishes one that stopped."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 
-from statelayer.errors import InvalidRequest, InvalidState, NotFound
-from statelayer.model.decisions.redactions import Erasure, Redact
-from statelayer.model.definitions.workflows import NodeWorkflow
+from statelayer.errors import InvalidRequest, InvalidState, NotFound, TooLarge
+from statelayer.model.archives import shapes_of
+from statelayer.model.decisions.redactions import Redact, erasures_of
 from statelayer.model.events import Event, StoredEvent
-from statelayer.model.lineage import descendants
+from statelayer.model.ids import parse_id
 from statelayer.model.numbers import parse_count
-from statelayer.model.paths import is_reserved, parse_path, quoted
-from statelayer.model.replies import Redaction
-from statelayer.model.values import dumps, encode_value, loads
+from statelayer.model.paths import is_reserved, namespace_of, parse_path, quoted
+from statelayer.model.patterns import Pattern, parse_path_or_pattern, parse_pattern
+from statelayer.model.replies import Erased, Redaction, Run
+from statelayer.model.runs import RunRecord
+from statelayer.model.values import encode_value
 from statelayer.model.writes import check_request_size
+from statelayer.operations import copies
 from statelayer.operations.base import OperationGroup
-from statelayer.store import erasure, log, runs
+from statelayer.store import archives, erasure, log, readings, runs, view
+from statelayer.store.erasure import Receipts
 from statelayer.store.log import EventKey
+
+_RUNS_PER_COMMIT, _NAMESPACES_PER_READ = 50, 200
+# `erase` is one commit up to this many events. Beyond that, earlier versions go first, in commits of their own.
+_EVENTS_IN_ONE_ERASE = 2000
+
+
+@dataclass
+class _Reach:
+    """The events that a redaction erases, and all that may hold their values."""
+
+    keys: dict[str, EventKey] = field(default_factory=dict)
+    copies: dict[str, EventKey] = field(default_factory=dict)
+    runs: set[tuple[str, str]] = field(default_factory=set)
 
 
 class RedactionOperations(OperationGroup):
-    async def redact(self, path: str, *, reason: str, version: int | None = None) -> Redaction:
-        [path] = self._erasable([path], reason)
-        keys = await self._keys_to_erase(path, version)
-        erasure = Erasure(path, keys[0].version, keys[-1].version)
-        next_keys = await log.version_keys(self._database, [(path, erasure.last + 1)])
-        read_previous = await self._runs_that_read_previous(next_keys)
-        held = sorted({*await self._runs_that_held(keys), *read_previous})
-        await self._commit(Redact(self.caller.actor, reason, [erasure], held))
-        return Redaction(
-            [*await self._load(keys)], await self._derived(erasure, keys, next_keys if read_previous else [])
-        )
+    async def redact(
+        self,
+        path: str | None = None,
+        *,
+        reason: str,
+        version: int | None = None,
+        pattern: str | None = None,
+        dry_run: bool = False,
+        derived: Sequence[str] = (),
+    ) -> Redaction:
+        target, chosen = _parse_target(path, pattern, version), self._parse_derived(derived)
+        self._check_reason(reason)
+        if isinstance(target, str):
+            keys, archived = await self._keys_of_path(target, version), 0
+        else:
+            shapes = shapes_of(target, self.caller)
+            keys, archived = await archives.read_and_count(self._database, shapes, lambda: self._keys_matching(target))
+        await readings.catch_up(self._database)
+        if chosen:
+            keys = list((await self._reach_of(keys, chosen)).keys.values())
+        if not dry_run:
+            await self._erase_in_lots(keys, reason)
+        return await self._describe(await self._reach_of(keys), archived, dry_run)
 
-    async def erase(self, paths: Sequence[str], *, reason: str) -> int:
-        latest = await log.latest_keys(self._database, self._erasable(paths, reason))
-        keys = [key for it in latest for key in (await self._keys_after(it.path, 0) if it.version > 1 else [it])]
-        erasures = [Erasure(path, 1, last) for path, last in {key.path: key.version for key in keys}.items()]
-        if erasures:
-            runs_that_held = await self._runs_that_held(keys)
-            await self._commit(Redact(self.caller.actor, reason, erasures, runs_that_held, deletes=True))
-        return len(erasures)
-
-    def _erasable(self, paths: Sequence[str], reason: str) -> list[str]:
+    async def erase(self, paths: Sequence[str], *, reason: str, dry_run: bool = False) -> Erased:
         if not isinstance(paths, list | tuple):
             raise InvalidRequest("paths must be a list.")
         check_request_size(self.settings, len(paths), 0)
-        paths = sorted(set(map(parse_path, paths)))
-        for path in filter(is_reserved, paths):
-            raise InvalidState(f"{quoted(path)} is statelayer's own, and cannot be redacted.")
+        paths = sorted({_redactable(parse_path(path)) for path in paths})
+        self._check_reason(reason)
+        await archives.refuse(self._database, {namespace_of(path) for path in paths})
+        latest = await log.latest_keys(self._database, paths)
+        keys = [key for it in latest for key in (await self._keys_after(it.path, 0) if it.version > 1 else [it])]
+        await readings.catch_up(self._database)
+        if keys and not dry_run:
+            await self._erase_and_delete(keys, reason)
+        return Erased(len(latest), await self._describe(await self._reach_of(keys), 0, dry_run))
+
+    def _check_reason(self, reason: str) -> None:
         if not isinstance(reason, str) or not reason.strip():
             raise InvalidRequest("A redaction needs a reason, which stays in the log.")
         encode_value(reason, self.settings)
-        return paths
 
-    async def _commit(self, redact: Redact) -> None:
-        await self.engine.committer.commit(redact, lambda transaction, decided: erasure.erase(transaction, *decided))
+    def _parse_derived(self, derived: Sequence[str]) -> set[str]:
+        if not isinstance(derived, list | tuple):
+            raise InvalidRequest("derived must be a list of the ids of events, chosen from a dry run's list.")
+        self._check_count(len(derived), "The events in derived")
+        return {parse_id(text) or str(text) for text in derived}
 
-    async def _keys_to_erase(self, path: str, version: int | None) -> list[EventKey]:
+    def _check_count(self, count: int, what: str) -> None:
+        if count > (most := self.settings.max_scan_facts):
+            name = "STATELAYER_MAX_SCAN_FACTS"
+            raise TooLarge(f"{what} are more than {most:,}. Redact them in parts, or raise {name}.", limit=name)
+
+    # Finding the events
+
+    async def _keys_of_path(self, path: str, version: int | None) -> list[EventKey]:
+        read = partial(self._keys_after, path, 0)
         if version is not None:
-            keys = await log.version_keys(self._database, [(path, parse_count(version, "version"))])
-        else:
-            keys = await self._keys_after(path, 0)
-        if not keys:
-            which = "event" if version is None else f"version {version}"
-            raise NotFound(f"{quoted(path)} has no {which} to redact.")
+            read = partial(log.version_keys, self._database, [(path, parse_count(version, "version"))])
+        if not (keys := await self._unless_archived(namespace_of(path), read)):
+            raise NotFound(f"{quoted(path)} has no {'event' if version is None else f'version {version}'} to redact.")
         return keys
 
     async def _keys_after(self, path: str, version: int) -> list[EventKey]:
@@ -70,48 +107,120 @@ class RedactionOperations(OperationGroup):
             keys += page
         return keys
 
-    async def _runs_that_held(self, keys: Sequence[EventKey]) -> list[tuple[str, str]]:
-        """Returns the runs whose records may hold these events' values: those that they fired, or that wrote them."""
-        fired = await runs.of_events(self._database, [(key.namespace, key.id) for key in keys])
-        written = await self._load([key for key in keys if key.caused_by])
-        writers = await runs.by_ids(self._database, {event.trigger.run_id for event in written if event.trigger})
-        return sorted({(run.namespace, run.id) for run in (*fired, *writers)})
-
-    async def _runs_that_read_previous(self, keys: Sequence[EventKey]) -> list[tuple[str, str]]:
-        """Returns the runs that these events fired and whose workflow reads `$previous`."""
-        await self.engine.rulebook.refresh()
-        found = []
-        for run in await runs.of_events(self._database, [(key.namespace, key.id) for key in keys]):
-            action = await self.engine.rulebook.version(run.action_kind, run.action_id, run.action_version)
-            if action and isinstance(action.spec, NodeWorkflow) and action.spec.mentions("$previous"):
-                found.append((run.namespace, run.id))
+    async def _keys_matching(self, pattern: Pattern) -> list[EventKey]:
+        """It searches the log and not the view, since the history of a deleted fact holds values too."""
+        (low, high), below = view.namespace_range(pattern.literals), pattern.literals_within_namespace
+        found: list[EventKey] = []
+        while heads := await view.heads_between(self._database, low, high, _NAMESPACES_PER_READ):
+            starts = [name + below for name, head in heads if pattern.reaches(name) and not head.archived]
+            async for keys in log.keys_under(self._database, starts):
+                found += [key for key in keys if pattern.matches(key.path)]
+                self._check_count(len(found), f"The events that match {quoted(pattern.text)}")
+            low = view.successor(heads[-1][0])
         return found
 
-    async def _derived(self, erasure: Erasure, keys: Sequence[EventKey], causes: Sequence[EventKey]) -> list[Event]:
-        """Returns the events that may hold a copy of the erased value.
+    async def _reach_of(self, keys: Sequence[EventKey], chosen: Collection[str] = ()) -> _Reach:
+        """Follows these events, and each chosen one that turns up among their copies, or among a chosen one's."""
+        reach = _Reach()
+        while keys:
+            reach.keys.update((key.id, key) for key in keys)
+            async for events in copies.lots_of(self._database, keys):
+                reach.copies.update((key.id, key) for key in await copies.later_copies(self.engine, events))
+                reach.runs.update(run[:2] for run in await copies.runs_that_held(self.engine, events))
+            keys = _by_path(reach.copies[id] for id in chosen if id in reach.copies and id not in reach.keys)
+        for id in sorted(set(chosen) - reach.keys.keys()):
+            raise InvalidRequest(
+                f"derived has {quoted(id)}, which is not a later event that may hold a copy, so nothing was erased. "
+                "Choose from the list that a dry run gives."
+            )
+        return reach
 
-        They are the descendants of `keys` and `causes`, the events of runs that had read the value, and the merges
-        that carried it forward.
+    # Erasing
+
+    async def _erase_in_lots(self, keys: Sequence[EventKey], reason: str) -> None:
+        receipts = await erasure.receipts_of(self._database, [key[:2] for key in keys])
+        async for events in copies.lots_of(self._database, _by_path(keys)):
+            await self._erase_lot(events, reason, receipts, deletes=False)
+
+    async def _erase_and_delete(self, keys: Sequence[EventKey], reason: str) -> None:
+        if len(keys) > _EVENTS_IN_ONE_ERASE:
+            latest = {key.path: key for key in keys}
+            await self._erase_in_lots([key for key in keys if key != latest[key.path]], reason)
+            keys = list(latest.values())
+        receipts = await erasure.receipts_of(self._database, [key[:2] for key in keys])
+        # Only the small fields are needed from here on, and all the values together might not fit in memory.
+        events = [_without_value(event) async for lot in copies.lots_of(self._database, keys) for event in lot]
+        await self._erase_lot(events, reason, receipts, deletes=True)
+
+    async def _erase_lot(self, events: Sequence[StoredEvent], reason: str, receipts: Receipts, deletes: bool) -> None:
+        """Erases the values, and the records of the runs that held them. With few runs, that is one commit.
+
+        The runs are looked for again afterwards, since one may have read a value in the meantime.
         """
-        path, first, last = erasure
-        family = await log.keys_below_roots(self._database, {key.root_id for key in (*keys, *causes)})
-        places = [key[:2] for key in descendants(family, {key.id for key in (*keys, *causes)})]
-        async for namespace, seq, reads in log.reads_after(self._database, keys[0].id):
-            if dumps(path) in reads and any(
-                it["path"] == path and first <= it["version"] <= last for it in loads(reads)
-            ):
-                places.append((namespace, seq))
-        found = list((await log.at_seqs(self._database, places)).values())
-        for event in await self._load(await self._keys_after(path, last)):
-            if event.op != "merge":
-                break
-            found.append(event)
-        unique = {event.id: event for event in found if not event.redacted and not is_reserved(event.path)}
-        return [event for _, event in sorted(unique.items())]
+        held = [run[:2] for run in await copies.runs_that_held(self.engine, events)]
+        await self._erase_runs(held[_RUNS_PER_COMMIT:], reason)
+        redact = Redact(self.caller.actor, reason, erasures_of(events), held[:_RUNS_PER_COMMIT], deletes)
+        await self._commit_redaction(redact, receipts)
+        late = {run[:2] for run in await copies.runs_that_held(self.engine, events)}.difference(held)
+        await self._erase_runs(sorted(late), reason)
 
-    async def _load(self, keys: Sequence[EventKey]) -> list[StoredEvent]:
-        events: list[StoredEvent] = []
-        while page := log.within_page_bytes(keys[: log.WINDOW]):
-            events += await log.load(self._database, page)
-            keys = keys[len(page) :]
-        return events
+    async def _erase_runs(self, keys: Sequence[tuple[str, str]], reason: str) -> None:
+        for start in range(0, len(keys), _RUNS_PER_COMMIT):
+            await self._commit_redaction(Redact(self.caller.actor, reason, [], keys[start:][:_RUNS_PER_COMMIT]), {})
+
+    async def _commit_redaction(self, redact: Redact, receipts: Receipts) -> None:
+        await self.engine.committer.commit(redact, partial(erasure.erase, receipts=receipts))
+        await self._database.let_other_writers_in()
+
+    # The reply
+
+    async def _describe(self, reach: _Reach, archived: int, dry_run: bool) -> Redaction:
+        events: list[Event] = []
+        async for lot in copies.lots_of(self._database, _by_path(reach.keys.values())):
+            events += lot
+        derived: list[Event] = []
+        holders: dict[str, RunRecord] = {}
+        others = [key for id, key in sorted(reach.copies.items()) if id not in reach.keys]
+        async for lot in copies.lots_of(self._database, others):
+            derived += (intact := [event for event in lot if not event.redacted])
+            holders.update((it.id, it) for it in await copies.runs_that_held(self.engine, intact))
+        restored = await archives.of(self._database, {key.namespace for key in (*reach.keys.values(), *others)})
+        return Redaction(
+            events,
+            derived,
+            runs=_replies((await runs.by_keys(self._database, reach.runs)).values()),
+            derived_runs=_replies(run for run in holders.values() if run[:2] not in reach.runs),
+            archived=archived,
+            archive_files=sorted(archive.file for archive in restored.values()),
+            dry_run=dry_run,
+        )
+
+
+def _parse_target(path: str | None, pattern: str | None, version: int | None) -> str | Pattern:
+    if (path is None) == (pattern is None):
+        raise InvalidRequest("Give exactly one of path and pattern.")
+    target = parse_pattern(pattern) if pattern is not None else parse_path_or_pattern(path or "")
+    _redactable(target if isinstance(target, str) else target.text)
+    if version is not None and not isinstance(target, str):
+        raise InvalidRequest("A version belongs to one path, and this is a pattern. Leave version out.")
+    return target
+
+
+def _redactable(path: str) -> str:
+    if is_reserved(path):
+        raise InvalidState(f"{quoted(path)} is statelayer's own, and cannot be redacted.")
+    return path
+
+
+def _by_path(keys: Iterable[EventKey]) -> list[EventKey]:
+    return sorted(keys, key=lambda key: (key.namespace, key.path, key.version))
+
+
+def _without_value(event: StoredEvent) -> StoredEvent:
+    event.value_json = event.reads_json = None
+    return event
+
+
+def _replies(records: Iterable[RunRecord]) -> list[Run]:
+    """They leave out what the runs were asked and what they gave, which is what may hold the value."""
+    return [run.to_reply(whole=False) for run in sorted(records, key=lambda run: run.id)]

@@ -1,6 +1,7 @@
 """Lists and reads runs, and decides who may see the whole of one."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, Literal, get_args
 
 from statelayer.errors import Forbidden, InvalidRequest, NotFound
@@ -8,6 +9,7 @@ from statelayer.model.events import StoredEvent
 from statelayer.model.ids import first_id_at, next_id, parse_id, parse_name, run_ids_of
 from statelayer.model.names import suggestion
 from statelayer.model.paths import parse_namespace, quoted
+from statelayer.model.patterns import parse_pattern
 from statelayer.model.replies import Page, Run, RunStatus, RunStep
 from statelayer.model.runs import RunRecord
 from statelayer.model.times import to_datetime
@@ -44,10 +46,16 @@ class RunOperations(OperationGroup):
             keys = await runs.keys(self._database, filters, low, high, window, newest_first=order == "desc")
             chosen, last = take_page(keys, window, limit, lambda key: self.caller.may_read(key.path))
             found = await runs.by_keys(self._database, [key[:2] for key in chosen])
-            records = [found[key.id] for key in chosen if status in (None, found[key.id].status)]
+            records = [found[key.id] for key in chosen if key.id in found and status in (None, found[key.id].status)]
             return await self._run_replies(records), last and last.id
 
-        return await self._list(f"runs {order}", page, limit, cursor)
+        read = partial(self._list, f"runs {order}", page, limit, cursor)
+        if namespace is not None:
+            return await self._unless_archived(filters["namespace"], read)
+        if event_id is not None:
+            await self._event_by_id(event_id)  # This refuses an event that is archived.
+            return await read()
+        return await self._counting_archives(parse_pattern("/**"), read)
 
     async def run(self, run_id: str) -> Run | None:
         run = await self._find_run(run_id)
@@ -65,7 +73,10 @@ class RunOperations(OperationGroup):
 
     async def _find_run(self, run_id: str) -> RunRecord | None:
         id = parse_id(run_id)
-        return await runs.by_id(self._database, id) if id else None
+        run = await runs.by_id(self._database, id) if id else None
+        if id and run is None:
+            await self._refuse_archived_ids(*run_ids_of(id))  # A run's id begins as that of its event does.
+        return run
 
     async def _run_for_operator(self, run_id: str, action: str) -> RunRecord:
         """Returns the run, if the caller is one of its operators. It is `NotFound` unless they may read its event."""

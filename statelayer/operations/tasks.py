@@ -4,8 +4,9 @@ import asyncio
 from typing import Any
 
 from statelayer.errors import VersionConflict
+from statelayer.model.archives import archived
 from statelayer.model.events import Event
-from statelayer.model.paths import task_namespace
+from statelayer.model.paths import namespace_of, task_namespace
 from statelayer.model.replies import TaskBatch, TaskStep, Trajectory
 from statelayer.operations.base import OperationGroup
 from statelayer.store import log
@@ -44,7 +45,8 @@ class TaskOperations(OperationGroup):
         return False
 
     async def _by_first_write(self, pattern: str) -> list[Event]:
-        facts = await self.facts(pattern)
+        if (facts := await self.facts(pattern)).archived:
+            raise archived(namespace_of(pattern))
         firsts = await log.version_keys(self._database, [(fact.path, 1) for fact in facts if fact.version > 1])
         seqs = {key.path: key.seq for key in firsts}
         return sorted(facts, key=lambda fact: seqs.get(fact.path, fact.seq))

@@ -1,16 +1,20 @@
-"""Verifies the hash chain and the current facts against the log. Reading takes no lock, so writes go on meanwhile."""
+"""Verifies a namespace's log against its hash chain, the tree and the current facts. Writes go on meanwhile."""
 
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import aclosing
+from functools import partial
 
 from statelayer.model.chain_check import ChainCheck
 from statelayer.model.decisions.holds import HoldNamespace
 from statelayer.model.decisions.snapshot import Head
+from statelayer.model.event_checks import as_text
+from statelayer.model.events import StoredEvent
 from statelayer.model.paths import parse_namespace
 from statelayer.model.replies import Mismatch, Rebuild, Verification
 from statelayer.model.rules import Rules
 from statelayer.operations.base import OperationGroup
-from statelayer.store import indexes, log, view
+from statelayer.operations.tree_check import TreeCheck
+from statelayer.store import archives, audit, indexes, log, view
 from statelayer.store.database import Transaction
 
 _REPAIRS_PER_COMMIT = 100
@@ -27,7 +31,16 @@ class VerificationOperations(OperationGroup):
     ) -> Verification:
         namespace = parse_namespace(namespace)
         self.caller.require_read_whole(namespace)
+        ChainCheck(seq, hash)  # This refuses a malformed anchor before anything is read.
+        check = partial(self._verify, namespace, seq, hash, on_progress)
+        return await self._unless_archived(namespace, check, is_costly=True)
+
+    async def _verify(
+        self, namespace: str, seq: int | None, hash: str | None, on_progress: Callable[[int], None] | None
+    ) -> Verification:
         check, head = ChainCheck(seq, hash), await self._head(namespace)
+        if head.archived:
+            check.report(Mismatch("chain", None, None, "The head is marked as archived, but there is no archive."))
         async for _ in self._replay(namespace, head, check):
             if on_progress:
                 on_progress(check.seq)
@@ -42,21 +55,31 @@ class VerificationOperations(OperationGroup):
 
         It stops at `head`, unless a value was redacted meanwhile: then it reads on to the event that records that.
         """
+        tree = TreeCheck(self.engine, head.seq)
         while True:
             before = check.seq
-            async with aclosing(log.pages_of_namespace(self._database, namespace, check.seq)) as pages:
+            async with aclosing(audit.pages_of_namespace(self._database, namespace, check.seq)) as pages:
                 async for events in pages:
-                    for event in events:
-                        check.add(event)
-                        if event.seq == head.seq and event.hash != head.hash:
-                            check.report(Mismatch("chain", event.path, event.seq, "The head has another hash."))
-                    for path, seq, fault in await view.wrong_rows(self._database, namespace, events[0].seq, check.seq):
-                        check.report(Mismatch("view", path, seq, fault))
+                    await self._check_page(namespace, head, events, check, tree)
                     yield
                     if check.seq > head.seq and not check.has_unexplained_erasure:
                         return
             if not check.has_unexplained_erasure or check.seq == before:
                 return
+
+    async def _check_page(
+        self, namespace: str, head: Head, events: Sequence[StoredEvent], check: ChainCheck, tree: TreeCheck
+    ) -> None:
+        first, sound = check.seq + 1, []
+        for event in events:
+            if check.add(event):
+                sound.append(event)
+            if event.seq == head.seq and event.hash != head.hash:
+                check.report(Mismatch("chain", as_text(event.path), event.seq, "The head has another hash."))
+        for mismatch in await tree.mismatches(sound):
+            check.report(mismatch)
+        for path, seq, fault in await view.wrong_rows(self._database, namespace, first, check.seq):
+            check.report(Mismatch("view", path, seq, fault))
 
     async def _check_head(self, namespace: str, head: Head, check: ChainCheck) -> None:
         if check.seq < head.seq:
@@ -68,6 +91,7 @@ class VerificationOperations(OperationGroup):
 
     async def rebuild(self, namespace: str) -> Rebuild:
         namespace, mended = parse_namespace(namespace), 0
+        await archives.refuse(self._database, [namespace])
         last = (await self._head(namespace)).seq
         for first in range(1, last + 1, log.WINDOW):
             wrong = await view.wrong_rows(self._database, namespace, first, first + log.WINDOW - 1)

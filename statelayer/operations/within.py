@@ -3,12 +3,13 @@
 from statelayer.engine.engine import Engine
 from statelayer.engine.shared import write_in_joined
 from statelayer.model.access import Caller
+from statelayer.model.archives import archived
 from statelayer.model.decisions.appends import Append
 from statelayer.model.events import StoredEvent
 from statelayer.model.rules import Rules
 from statelayer.operations.facts import FactOperations
 from statelayer.operations.writes import WriteOperations
-from statelayer.store import log
+from statelayer.store import archives
 from statelayer.store.sharing.joined import JoinedTransaction
 
 
@@ -23,7 +24,10 @@ class WithinOperations(WriteOperations, FactOperations):
         return await write_in_joined(self.engine, self._transaction, append)
 
     async def _latest(self, path: str) -> StoredEvent | None:
-        return next(iter(await log.latest(self._transaction, [path])), None)
+        events, in_archives = await archives.latest(self._transaction, [path])
+        for namespace in in_archives:
+            raise archived(namespace)
+        return next(iter(events), None)
 
     async def _rules(self) -> Rules:
         return await self.engine.rulebook.as_seen_by(self._transaction)

@@ -71,6 +71,8 @@ class WriteOperations(OperationGroup):
         id = parse_id(given)
         cause = await log.by_id(self._reader, id) if id else None
         if cause is None:
+            if id:
+                await self._refuse_archived_ids(id, id)
             raise UnknownCause(f"causedBy is {quoted(str(given))}, and no event has that id.")
         self.caller.require_cause(cause.path)
         return cause

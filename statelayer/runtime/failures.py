@@ -7,6 +7,7 @@ the handler said no, and `execution` that something else went wrong. Only `execu
 from typing import Any
 
 from statelayer.errors import (
+    Archived,
     BudgetExhausted,
     BusinessError,
     CallFailed,
@@ -83,7 +84,7 @@ def failure_of(error: BaseException) -> Fail:
         return Fail(run_error(error.type, error.code, str(error)))
     if isinstance(error, RecordMismatch):
         return Fail(run_error("validation", "record_mismatch", str(error)))
-    if isinstance(error, InvalidInput | TooLarge | Forbidden):
+    if isinstance(error, InvalidInput | TooLarge | Forbidden | Archived):
         return failure_of_refusal(error)
     return Fail(run_error("execution", "exception", f"{type(error).__name__}: {_text_of(error)}"))
 

@@ -199,7 +199,8 @@ class Journal:
         self.is_over = True
         try:
             if next is not None:
-                await self._send(next, Work(reads=self.reads.to_commit().whole, time_used=self.time_used))
+                whole, _, new = self.reads.to_commit()
+                await self._send(next, Work(reads=whole, time_used=self.time_used, new_reads=new))
         finally:
             self.scheduler.close()
 
@@ -299,4 +300,5 @@ class Journal:
         if keys := [write.key for write in writes if write.key]:
             steps[-1] = steps[-1]._replace(writes=dumps(keys))
         closed_calls = [it.closed_call for it in entries if it.closed_call]
-        return Work([it.request for it in writes], steps, reads.whole, reads.new_pages, closed_calls, self.time_used)
+        requests = [it.request for it in writes]
+        return Work(requests, steps, reads.whole, reads.new_pages, closed_calls, self.time_used, reads.new_reads)

@@ -17,7 +17,7 @@ from statelayer.model.values import dumps
 from statelayer.runtime.journal import Journal
 from statelayer.runtime.recorded_events import references_of, versions_in
 from statelayer.runtime.turns import Call, Ending, perform
-from statelayer.store import view
+from statelayer.store import archives, view
 
 Found = StoredEvent | list[StoredEvent] | None
 Targets = Mapping[str, str | Pattern]
@@ -81,7 +81,8 @@ async def latest(journal: Journal, path: str) -> StoredEvent | None:
 
 async def matching(journal: Journal, pattern: Pattern) -> list[StoredEvent]:
     limit = journal.engine.settings.max_pattern_reads
-    facts = await journal.with_retries(lambda: view.facts_matching(journal.engine.database, pattern, limit + 1))
+    read = partial(view.facts_matching, database := journal.engine.database, pattern, limit + 1)
+    facts = await journal.with_retries(lambda: archives.read_whole_pattern(database, pattern, read))
     if len(facts) > limit:
         raise limit_exceeded(f"The number of facts that match {quoted(pattern.text)}", "max_pattern_reads", limit)
     return facts

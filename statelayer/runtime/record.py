@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from statelayer.errors import BusinessError
 from statelayer.model.paths import quoted
-from statelayer.model.runs import StepRecord, from_json
+from statelayer.model.runs import ERASED_NAME, StepRecord, erased_name, from_json
 from statelayer.runtime.failures import RecordMismatch
 
 MARKERS = frozenset({"writes", "patch", "timer", "cancelled", "delivered"})
@@ -56,8 +56,12 @@ class Record:
         """The other tasks' calls that are still to come, by position."""
         self._next_position = 0
         self._counts: dict[tuple[str, str], int] = {}
+        self._run_with_erased_names: str | None = None
+        """The run's id, if a redaction has replaced the names of its steps."""
         for entry in entries:
             self.add(entry)
+            if ERASED_NAME.fullmatch(entry.name):
+                self._run_with_erased_names = entry.run_id
             self._next_position = entry.position // 2 * 2 + 2
             self.committed_writes.update((path, count) for path, count in from_json(entry.writes) or ())
             if entry.position % 2 == 0 and entry.branch is None:
@@ -74,14 +78,18 @@ class Record:
         """
         branch = None if in_order else self.count_call(kind, name) if count is None else count
         if branch is not None:
-            entry = self._by_name.get((kind, name, branch))
-        elif (entry := self._in_order.pop() if self._in_order else None) and (entry.kind, entry.name) != (kind, name):
+            entry = self._by_name.get((kind, name, branch)) or self._erased_entry(kind, name, branch)
+        elif (entry := self._in_order.pop() if self._in_order else None) and not _is_entry_of(entry, kind, name):
             raise RecordMismatch(f"The handler now calls the {kind} {quoted(name)}, where it once called", entry)
         if entry is None:
             self.has_new_calls = True
             return self.new_point(kind, name, branch)
         self._unreached.pop(entry.position, None)
         return self._point_of(entry)
+
+    def _erased_entry(self, kind: str, name: str, branch: int) -> StepRecord | None:
+        run_id = self._run_with_erased_names
+        return self._by_name.get((kind, erased_name(run_id, name), branch)) if run_id else None
 
     def new_point(self, kind: str, name: str, branch: int | None = 0) -> ReplayPoint:
         self._next_position += 2
@@ -150,6 +158,10 @@ class Record:
     def _point_of(self, entry: StepRecord) -> ReplayPoint:
         outcome = self.entries.get(entry.position + 1)
         return ReplayPoint(entry.position, entry.kind, entry.name, entry.branch, entry, outcome)
+
+
+def _is_entry_of(entry: StepRecord, kind: str, name: str) -> bool:
+    return entry.kind == kind and (entry.name == name or entry.name == erased_name(entry.run_id, name))
 
 
 def recorded_value(entry: StepRecord) -> Any:

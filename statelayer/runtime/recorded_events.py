@@ -6,8 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from statelayer.model.events import StoredEvent
+from statelayer.model.paths import namespace_of
 from statelayer.model.runs import StepRecord, from_json
-from statelayer.store import log
+from statelayer.store import archives, log
 from statelayer.store.database import Reader
 
 Version = tuple[str, int]
@@ -28,7 +29,11 @@ class RecordedEvents:
             if not all(version in self._window for version in wanted):
                 ahead = filter(None, map(entries.get, range(entry.position + 1, entry.position + _POSITIONS_AHEAD)))
                 self._window = await self._fetch(wanted, ahead)
-        return {version: replace(event) for version in wanted if (event := self._window[version])}
+            found = {version: replace(event) for version in wanted if (event := self._window[version])}
+        # A run that is retried long after it ended may have read what has been archived since.
+        if gone := {namespace_of(it[0]) for it in wanted if it[1] and it not in found}:
+            await archives.refuse(self._reader, gone)
+        return found
 
     async def _fetch(self, wanted: Sequence[Version], ahead: Iterable[StepRecord]) -> dict[Version, StoredEvent | None]:
         later = {version for entry in ahead for version in versions_in(references_of(entry))}

@@ -10,7 +10,7 @@ from statelayer.model.runs import from_json
 class ReadsToCommit(NamedTuple):
     whole: ReadList
     new_pages: list[ReadPage]
-    new_reads: int
+    new_reads: list[tuple[str, int]]
 
 
 class RunReads:
@@ -33,11 +33,11 @@ class RunReads:
     def to_commit(self, with_page: bool = False) -> ReadsToCommit:
         whole = self._committed.extended(self._new) if self._new else self._committed
         if not with_page:
-            return ReadsToCommit(whole, [], len(self._new))
+            return ReadsToCommit(whole, [], list(self._new))
         whole, page = whole.with_new_page()
-        return ReadsToCommit(whole, [page], len(self._new))
+        return ReadsToCommit(whole, [page], list(self._new))
 
     def mark_committed(self, reads: ReadsToCommit) -> None:
         """Other tasks may have read more while the commit was under way. Those reads stay new."""
         self._committed = reads.whole
-        del self._new[: reads.new_reads]
+        del self._new[: len(reads.new_reads)]

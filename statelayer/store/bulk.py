@@ -1,6 +1,8 @@
-"""Reads and writes whole tables, for export and import."""
+"""Reads and writes whole tables, for export and import, and one namespace's part of them, for its archive."""
 
-from collections.abc import AsyncIterator, Sequence
+from array import array
+from base64 import b64decode, b64encode
+from collections.abc import AsyncIterator, Callable, Sequence
 from functools import cache
 from typing import Any
 
@@ -12,58 +14,77 @@ from statelayer.model.decisions.rows import Rows
 from statelayer.model.decisions.waits import like_pattern
 from statelayer.model.events import StoredEvent
 from statelayer.model.names import camel
-from statelayer.store import meta
+from statelayer.store import meta, schema
 from statelayer.store.database import Reader, Transaction
-from statelayer.store.query import Limit, Query, insert_into
+from statelayer.store.query import Limit, Query, insert_into, insert_unless_present, same
 from statelayer.store.saving import save_table_by_table
-from statelayer.store.schema import events, feed, heads, keys, outbox, read_pages, receipts, roots, runs, steps, waits
+from statelayer.store.schema import events, feed, heads, outbox, read_pages, tiles, vectors
 
-# For each type of line in an export other than events: its table, and how many of its rows to read at a time.
+# For each type of line other than events: its table, and how many of its rows to read at a time.
 _TABLES: dict[str, tuple[Table, int]] = {
     "head": (heads, 2000),
-    "receipt": (receipts, 2000),
-    "root": (roots, 2000),
+    "receipt": (schema.receipts, 2000),
+    "root": (schema.roots, 2000),
     "unfinishedRun": (outbox, 100),
-    "run": (runs, 100),
-    "step": (steps, 100),
-    "wait": (waits, 2000),
+    "run": (schema.runs, 100),
+    "step": (schema.steps, 100),
+    "wait": (schema.waits, 2000),
     "readPage": (read_pages, 100),
-    "key": (keys, 100),
+    "key": (schema.keys, 100),
+    "archive": (schema.archives, 2000),
+    "archiveCount": (schema.archive_counts, 2000),
     "feed": (feed, 200),
+    "tile": (tiles, 100),
+    "seal": (schema.seals, 100),
+    "reading": (schema.readings, 2000),
+    "vector": (vectors, 100),
 }
-ROW_TYPES = tuple(type for type, (table, _) in _TABLES.items() if table is not feed)
-"""The types of line that are copied as they are. `operations/feed_transfer.py` looks after those of the feed."""
+POSITION_TYPES = ("feed", "tile", "seal")
+"""These hold only if the events keep their positions. `operations/feed_transfer.py` looks after them."""
+ROW_TYPES = tuple(type for type in _TABLES if type not in (*POSITION_TYPES, "reading", "vector"))
+"""The types of line that a whole export copies as they are. The last two of the table are only in archives."""
 _ANY_EVENT = Query(select(events.c.seq).order_by(events.c.namespace, events.c.seq).limit(1))
+_ANY_BLOCK = Query(select(feed.c.position).order_by(feed.c.position).limit(1))
 
 
 async def has_events(reader: Reader) -> bool:
-    return bool(await reader.fetch(_ANY_EVENT))
+    """Returns true even if all of them are archived."""
+    return bool(await reader.fetch(_ANY_EVENT) or await reader.fetch(_ANY_BLOCK))
 
 
-async def pages_of(reader: Reader, type: str) -> AsyncIterator[list[dict[str, Any]]]:
-    table, limit = _TABLES[type]
-    rows = await reader.fetch(_page(table, resumed=False), limit=limit)
+async def pages_of(reader: Reader, type: str, namespace: str | None = None) -> AsyncIterator[list[dict[str, Any]]]:
+    """Yields the table's rows, or only those of the namespace, as JSON objects."""
+    (table, limit), is_of_one = _TABLES[type], namespace is not None
+    rows = await reader.fetch(_page(table, False, is_of_one), namespace=namespace, limit=limit)
     while rows:
-        yield [
-            {key: bool(value) if is_flag else value for (key, is_flag), value in zip(_fields(table), row, strict=True)}
-            for row in rows
-        ]
+        yield [{key: to_json(value) for (key, to_json), value in zip(_fields(table), row, strict=True)} for row in rows]
         last = dict(zip(table.c.keys(), rows[-1], strict=True))
-        rows = await reader.fetch(_page(table, resumed=True), **last, limit=limit)
+        rows = await reader.fetch(_page(table, True, is_of_one), **last, limit=limit) if len(rows) == limit else []
 
 
 @cache
-def _page(table: Table, resumed: bool) -> Query:
+def _page(table: Table, resumed: bool, is_of_one_namespace: bool) -> Query:
     key = list(table.primary_key)
-    after = [tuple_(*key) > tuple_(*(bindparam(column.name, type_=column.type) for column in key))]
-    # No key is empty. A row with an empty one is only there to stop the export of an older process.
-    first = [] if table is feed else [key[0] > literal_column("''")]
-    return Query(select(table).where(*(after if resumed else first)).order_by(*key).limit(Limit))
+    compared, where = (key[1:], same(table, "namespace")) if is_of_one_namespace else (key, [])
+    if resumed:
+        where.append(tuple_(*compared) > tuple_(*(bindparam(it.name, type_=it.type) for it in compared)))
+    elif table is schema.roots:
+        # A row with an empty namespace is only there to stop the export of an older process.
+        where.append(key[0] > literal_column("''"))
+    return Query(select(table).where(*where).order_by(*key).limit(Limit))
 
 
 @cache
-def _fields(table: Table) -> list[tuple[str, bool]]:
-    return [(camel(column.name), isinstance(column.type, Boolean)) for column in table.c]
+def _fields(table: Table) -> list[tuple[str, Callable[[Any], Any]]]:
+    """Returns each column's name in JSON, and the function that gives its value there."""
+    special: dict[Any, Callable[[Any], Any]] = {
+        tiles.c.hashes: lambda hashes: b64encode(hashes).decode(),
+        vectors.c.vector: lambda vector: array("f", vector).tolist(),
+    }
+    return [
+        (camel(it.name), special.get(it) or (bool if isinstance(it.type, Boolean) else lambda value: value))
+        for it in table.c
+    ]
 
 
 async def add_rows(transaction: Transaction, type: str, rows: Sequence[dict[str, Any]]) -> None:
@@ -82,9 +103,16 @@ async def add_rows(transaction: Transaction, type: str, rows: Sequence[dict[str,
     if table is outbox:
         rows = [{"waitCount": int(bool(row.get("waitPath"))), **row} for row in rows]
         await add_rows(transaction, "wait", [_wait_of_format_1(row) for row in rows if row.get("waitPath")])
+    if table is tiles:
+        rows = [{**row, "hashes": b64decode(row["hashes"])} for row in rows]
+    if table is vectors:
+        rows = [{**row, "vector": transaction.vector(row["vector"])} for row in rows]
     keys = {column.name: camel(column.name) for column in table.c}
     by_column = [{column: row.get(key) for column, key in keys.items()} for row in rows]
-    await transaction.execute_each(insert_into(table, or_update=table is not feed), by_column)
+    query = (
+        insert_unless_present(table) if table is schema.readings else insert_into(table, or_update=table is not feed)
+    )
+    await transaction.execute_each(query, by_column)
 
 
 def _wait_of_format_1(run: dict[str, Any]) -> dict[str, Any]:
@@ -93,7 +121,7 @@ def _wait_of_format_1(run: dict[str, Any]) -> dict[str, Any]:
     return {"namespace": run["namespace"], "runId": run["id"], "number": 0, "prefix": path, "shape": like_pattern(path)}
 
 
-async def add_events(transaction: Transaction, added: Sequence[StoredEvent]) -> None:
+async def add_events(transaction: Transaction, added: Sequence[StoredEvent], with_view: bool = True) -> None:
     """Adds the events to the log, and brings the view up to date with them. They must be in order."""
-    latest = {event.path: event for event in added}
+    latest = {event.path: event for event in added if with_view}
     await save_table_by_table(transaction, Rows({StoredEvent: dict(enumerate(added))}, {StoredEvent: latest}))

@@ -17,7 +17,9 @@ from statelayer.model.decisions.rows import HeadRow, Receipt, RootRunCount, Rows
 from statelayer.model.events import StoredEvent
 from statelayer.model.index_entries import IndexEntry
 from statelayer.model.read_lists import ReadPage
+from statelayer.model.readings import Reading
 from statelayer.model.runs import RunRecord, StepRecord
+from statelayer.store.query import ON_CONFLICT_SKIP, on_conflict_update
 from statelayer.store.schema import (
     current,
     events,
@@ -25,6 +27,7 @@ from statelayer.store.schema import (
     index_entries,
     outbox,
     read_pages,
+    readings,
     receipts,
     roots,
     runs,
@@ -63,6 +66,11 @@ class TableChange:
         return self.table.c.keys()
 
     @cached_property
+    def on_conflict(self) -> str:
+        """The clause that ends its insert."""
+        return ""
+
+    @cached_property
     def values_of(self) -> Callable[[Any], tuple[Any, ...]]:
         """A function that gives a row's values, in the order of `columns`."""
         return attrgetter(*(self.attributes.get(column, column) for column in self.columns))
@@ -72,8 +80,20 @@ class Insert(TableChange):
     """Adds rows. A row whose key exists is an error."""
 
 
+class InsertUnlessPresent(TableChange):
+    """Adds rows, and skips those whose key exists."""
+
+    @cached_property
+    def on_conflict(self) -> str:
+        return ON_CONFLICT_SKIP
+
+
 class Upsert(TableChange):
     """Adds rows, and replaces those whose key exists."""
+
+    @cached_property
+    def on_conflict(self) -> str:
+        return on_conflict_update(self.table)
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +116,7 @@ class Wake(TableChange):
         return WakeUp._fields
 
 
-_HEAD = {column: f"head.{column}" for column in ("seq", "hash", "at", "awaited")}
+_HEAD = {column: f"head.{column}" for column in ("seq", "hash", "at", "awaited", "archived")}
 _EVENT = {"value": "value_json", "run": "trigger_json", "reads": "stored_reads", "at": "at_micros"}
 
 NEW_EVENTS = Insert(events, appended(StoredEvent), attributes=_EVENT)
@@ -118,6 +138,7 @@ TABLE_CHANGES: Sequence[TableChange] = (
     Delete(runs, upserted(RunRecord, lambda run: run.may_have_been_restarted and run.is_in_outbox), unique_column="id"),
     Insert(steps, appended(StepRecord)),
     Insert(read_pages, appended(ReadPage)),
+    InsertUnlessPresent(readings, appended(Reading)),
     Upsert(waits, upserted(Wait, lambda wait: wait.prefix is not None)),
     Delete(waits, upserted(Wait, lambda wait: wait.prefix is None)),
     Wake(outbox, appended(WakeUp)),

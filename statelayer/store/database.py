@@ -152,6 +152,10 @@ class Database(Reader):
         """Commits each unit of the plan whose checks pass, in one statement that waits for no locked head."""
         raise NotImplementedError
 
+    async def let_other_writers_in(self) -> None:
+        """A long job calls this between its commits. On SQLite, other processes only try the lock now and then."""
+        await asyncio.sleep(0.002 if self.has_one_writer else 0)
+
     @abstractmethod
     async def execute(self, query: Query, params: Parameters) -> None:
         """Commits one statement that needs no namespace's lock. It must be safe to repeat."""

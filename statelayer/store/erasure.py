@@ -1,19 +1,22 @@
 """Erases redacted values. No other statement changes a stored event. The namespaces must be locked."""
 
-from collections.abc import Collection
+from collections.abc import Iterable, Mapping, Sequence
 
 from sqlalchemy import bindparam, literal_column, null, select, tuple_, update
 
-from statelayer.model.decisions.redactions import Erasure
+from statelayer.model.decisions.redactions import Erasure, ToErase
 from statelayer.model.hashing import value_digest
 from statelayer.model.paths import namespace_of
-from statelayer.model.rules import Rules
-from statelayer.model.runs import RunRecord
+from statelayer.model.runs import ERASED_NAME, RunRecord, erased_name
 from statelayer.model.values import loads
 from statelayer.store import indexes, log, projections, vectors
-from statelayer.store.database import Transaction
+from statelayer.store.database import Reader, Transaction
 from statelayer.store.query import Limit, Query, same
 from statelayer.store.schema import Name, current, events, receipts, steps
+
+Place = tuple[str, int]
+Receipts = Mapping[Place, Sequence[tuple[str, str]]]
+"""For an event's namespace and seq, the actor and the idempotency key of each request that got it as its reply."""
 
 e, c, r, s = events.c, current.c, receipts.c, steps.c
 _space = bindparam("space", type_=Name)
@@ -44,38 +47,60 @@ _ERASE_FINGERPRINT = Query(
     .values(fingerprint=null())
     .where(r.namespace == _space, r.actor == bindparam("who"), r.key == bindparam("which"))
 )
+_of_run = [s.namespace == _space, s.run_id == bindparam("run")]
+_is_step = s.kind == literal_column("'step'")
 # Reads, waits and calls are kept. They record only a path and a version, and a replay still needs them.
 _ERASE_STEPS = Query(
     update(steps)
     .values(value=null(), status=literal_column("'erased'"))
     .where(
-        s.namespace == _space,
-        s.run_id == bindparam("run"),
+        *_of_run,
         s.kind.in_([literal_column(f"'{kind}'") for kind in ("step", "answer", "result")]),
         s.value != literal_column("'null'"),
     )
 )
+_STEP_NAMES = Query(select(s.node, s.position, s.name).where(*_of_run, _is_step))
+_ERASE_NAME = Query(
+    update(steps)
+    .values(name=bindparam("kept"))
+    .where(*_of_run, s.node == bindparam("of_node"), s.position == bindparam("place"))
+)
 
 
-async def erase(
-    transaction: Transaction, erasures: Collection[Erasure], runs: Collection[RunRecord], rules: Rules
-) -> None:
-    erased: dict[str, set[int]] = {}
-    for erasure in erasures:
-        erased.setdefault(namespace_of(erasure.path), set()).update(await _erase_values(transaction, erasure))
-    await indexes.restate(transaction, rules, [erasure.path for erasure in erasures])
+async def receipts_of(reader: Reader, places: Iterable[Place]) -> Receipts:
+    """Receipts have no index by event, so this reads all those of each namespace. It needs no lock."""
+    wanted = set(places)
+    found: dict[Place, list[tuple[str, str]]] = {}
+    for namespace in {namespace for namespace, _ in wanted}:
+        actor = key = ""
+        while rows := await reader.fetch(_RECEIPTS, namespace=namespace, actor=actor, key=key, limit=log.WINDOW):
+            for actor, key, seqs in rows:
+                for place in wanted.intersection((namespace, seq) for seq in loads(seqs)):
+                    found.setdefault(place, []).append((actor, key))
+            if len(rows) < log.WINDOW:
+                break
+    return found
+
+
+async def erase(transaction: Transaction, decided: ToErase, receipts: Receipts) -> None:
+    """`receipts` has those of the erasures that were asked for."""
+    asked = [place for erasure in decided.erasures for place in await _erase_values(transaction, erasure)]
+    answers = [place for erasure in decided.answers for place in await _erase_values(transaction, erasure)]
+    await _erase_fingerprints(transaction, asked, receipts)
+    await _erase_fingerprints(transaction, answers, await receipts_of(transaction, answers))
+    await indexes.restate(transaction, decided.rules, list({it.path for it in (*decided.erasures, *decided.answers)}))
     await projections.erase_errors(transaction)
-    for namespace, seqs in erased.items():
-        await _erase_fingerprints(transaction, namespace, seqs)
-    await transaction.execute_each(
-        _ERASE_STEPS, [{"space": run.namespace, "run": run.id} for run in runs if run.has_steps]
-    )
+    for run in decided.runs:
+        if run.has_steps:
+            await _erase_record(transaction, run)
 
 
-async def _erase_values(transaction: Transaction, erasure: Erasure) -> list[int]:
+async def _erase_values(transaction: Transaction, erasure: Erasure) -> list[Place]:
     namespace, after = namespace_of(erasure.path), erasure.first - 1
-    seqs: list[int] = []
-    while found := await log.keys_of_path(transaction, erasure.path, after, min(log.WINDOW, erasure.last - after)):
+    places: list[Place] = []
+    while after < erasure.last and (
+        found := await log.keys_of_path(transaction, erasure.path, after, min(log.WINDOW, erasure.last - after))
+    ):
         keys = log.within_page_bytes(found)
         rows = [
             {"kept": value_digest(event.salt or "", event.value_json), "space": namespace, "number": event.seq}
@@ -83,21 +108,26 @@ async def _erase_values(transaction: Transaction, erasure: Erasure) -> list[int]
             if event.value_json is not None and event.version <= erasure.last
         ]
         await transaction.execute_each(_ERASE_EVENT, rows)
-        seqs += [key.seq for key in keys]
-        after = min(keys[-1].version, erasure.last)
+        places += [key[:2] for key in keys]
+        after = keys[-1].version
     fact = {"space": namespace, "where": erasure.path, "first": erasure.first, "last": erasure.last}
     await transaction.execute_each(_ERASE_FACT, [fact])
     await vectors.forget(transaction, *erasure)
-    return seqs
+    return places
 
 
-async def _erase_fingerprints(transaction: Transaction, namespace: str, erased: set[int]) -> None:
-    actor = key = ""
-    while rows := await transaction.fetch(_RECEIPTS, namespace=namespace, actor=actor, key=key, limit=log.WINDOW):
-        tainted = [
-            {"space": namespace, "who": who, "which": which}
-            for who, which, seqs in rows
-            if not erased.isdisjoint(loads(seqs))
-        ]
-        await transaction.execute_each(_ERASE_FINGERPRINT, tainted)
-        actor, key, _ = rows[-1]
+async def _erase_fingerprints(transaction: Transaction, places: Iterable[Place], receipts: Receipts) -> None:
+    keys = {(place[0], *key) for place in places for key in receipts.get(place, ())}
+    rows = [{"space": namespace, "who": actor, "which": key} for namespace, actor, key in sorted(keys)]
+    await transaction.execute_each(_ERASE_FINGERPRINT, rows)
+
+
+async def _erase_record(transaction: Transaction, run: RunRecord) -> None:
+    of_run = {"space": run.namespace, "run": run.id}
+    await transaction.execute_each(_ERASE_STEPS, [of_run])
+    names = [
+        {**of_run, "of_node": node, "place": position, "kept": erased_name(run.id, name)}
+        for node, position, name in await transaction.fetch(_STEP_NAMES, **of_run)
+        if not ERASED_NAME.fullmatch(name)
+    ]
+    await transaction.execute_each(_ERASE_NAME, names)

@@ -1,5 +1,6 @@
 """Reads the blocks of the feed and their events. `numbering.py` writes them."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Sequence
 
 from sqlalchemy import BigInteger, bindparam, func, literal_column, select
@@ -8,7 +9,7 @@ from statelayer.errors import InvalidState
 from statelayer.model.events import Event, StoredEvent
 from statelayer.model.feed import Block, parse_ranges, places_in
 from statelayer.model.paths import quoted
-from statelayer.store import log
+from statelayer.store import archives, log
 from statelayer.store.database import Reader
 from statelayer.store.query import Limit, Query, same
 from statelayer.store.schema import feed
@@ -30,6 +31,15 @@ _AROUND_ID = Query(
     .limit(Limit)
     .offset(bindparam("offset", type_=BigInteger))
 )
+_NEAREST = Query(
+    select(f.position, f.first_id, f.last_id)
+    .where(f.first_id <= bindparam("id"))
+    .order_by(f.first_id.desc())
+    .limit(Limit)
+)
+_AT_POSITION = Query(select(feed).where(*same(feed, "position")))
+# The commits of different processes can overlap in time, so an id's block is not always the last to begin before it.
+_NEARBY_BLOCKS = 4
 
 
 async def blocks_between(reader: Reader, first: int, last: int) -> list[Block]:
@@ -46,7 +56,7 @@ async def numbered_among(reader: Reader, first_ids: Collection[str]) -> set[str]
     return {id for (id,) in await reader.fetch_each(_BY_FIRST_ID, ["first_id"], [(id,) for id in first_ids])}
 
 
-async def position_of(reader: Reader, event: Event) -> int | None:
+async def position_of(reader: Reader, event: Event | log.EventKey) -> int | None:
     """Returns None if the event has no position yet.
 
     The ids of one commit lie close together, so the block is nearly always the last to begin at or before the id.
@@ -59,15 +69,38 @@ async def position_of(reader: Reader, event: Event) -> int | None:
     return None
 
 
-async def events_of(reader: Reader, blocks: Sequence[Block]) -> list[StoredEvent]:
-    """Returns the blocks' events in the order of their positions. It raises sooner than leave one out."""
+async def positions_nearby(reader: Reader, events: Sequence[Event]) -> dict[int, int]:
+    """Returns, by `seq`, the positions of those of one namespace's events that are quick to find: nearly all."""
+    one_of_each_batch = {event.at_micros: event.id for event in events}.values()
+    found: dict[int, int] = {}
+    for block in await blocks_around(reader, [(id, id) for id in one_of_each_batch]):
+        found.update(block.positions_in(events[0].namespace))
+    return {event.seq: found[event.seq] for event in events if event.seq in found}
+
+
+async def blocks_around(reader: Reader, id_ranges: Collection[tuple[str, str]]) -> list[Block]:
+    """Returns the nearby blocks that may hold an event whose id lies in one of the ranges, which must not overlap."""
+    lows, highs = sorted(low for low, _ in id_ranges), sorted(high for _, high in id_ranges)
+    rows = await reader.fetch_each(_NEAREST, ["id", "limit"], [(high, _NEARBY_BLOCKS) for high in highs])
+    wanted = {(position,) for position, first, last in rows if bisect_left(highs, first) < bisect_right(lows, last)}
+    return [Block(*row) for row in await reader.fetch_each(_AT_POSITION, ["position"], wanted)]
+
+
+async def events_of(reader: Reader, blocks: Sequence[Block]) -> list[StoredEvent | str]:
+    """Returns the blocks' events in the order of their positions, with its namespace in place of an archived one.
+
+    It raises sooner than leave one out.
+    """
     ranges = [it for block in blocks for it in parse_ranges(block.ranges)]
-    found = await log.in_ranges(reader, ranges)
-    try:
-        return [found[place] for place in places_in(ranges)]
-    except KeyError as missing:
-        namespace, seq = missing.args[0]
-        raise InvalidState(
-            f"The feed has a position for seq {seq} of {quoted(namespace)}, which is missing from the log. "
-            "Run verify on that namespace, and restore the event from a backup."
-        ) from None
+    places, found = list(places_in(ranges)), await log.in_ranges(reader, ranges)
+    if len(found) == len(places):
+        return [found[place] for place in places]
+    namespaces = {namespace for namespace, _, _ in ranges}
+    found, archived = await archives.read_beside(reader, namespaces, lambda: log.in_ranges(reader, ranges))
+    for namespace, seq in places:
+        if (namespace, seq) not in found and namespace not in archived:
+            raise InvalidState(
+                f"The feed has a position for seq {seq} of {quoted(namespace)}, which is missing from the log. "
+                "Run verify on that namespace, and restore the event from a backup."
+            )
+    return [place[0] if place[0] in archived else found[place] for place in places]

@@ -7,8 +7,8 @@ from sqlalchemy import Select, bindparam, case, func, literal_column, select, tu
 
 from statelayer.model.events import StoredEvent
 from statelayer.model.feed import Range
+from statelayer.model.hashing import GENESIS
 from statelayer.model.paths import namespace_of
-from statelayer.model.read_lists import parse_read_list, run_of_reference
 from statelayer.store import read_pages
 from statelayer.store.database import Reader
 from statelayer.store.query import ByteCount, Limit, Query, Row, same
@@ -79,17 +79,24 @@ _ALL_KEYS = Query(
     .order_by(e.namespace, e.seq)
     .limit(Limit)
 )
-_SEQ_RANGE = Query(
+SEQ_RANGE = Query(
     select(events)
     .where(*same(events, "namespace"), e.seq.between(bindparam("first"), bindparam("last")))
     .order_by(e.seq)
 )
-_READS_BETWEEN = Query(
-    select(e.id, e.namespace, e.seq, e.reads).where(e.id > bindparam("after")).order_by(e.id).limit(Limit)
+_HASH_AT = Query(select(e.namespace, e.seq, e.hash).where(*same(events, "namespace", "seq")), is_lenient=True)
+_KEYS_UNDER = Query(
+    _KEYS.where(
+        *same(events, "namespace"),
+        tuple_(e.path, e.version) > tuple_(bindparam("path", type_=Name), bindparam("version", type_=e.version.type)),
+        e.path < bindparam("high"),
+    )
+    .order_by(e.path, e.version)
+    .limit(Limit)
 )
 
 
-async def _events(reader: Reader, rows: Iterable[Row]) -> list[StoredEvent]:
+async def events_from(reader: Reader, rows: Iterable[Row]) -> list[StoredEvent]:
     found = [StoredEvent(*row) for row in rows]
     await read_pages.fill_in(reader, found)
     return found
@@ -105,7 +112,7 @@ def _of_paths(paths: Iterable[str]) -> list[Row]:
 
 async def latest(reader: Reader, paths: Iterable[str]) -> list[StoredEvent]:
     """Returns each path's latest event, which may be a delete. It reads the log, so a damaged view cannot mislead."""
-    return await _events(reader, await reader.fetch_each(LATEST, ["namespace", "path"], _of_paths(paths)))
+    return await events_from(reader, await reader.fetch_each(LATEST, ["namespace", "path"], _of_paths(paths)))
 
 
 async def latest_keys(reader: Reader, paths: Iterable[str]) -> list[EventKey]:
@@ -114,7 +121,7 @@ async def latest_keys(reader: Reader, paths: Iterable[str]) -> list[EventKey]:
 
 async def versions(reader: Reader, wanted: Iterable[tuple[str, int]]) -> dict[tuple[str, int], StoredEvent]:
     keys = {(namespace_of(path), path, version) for path, version in wanted}
-    found = await _events(reader, await reader.fetch_each(_VERSION, ["namespace", "path", "version"], keys))
+    found = await events_from(reader, await reader.fetch_each(_VERSION, ["namespace", "path", "version"], keys))
     return {(event.path, event.version): event for event in found}
 
 
@@ -124,18 +131,24 @@ async def version_keys(reader: Reader, wanted: Iterable[tuple[str, int]]) -> lis
 
 
 async def at_seqs(reader: Reader, wanted: Iterable[tuple[str, int]]) -> dict[tuple[str, int], StoredEvent]:
-    found = await _events(reader, await reader.fetch_each(AT_SEQ, ["namespace", "seq"], set(wanted)))
+    found = await events_from(reader, await reader.fetch_each(AT_SEQ, ["namespace", "seq"], set(wanted)))
     return {(event.namespace, event.seq): event for event in found}
 
 
 async def in_ranges(reader: Reader, ranges: Collection[Range]) -> dict[tuple[str, int], StoredEvent]:
-    found = await _events(reader, await reader.fetch_each(_SEQ_RANGE, ["namespace", "first", "last"], ranges))
+    found = await events_from(reader, await reader.fetch_each(SEQ_RANGE, ["namespace", "first", "last"], ranges))
     return {(event.namespace, event.seq): event for event in found}
 
 
 async def triggers_at(reader: Reader, wanted: Collection[tuple[str, int]]) -> dict[tuple[str, int], str]:
     """Returns the JSON that names the writing run, for each of these events that a run wrote."""
     return {(row[0], row[1]): row[2] for row in await reader.fetch_each(_TRIGGER_AT, ["namespace", "seq"], wanted)}
+
+
+async def hashes_before(reader: Reader, places: Collection[tuple[str, int]]) -> dict[tuple[str, int], str]:
+    """Returns the hash that the event with each namespace and seq must follow, unless that is gone."""
+    rows = await reader.fetch_each(_HASH_AT, ["namespace", "seq"], [(name, seq - 1) for name, seq in places if seq > 1])
+    return {**{it: GENESIS for it in places if it[1] == 1}, **{(name, seq + 1): hash for name, seq, hash in rows}}
 
 
 async def load(reader: Reader, keys: Sequence[EventKey]) -> list[StoredEvent]:
@@ -145,7 +158,7 @@ async def load(reader: Reader, keys: Sequence[EventKey]) -> list[StoredEvent]:
 
 
 async def by_id(reader: Reader, id: str) -> StoredEvent | None:
-    return next(iter(await _events(reader, await reader.fetch(_BY_ID, id=id))), None)
+    return next(iter(await events_from(reader, await reader.fetch(_BY_ID, id=id))), None)
 
 
 async def keys_by_id(reader: Reader, ids: Iterable[str]) -> list[EventKey]:
@@ -163,6 +176,23 @@ async def keys_of_namespace(reader: Reader, namespace: str, after_seq: int, limi
 async def keys_of_path(reader: Reader, path: str, after_version: int, limit: int) -> list[EventKey]:
     rows = await reader.fetch(_PATH_KEYS, namespace=namespace_of(path), path=path, after=after_version, limit=limit)
     return _keys(rows)
+
+
+async def keys_under(reader: Reader, paths: Iterable[str], few: int = 50) -> AsyncIterator[list[EventKey]]:
+    """Yields the keys of every event at or below these paths, and perhaps of their neighbours.
+
+    Each path must be in a namespace of its own. The keys of one path come in the order of their versions.
+    """
+    names, highs = ["namespace", "path", "version", "high", "limit"], {namespace_of(it): it + LAST_NAME for it in paths}
+    asked = [(namespace, high[:-1], 0, high, few) for namespace, high in highs.items()]
+    by_namespace: dict[str, list[EventKey]] = {}
+    for key in sorted(_keys(await reader.fetch_each(_KEYS_UNDER, names, asked)), key=lambda key: key[2:4]):
+        by_namespace.setdefault(key.namespace, []).append(key)
+    for namespace, keys in sorted(by_namespace.items()):
+        yield keys
+        while len(keys) >= few:
+            after = {"namespace": namespace, "path": keys[-1].path, "version": keys[-1].version}
+            yield (keys := _keys(await reader.fetch(_KEYS_UNDER, **after, high=highs[namespace], limit=WINDOW)))
 
 
 async def keys_by_time(reader: Reader, low: str, high: str, limit: int, newest_first: bool) -> list[EventKey]:
@@ -186,8 +216,8 @@ async def pages_of_namespace(
     """Yields the namespace's events in order, one bounded page at a time, until it has caught up with the writers."""
     while found := await keys_of_namespace(reader, namespace, after_seq, WINDOW):
         keys = within_page_bytes(found)
-        yield await _events(
-            reader, await reader.fetch(_SEQ_RANGE, namespace=namespace, first=keys[0].seq, last=keys[-1].seq)
+        yield await events_from(
+            reader, await reader.fetch(SEQ_RANGE, namespace=namespace, first=keys[0].seq, last=keys[-1].seq)
         )
         if len(keys) == len(found) < WINDOW:
             return
@@ -200,16 +230,3 @@ async def pages_of_everything(reader: Reader) -> AsyncIterator[list[StoredEvent]
     while keys := within_page_bytes(_keys(await reader.fetch(_ALL_KEYS, namespace=namespace, seq=seq, limit=WINDOW))):
         yield await load(reader, keys)
         namespace, seq = keys[-1][:2]
-
-
-async def reads_after(reader: Reader, id: str) -> AsyncIterator[tuple[str, int, str]]:
-    """Yields the namespace, seq and `reads` of every later event whose run had read any fact."""
-    while rows := await reader.fetch(_READS_BETWEEN, after=id, limit=WINDOW):
-        runs = {reads: run for *_, reads in rows if (run := run_of_reference(reads))}
-        pages = await read_pages.of_runs(reader, set(runs.values()))
-        for _, namespace, seq, reads in rows:
-            if run := runs.get(reads):
-                reads = parse_read_list(*run, reads, pages[run]).json
-            if reads:
-                yield namespace, seq, reads
-        id = rows[-1][0]

@@ -24,6 +24,7 @@ from sqlalchemy.types import BigInteger
 
 Row = Sequence[Any]
 Parameters = Mapping[str, Any]
+ON_CONFLICT_SKIP = "ON CONFLICT DO NOTHING"
 Limit: BindParameter[int] = bindparam("limit", type_=BigInteger)
 
 
@@ -40,8 +41,9 @@ class Compiled(NamedTuple):
 
 
 class Query:
-    def __init__(self, statement: ClauseElement) -> None:
-        self.statement = statement
+    def __init__(self, statement: ClauseElement, is_lenient: bool = False) -> None:
+        """SQLite lets any bytes into a text column. A lenient query gives lone surrogates for those, and goes on."""
+        self.statement, self.is_lenient = statement, is_lenient
         self._compiled: dict[str, Compiled] = {}
 
     def compiled(self, dialect: Dialect) -> Compiled:
@@ -74,15 +76,16 @@ def on_conflict_update(table: Table) -> str:
 @cache
 def insert_into(table: Table, or_update: bool = False) -> Query:
     """Returns an insert or an upsert with a parameter for each column, named as the column is."""
-    return _insert(table, on_conflict_update(table) if or_update else "")
+    return insert_with(table, on_conflict_update(table) if or_update else "")
 
 
 @cache
 def insert_unless_present(table: Table) -> Query:
-    return _insert(table, "ON CONFLICT DO NOTHING")
+    return insert_with(table, ON_CONFLICT_SKIP)
 
 
-def _insert(table: Table, on_conflict: str) -> Query:
+@cache
+def insert_with(table: Table, on_conflict: str) -> Query:
     names = ", ".join(f'"{column.name}"' for column in table.c)
     values = ", ".join(f":{column.name}" for column in table.c)
     sql = f"INSERT INTO {table.name} ({names}) VALUES ({values}) {on_conflict}"

@@ -13,13 +13,15 @@ from statelayer.store.query import Query, same
 from statelayer.store.schema import read_pages
 
 RunKey = tuple[str, str]
-_OF_RUN = Query(select(read_pages).where(*same(read_pages, "namespace", "run_id")))
+_OF_RUN = Query(select(read_pages).where(*same(read_pages, "namespace", "run_id")), is_lenient=True)
 
 
 async def of_runs(reader: Reader, runs: Collection[RunKey]) -> Mapping[RunKey, Sequence[ReadPage]]:
     """Returns the pages, in order, of the runs with these namespaces and ids."""
     pages: defaultdict[RunKey, list[ReadPage]] = defaultdict(list)
-    for page in sorted(ReadPage(*row) for row in await reader.fetch_each(_OF_RUN, ["namespace", "run_id"], runs)):
+    rows = await reader.fetch_each(_OF_RUN, ["namespace", "run_id"], runs)
+    # A damaged page is left out, so the events that refer to it no longer have their hashes.
+    for page in sorted(ReadPage(*row) for row in rows if type(row[2]) is int and type(row[3]) is str):
         pages[page[:2]].append(page)
     return pages
 
@@ -32,9 +34,17 @@ async def list_of(reader: Reader, run: RunRecord) -> ReadList:
 
 async def fill_in(reader: Reader, events: Iterable[StoredEvent]) -> None:
     """Gives each event that was stored with a reference its whole list. No event may be used before this."""
-    referring = [(it, run) for it in events if it.reads_json and (run := run_of_reference(it.reads_json))]
-    if referring:
-        pages = await of_runs(reader, {run for _, run in referring})
-        for event, run in referring:
-            event.reads_reference = event.reads_json
-            event.reads_json = parse_read_list(*run, event.reads_reference, pages[run]).json
+    if referring := [event for event in events if is_reference(event.reads_json)]:
+        pages = await referred_to(reader, referring)
+        for event in referring:
+            complete(event, pages)
+
+
+async def referred_to(reader: Reader, events: Iterable[StoredEvent]) -> Mapping[RunKey, Sequence[ReadPage]]:
+    return await of_runs(reader, {run for event in events if (run := run_of_reference(event.reads_json))})
+
+
+def complete(event: StoredEvent, pages: Mapping[RunKey, Sequence[ReadPage]]) -> None:
+    if run := run_of_reference(event.reads_json):
+        whole = parse_read_list(*run, event.reads_json, pages[run]).json
+        event.reads_reference, event.reads_json = event.reads_json, whole

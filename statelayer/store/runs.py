@@ -1,14 +1,14 @@
 """Reads runs. They move between two tables as they end, so one statement reads both and finds each exactly once."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import AsyncIterator, Callable, Collection, Iterable
 from functools import cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Table, bindparam, cast, null, select, text, tuple_, union_all
+from sqlalchemy import ColumnElement, Table, bindparam, cast, delete, null, select, text, tuple_, union_all
 
 from statelayer.model.ids import first_id_at, next_id, run_ids_of
 from statelayer.model.runs import UNFINISHED, RunRecord, StepRecord
-from statelayer.store.database import Reader
+from statelayer.store.database import Reader, Transaction
 from statelayer.store.query import ByteCount, Limit, Query, Row, same
 from statelayer.store.schema import Name, outbox, runs, steps
 
@@ -44,6 +44,16 @@ _UNFINISHED_FROM = Query(
     .order_by(outbox.c.id)
     .limit(Limit)
 )
+_OUTBOX_FROM = Query(select(outbox).where(outbox.c.id >= bindparam("low")).order_by(outbox.c.id).limit(Limit))
+_TO_RECALL = Query(select(runs.c.namespace, runs.c.id).where(runs.c.recall_at.is_not(None)))
+_size_of_ended = ByteCount(runs.c.result) + ByteCount(runs.c.prompt) + ByteCount(runs.c.input)
+_ENDED_BETWEEN = Query(
+    select(runs.c.namespace, runs.c.id, runs.c.path, _size_of_ended, runs.c.status, runs.c.ended_at, runs.c.pruned)
+    .where(runs.c.id.between(bindparam("low"), bindparam("high")))
+    .order_by(runs.c.id)
+    .limit(Limit)
+)
+_DELETE_RECORD = Query(delete(steps).where(*same(steps, "namespace", "run_id")))
 s = steps.c
 _STEPS = Query(
     select(steps)
@@ -77,6 +87,32 @@ async def by_keys(reader: Reader, keys: Collection[tuple[str, str]]) -> dict[str
 async def unfinished_after(reader: Reader, id: str | None, limit: int) -> list[RunRecord]:
     """Returns the next unfinished runs by id, or the first if `id` is None."""
     return records(await reader.fetch(_UNFINISHED_FROM, low=next_id(id) if id else first_id_at(0), limit=limit))
+
+
+async def pages_of_unsettled(reader: Reader, limit: int) -> AsyncIterator[list[RunRecord]]:
+    """Yields the runs that are unfinished or linger, and then those whose outside work has yet to be cancelled."""
+    low = first_id_at(0)
+    while page := records(await reader.fetch(_OUTBOX_FROM, low=low, limit=limit)):
+        yield page
+        low = next_id(page[-1].id)
+    yield list((await by_keys(reader, [(namespace, id) for namespace, id in await reader.fetch(_TO_RECALL)])).values())
+
+
+async def pages_of_unpruned(reader: Reader, completed_by: int, high: str) -> AsyncIterator[list[RunKey]]:
+    """Looks through the ended runs whose ids are up to `high`, a window at a time. A page may be empty."""
+    low = first_id_at(0)
+    while rows := await reader.fetch(_ENDED_BETWEEN, low=low, high=high, limit=2000):
+        yield [
+            RunKey(*key)
+            for *key, status, ended_at, is_pruned in rows
+            if status == "completed" and not is_pruned and ended_at <= completed_by
+        ]
+        low = next_id(rows[-1][1])
+
+
+async def delete_records(transaction: Transaction, pruned: Iterable[RunRecord]) -> None:
+    keys = [{"namespace": run.namespace, "run_id": run.id} for run in pruned if run.has_steps]
+    await transaction.execute_each(_DELETE_RECORD, keys)
 
 
 async def causes(reader: Reader, keys: Collection[tuple[str, str]]) -> list[tuple[str, tuple[str, int]]]:

@@ -1,9 +1,9 @@
 """Writes a plan's rows with one statement for each table change. SQLite and Citus commit this way."""
 
 from statelayer.model.decisions.rows import Rows
-from statelayer.store.changes import Delete, Upsert, Wake, table_changes
+from statelayer.store.changes import Delete, Wake, table_changes
 from statelayer.store.database import Transaction
-from statelayer.store.query import delete_from, insert_into
+from statelayer.store.query import delete_from, insert_with
 from statelayer.store.waking import wake_one_by_one
 
 
@@ -15,7 +15,7 @@ async def save_table_by_table(transaction: Transaction, rows: Rows) -> bool:
             woke_runs = await wake_one_by_one(transaction, chosen)
             continue
         table, columns = change.table, change.columns
-        query = delete_from(table) if isinstance(change, Delete) else insert_into(table, isinstance(change, Upsert))
+        query = delete_from(table) if isinstance(change, Delete) else insert_with(table, change.on_conflict)
         by_name = [dict(zip(columns, values, strict=True)) for values in map(change.values_of, chosen)]
         await transaction.execute_each(query, by_name)
     return woke_runs

@@ -6,13 +6,16 @@ the namespace's rows in any table gives it a new `revision`. A run lives in `sta
 `state_runs`; `state_steps` is its record, and `state_waits` says what wakes it while it is parked. `state_read_pages`
 is part of the log: it holds the long lists of reads that events refer to. `state_receipts` holds idempotency keys and
 `state_roots` counts the runs of each chain. `state_vectors` is an index of facts by meaning, and `state_index_entries`
-one by their fields; neither is exported. `state_feed_markers` lists the commits that have no positions yet. All of
-these are keyed by namespace first, so that Citus can shard them together.
+one by their fields, and `state_readings` one of runs by what they have read; none of these three is exported.
+`state_feed_markers` lists the commits that have no positions yet. `state_archives` names the file of each namespace
+that has ever been archived, and `state_archive_counts` counts those that still are. All of these are keyed by namespace
+first, so that Citus can shard them together.
 
 The rest belong to no namespace. `state_feed` gives events their positions, and `state_feed_backlog` has a row while
 events from before an upgrade are waiting for theirs. `state_projections` says how each projection is doing, whereas
 `state_projection_cursors` commits with its SQL, and so is in the database that holds its tables. `state_index_builds`
-says how far each index has been built. `state_meta` has one row.
+says how far each index has been built, and `state_readings_backlog` how far the runs from before an upgrade have been
+indexed. `state_tiles` holds the tree over the feed, and `state_seals` its latest signed root. `state_meta` has one row.
 """
 
 from typing import Any
@@ -90,6 +93,7 @@ heads = Table(
     "state_heads",
     metadata,
     *_required(namespace=Name, revision=BigInteger, seq=BigInteger, hash=Text, at=Time, awaited=Boolean),
+    *_optional(archived=Boolean),
     PrimaryKeyConstraint("namespace"),
 )
 
@@ -126,7 +130,7 @@ def _run_columns() -> list[Column[Any]]:
         *_required(has_steps=Boolean),
         *_optional(reads=Json, awaits=BigInteger, call=Json, input=Json, lease=Text, finisher=Text, recall_at=Time),
         *_required(stamp=BigInteger),
-        *_optional(open_calls=Json),
+        *_optional(open_calls=Json, pruned=Boolean),
     ]
 
 
@@ -180,6 +184,18 @@ read_pages = Table(
     PrimaryKeyConstraint("namespace", "run_id", "number"),
 )
 
+readings = Table(
+    "state_readings",
+    metadata,
+    *_required(namespace=Name, run_id=Uuid, digest=BigInteger),
+    PrimaryKeyConstraint("namespace", "run_id", "digest"),
+    Index("state_readings_by_digest", "digest"),
+)
+
+readings_backlog = Table(
+    "state_readings_backlog", metadata, *_required(after_id=Uuid), PrimaryKeyConstraint("after_id")
+)
+
 vectors = Table(
     "state_vectors",
     metadata,
@@ -228,6 +244,34 @@ feed_markers = Table(
 )
 
 feed_backlog = Table("state_feed_backlog", metadata, *_required(last_id=Uuid), PrimaryKeyConstraint("last_id"))
+
+tiles = Table(
+    "state_tiles",
+    metadata,
+    *_required(level=Integer, number=BigInteger, hashes=LargeBinary),
+    PrimaryKeyConstraint("level", "number"),
+)
+
+seals = Table(
+    "state_seals",
+    metadata,
+    *_required(origin=Name, size=BigInteger, at=Time, note=Text),
+    PrimaryKeyConstraint("origin"),
+)
+
+IS_MOVING = "status IN ('clearing', 'restoring')"
+archives = Table(
+    "state_archives",
+    metadata,
+    *_required(namespace=Name, status=Text, seq=BigInteger, file=Text, digest=Text, stamp=BigInteger),
+    PrimaryKeyConstraint("namespace"),
+    _partial("state_archives_moving", "namespace", where=IS_MOVING),
+)
+
+# Its `namespace` is a pattern such as `/tasks/*`. That makes Citus shard it, and so commit it atomically with the rest.
+archive_counts = Table(
+    "state_archive_counts", metadata, *_required(namespace=Name, archived=BigInteger), PrimaryKeyConstraint("namespace")
+)
 
 projections = Table(
     "state_projections",

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import filelock
 
-from statelayer.errors import ConfigurationError, Unavailable
+from statelayer.errors import ConfigurationError, InvalidState, Unavailable
 from statelayer.store.database import StatementRefused
 from statelayer.store.urls import SqliteUrl
 
@@ -45,6 +45,9 @@ def translating(url: SqliteUrl) -> Iterator[None]:
                 f"Another transaction has kept {url.path} locked for too long (STATELAYER_DATABASE_TIMEOUT_SECONDS). "
                 "It may be your own: one that has written keeps SQLite's one write lock until it commits."
             ) from error
+        if isinstance(error, sqlite3.OperationalError) and not code:
+            # This one comes from the driver and not from SQLite. Its message would quote the column.
+            raise InvalidState(f"A row in {url.path} is not UTF-8 text. `statelayer verify` finds it.") from None
         if code in UNAVAILABLE:
             raise Unavailable(f"SQLite cannot use {url.path}: {error}.") from error
         raise

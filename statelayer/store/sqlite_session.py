@@ -3,6 +3,7 @@
 import sqlite3
 from array import array
 from collections.abc import Collection, Sequence, Set
+from operator import methodcaller
 from typing import Any
 
 from sqlalchemy.dialects import sqlite
@@ -11,7 +12,7 @@ from statelayer.model.decisions.rows import Rows
 from statelayer.model.events import StoredEvent
 from statelayer.store.database import Transaction
 from statelayer.store.numbering import mark_alone
-from statelayer.store.query import Parameters, Query, Row
+from statelayer.store.query import Compiled, Parameters, Query, Row
 from statelayer.store.saving import save_table_by_table
 from statelayer.store.sqlite_checkpoints import NO_AUTOMATIC_CHECKPOINTS
 from statelayer.store.view import HEAD
@@ -19,6 +20,7 @@ from statelayer.store.view import HEAD
 DIALECT = sqlite.dialect(paramstyle="qmark")
 # FULL makes a commit durable in WAL mode; secure_delete overwrites what a redaction frees.
 PRAGMAS = ("PRAGMA synchronous = FULL", "PRAGMA fullfsync = ON", "PRAGMA secure_delete = ON", *NO_AUTOMATIC_CHECKPOINTS)
+_decode_leniently = methodcaller("decode", errors="surrogateescape")
 
 
 class Session(Transaction):
@@ -31,11 +33,11 @@ class Session(Transaction):
         self.connection = connection
 
     async def fetch(self, query: Query, **params: Any) -> Sequence[Row]:
-        compiled = query.compiled(DIALECT)
+        compiled = self._prepare(query)
         return self.connection.execute(compiled.sql, compiled.arguments(params)).fetchall()
 
     async def fetch_each(self, query: Query, names: Sequence[str], keys: Collection[Row]) -> Sequence[Row]:
-        compiled, execute = query.compiled(DIALECT), self.connection.execute
+        compiled, execute = self._prepare(query), self.connection.execute
         return [
             row
             for key in keys
@@ -55,3 +57,7 @@ class Session(Transaction):
     async def save(self, rows: Rows) -> bool:
         await mark_alone(self, rows.appended(StoredEvent))
         return await save_table_by_table(self, rows)
+
+    def _prepare(self, query: Query) -> Compiled:
+        self.connection.text_factory = _decode_leniently if query.is_lenient else str
+        return query.compiled(DIALECT)

@@ -7,6 +7,7 @@ from sqlalchemy import and_, bindparam, case, select, tuple_, update
 
 from statelayer.model.decisions.rows import Rows
 from statelayer.model.decisions.snapshot import Head
+from statelayer.model.event_checks import as_text
 from statelayer.model.events import StoredEvent, is_fact
 from statelayer.model.patterns import Pattern
 from statelayer.store import log
@@ -38,6 +39,12 @@ class Span(NamedTuple):
         if len(literals) < 2:
             return Span(None, prefix + "/", prefix + log.LAST_NAME)
         return Span(f"/{literals[0]}/{literals[1]}", prefix, prefix + log.LAST_NAME)
+
+
+def namespace_range(literals: Sequence[str]) -> tuple[str, str]:
+    """Returns the bounds, the second exclusive, of the namespaces in which a pattern with these literals may match."""
+    only, low, high = Span.of(literals)
+    return (only, successor(only)) if only else (low, high)
 
 
 def successor(name: str) -> str:
@@ -83,13 +90,15 @@ _WRONG_FOR_EVENTS = Query(
         e.seq.between(bindparam("first"), bindparam("last")),
         case((e.op == "delete", _agrees.is_not(None)), else_=_agrees.is_distinct_from(1)),
         _is_latest,
-    )
+    ),
+    is_lenient=True,
 )
 _ROWS_AND_WHETHER_LOGGED = Query(
     select(c.path, select(e.version).where(*_row).limit(1).scalar_subquery().label("logged"))
     .where(*same(current, "namespace"), c.path > bindparam("after"))
     .order_by(c.path)
-    .limit(Limit)
+    .limit(Limit),
+    is_lenient=True,
 )
 
 
@@ -134,7 +143,7 @@ async def revise(transaction: Transaction, namespaces: Collection[str], revision
 async def wrong_rows(reader: Reader, namespace: str, first: int, last: int) -> list[tuple[str, int, str]]:
     """Returns the path, seq and a message for each of these events that is its path's latest but is not in the view."""
     rows = await reader.fetch(_WRONG_FOR_EVENTS, namespace=namespace, first=first, last=last)
-    return [(path, seq, _fault(version, found, op)) for path, seq, version, found, op in rows]
+    return [(as_text(path), int(seq), as_text(_fault(version, found, op))) for path, seq, version, found, op in rows]
 
 
 def _fault(version: int, found: int | None, op: str) -> str:
@@ -150,7 +159,8 @@ def _fault(version: int, found: int | None, op: str) -> str:
 async def unlogged_paths(reader: Reader, namespace: str, after: str) -> tuple[list[str], str | None]:
     """Returns the paths in one page of the view that the log never wrote, and where the next page starts."""
     rows = await reader.fetch(_ROWS_AND_WHETHER_LOGGED, namespace=namespace, after=after, limit=log.WINDOW)
-    return [path for path, logged in rows if logged is None], rows[-1][0] if len(rows) == log.WINDOW else None
+    unlogged = [as_text(path) for path, logged in rows if logged is None]
+    return unlogged, rows[-1][0] if len(rows) == log.WINDOW and as_text(rows[-1][0]) == rows[-1][0] else None
 
 
 async def restate(transaction: Transaction, namespace: str, paths: Sequence[str]) -> None:

@@ -1,11 +1,12 @@
 """Makes due the parked runs that a commit's events and endings concern. Their namespaces need not be locked."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from sqlalchemy import bindparam, literal_column, select, update
 
 from statelayer.model.decisions.rows import WakeUp
-from statelayer.store.database import Transaction
+from statelayer.model.runs import RunRecord
+from statelayer.store.database import Reader, Transaction
 from statelayer.store.query import Query, same
 from statelayer.store.schema import Name, outbox, waits
 
@@ -14,6 +15,7 @@ _WAITING = Query(
         *same(waits, "prefix"), bindparam("path", type_=Name).like(waits.c.shape)
     )
 )
+_OF_RUN = Query(select(waits.c.run_id, waits.c.prefix).where(*same(waits, "namespace", "run_id")))
 _BY_PREFIX = Query(select(waits.c.prefix).where(*same(waits, "prefix")).distinct())
 # The run is not locked between the two statements, so it may have stopped waiting.
 _MAKE_DUE = Query(
@@ -25,6 +27,14 @@ _MAKE_DUE = Query(
         outbox.c.wait_count > literal_column("0"),
     )
 )
+
+
+async def prefixes_awaited_by(reader: Reader, runs: Iterable[RunRecord]) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    keys = [run[:2] for run in runs if run.wait_count]
+    for run_id, prefix in await reader.fetch_each(_OF_RUN, ["namespace", "run_id"], keys):
+        found.setdefault(run_id, []).append(prefix)
+    return found
 
 
 async def wake_one_by_one(transaction: Transaction, wake_ups: Collection[WakeUp]) -> bool:

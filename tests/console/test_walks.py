@@ -6,7 +6,7 @@ from playwright.async_api import expect
 
 import statelayer
 from examples.research_assistant import research_assistant
-from statelayer.model.evidence import verify_lines
+from statelayer.model.evidence_check import verify_lines
 from tests.console.using import follow, press, search, shows, visit
 from tests.rig.models import scripted_model
 from tests.rig.working import nodes, only_run, working

@@ -16,18 +16,19 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from statelayer.backoff import pause_after
 from statelayer.engine.engine import Engine
 from statelayer.engine.feed import EVENTS_PER_READ, Stretch
-from statelayer.errors import FeedRewound, StateLayerError, Unavailable
+from statelayer.errors import Archived, FeedRewound, StateLayerError, Unavailable
 from statelayer.logs import logger, traceback_fields
 from statelayer.model.access import OWNER
+from statelayer.model.archives import pattern_reaches_archives, shapes_of
 from statelayer.model.feed import START, FeedEvent, parse_cursor
-from statelayer.model.feed_selection import is_redaction, selector
+from statelayer.model.feed_selection import Selector, is_redaction
 from statelayer.model.projections import ProjectionSpec
 from statelayer.model.replies import RunError
 from statelayer.model.runs import run_error
 from statelayer.model.times import SECOND
 from statelayer.model.values import dumps
 from statelayer.runtime.failures import failure_of
-from statelayer.store import projections
+from statelayer.store import archives, projections
 from statelayer.store.database import CommitInDoubt
 from statelayer.store.projections import Progress
 from statelayer.store.sharing import projection_cursors
@@ -50,7 +51,7 @@ class _Failure(NamedTuple):
 class Projector:
     def __init__(self, engine: Engine, spec: ProjectionSpec, on_progress: Callable[[], None]) -> None:
         self._engine, self._spec, self._on_progress = engine, spec, on_progress
-        self._select = selector(OWNER, spec.pattern, redactions=spec.on_redaction is not None)
+        self._select = Selector(OWNER, spec.pattern, spec.on_redaction is not None, spec.skip_archived)
         self._lender = projection_cursors.lender_for(spec.url, engine.database, engine.settings)
         self._needs_table = spec.url is not None
         self._checked_reset: int | None = None
@@ -157,6 +158,8 @@ class Projector:
         starts_again = saved.version < spec.version or saved.reset_at < progress.reset_at
         if saved.version > spec.version or (not starts_again and saved != _as_saved(progress)):
             return None
+        if starts_again and not spec.skip_archived:
+            await self._refuse_archives()
         cursor = str(START if starts_again else stretch.end)
         moved = SavedCursor(spec.version, max(saved.reset_at, progress.reset_at), cursor)
         await projection_cursors.save(connection, spec.id, moved)
@@ -165,6 +168,12 @@ class Projector:
         elif spec.reset is not None:
             await spec.reset(connection)
         return moved
+
+    async def _refuse_archives(self) -> None:
+        """The tables must not be emptied if they cannot be filled again."""
+        pattern = self._spec.pattern
+        if count := await archives.count(self._engine.database, shapes_of(pattern, OWNER)):
+            raise pattern_reaches_archives(pattern, count, "give the projection skip_archived=True")
 
     async def _handle(self, connection: AsyncConnection, events: Sequence[FeedEvent]) -> None:
         handler, on_redaction = self._spec.handler, self._spec.on_redaction
@@ -225,6 +234,8 @@ def _fewer_than(events: list[FeedEvent]) -> int | None:
 def _described(error: BaseException, events: Sequence[FeedEvent]) -> RunError:
     if isinstance(error, FeedRewound):
         return run_error("validation", error.code, f"{error.detail} Resetting the projection does that.")
+    if isinstance(error, Archived):
+        return run_error("validation", error.code, error.detail)
     if isinstance(error, Unavailable):
         return run_error("execution", error.code, error.detail)
     failure = failure_of(error).error

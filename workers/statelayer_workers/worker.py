@@ -23,6 +23,7 @@ from statelayer_workers.periodic_task import PeriodicTask
 from statelayer_workers.recovery import Recovery
 from statelayer_workers.schedules import Schedules
 from statelayer_workers.slots import Slots
+from statelayer_workers.upkeep import Upkeep
 
 if TYPE_CHECKING:
     from statelayer_workers.projector import Projector
@@ -48,6 +49,7 @@ class Worker:
         self._executors = Executors(state, self._app)
         self._dispatcher = Dispatcher(self._engine, self.id, self.code, self._slots, self._executors, self.take)
         self._projectors = self._make_projectors()
+        self._upkeep = Upkeep(self._engine)
         self._takes_new_runs = False
         self._periodic_tasks: list[PeriodicTask] = []
         self._cleanup = AsyncExitStack()
@@ -78,8 +80,7 @@ class Worker:
             PeriodicTask("schedules", Schedules(engine).write_ticks, Signal()),
             PeriodicTask("reclaim", recovery.reclaim_leases, Signal()),
             PeriodicTask("cancel external work", recovery.cancel_external_work, Signal()),
-            PeriodicTask("number events", self._number_events, Signal()),
-            PeriodicTask("build indexes", self._build_indexes, Signal()),
+            *(PeriodicTask(name, job, Signal()) for name, job in self._upkeep.jobs().items()),
             *(
                 PeriodicTask("project", it.advance, self._cleanup.enter_context(engine.signals.on_news("facts")))
                 for it in self._projectors
@@ -101,14 +102,6 @@ class Worker:
 
     def _count_change(self) -> None:
         self.changes += 1
-
-    async def _number_events(self) -> float:
-        """Readers of the feed do this for themselves. This keeps the markers few while there is none."""
-        return 0 if await self._engine.feed.number_some() else self._engine.settings.poll_seconds
-
-    async def _build_indexes(self) -> float:
-        pause = await self._engine.index_builder.step()
-        return self._engine.settings.poll_seconds if pause is None else pause
 
     async def _drain(self) -> None:
         """Stops taking runs, waits for the running attempts, and hands back those that do not finish in time.

@@ -46,12 +46,14 @@ async def follow(state: CallerState, request: Request, query: Annotated[FollowQu
     """
 
     def events_after(state: State, cursor: str | None) -> AsyncGenerator[FeedEvent, None]:
-        return state.follow(query.pattern, cursor=cursor, redactions=query.redactions)
+        return state.follow(
+            query.pattern, cursor=cursor, redactions=query.redactions, skip_archived=query.skip_archived
+        )
 
     given: str | None = header_of(request.scope, b"last-event-id") or query.cursor or None
     # The arguments and the cursor are checked, and `now` is settled, before the reply begins.
     await events_after(state, given).aclose()
-    page = await state.feed(cursor=given, limit=1)
+    page = await state.feed(cursor=given, limit=1, skip_archived=True)
     start = page.next if given == NOW else given
     return EventStream(request, events_after, lambda event: event.cursor, start, announces_start=given == NOW)
 

@@ -8,6 +8,7 @@ from fastapi import Query, Request, Response
 from statelayer.errors import InvalidRequest
 from statelayer.model.declarations import declaration_of
 from statelayer.model.events import Event
+from statelayer.model.numbers import MAX_COUNT
 from statelayer.model.paths import quoted
 from statelayer.state import State
 from statelayer_api.callers import CallerState
@@ -40,6 +41,7 @@ async def watch(state: CallerState, request: Request, query: Annotated[WatchQuer
     def events_after(state: State, seq: int) -> AsyncGenerator[Event, None]:
         return state.watch(query.namespace, pattern=query.pattern, after_seq=seq)
 
-    # This checks the arguments and the key's rights before the reply begins.
+    # These check the arguments, the key's rights and that the namespace is not archived, before the reply begins.
     await events_after(state, query.after_seq).aclose()
+    await state.events(query.namespace, after_seq=MAX_COUNT, limit=1)
     return EventStream(request, events_after, lambda event: event.seq, query.after_seq)

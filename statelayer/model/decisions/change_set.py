@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from hashlib import shake_128
 from typing import Any, NamedTuple, TypeVar
 
-from statelayer.model.decisions.lookups import EventAt, LatestEvent, Lookup, RunOf
+from statelayer.model.archives import archived
+from statelayer.model.decisions.lookups import EventAt, LatestEvent, Lookup, RootRunCountOf, RunOf
 from statelayer.model.decisions.snapshot import ABSENT_NAMESPACE, TOO_LARGE, UNKNOWN, Head, Snapshot
 from statelayer.model.events import StoredEvent
 from statelayer.model.rules import DefinitionVersion
@@ -110,8 +111,13 @@ class ChangeSet:
     # Reading
 
     def stored(self, lookup: Lookup) -> Any:
-        """Returns what the snapshot has for the lookup. An unknown answer is noted, and taken to be None."""
-        self.touched.add(lookup.namespace)
+        """Returns what the snapshot has for the lookup. An unknown answer is noted, and taken to be None.
+
+        Raises `Archived`, except for the count of a root's runs. That only bounds a loop, so it may start again.
+        """
+        self.touched.add(name := lookup.namespace)
+        if self.snapshot.namespaces.get(name, ABSENT_NAMESPACE).head.archived and type(lookup) is not RootRunCountOf:
+            raise archived(name)
         found = self.snapshot.answer(lookup)
         if found is UNKNOWN:
             self.unknown.add(lookup)
@@ -138,9 +144,11 @@ class ChangeSet:
         return self.upserted[kind].values()
 
     def stored_head(self, namespace: str) -> Head:
-        """Returns the head as it was before this group."""
+        """Returns the head as it was before this group, or raises `Archived`."""
         self.touched.add(namespace)
-        return self.snapshot.namespace(namespace).head
+        if (head := self.snapshot.namespace(namespace).head).archived:
+            raise archived(namespace)
+        return head
 
     def head(self, namespace: str) -> Head:
         """Returns the head as this group has left it so far."""

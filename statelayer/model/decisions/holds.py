@@ -18,6 +18,7 @@ class HoldNamespace(Proposal[Rules]):
     namespace: str
 
     def decide(self, change_set: ChangeSet) -> Rules:
+        change_set.stored_head(self.namespace)  # This refuses a namespace that is archived.
         change_set.revise(self.namespace)
         return change_set.rules
 

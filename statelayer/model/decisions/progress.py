@@ -26,6 +26,7 @@ from statelayer.model.events import StoredEvent
 from statelayer.model.ids import run_id
 from statelayer.model.queues import Misfit
 from statelayer.model.read_lists import ReadList, ReadPage
+from statelayer.model.readings import readings_of
 from statelayer.model.replies import RunError
 from statelayer.model.rules import Rules
 from statelayer.model.runs import NO_TURN_YET, AgentCall, RunRecord, StepRecord, token_hash
@@ -46,6 +47,8 @@ class Work(NamedTuple):
     """The paths of the calls that it no longer waits for. Those that have not ended are cancelled."""
     time_used: int | None = None
     """How many microseconds of its timeout the attempt has used. None stands for all the time since its lease began."""
+    new_reads: Sequence[tuple[str, int]] = ()
+    """The paths and versions in `reads` that no earlier commit had."""
 
 
 class KeepRunning(NamedTuple):
@@ -166,8 +169,10 @@ class Progress(Proposal[RunRecord]):
         return rows, size + len(result) + sum(len(step.value or "") for step in self.work.steps)
 
     def _commit_work(self, change_set: ChangeSet, run: RunRecord) -> RunRecord:
-        """Stores the entries, reads and writes. The reads of a failed attempt are only for its error fact."""
+        """Stores the entries, reads and writes. A failed attempt's reads go only to the index and its error fact."""
         work, requests = self.work, self.work.requests
+        for reading in readings_of(run.namespace, run.id, work.new_reads):
+            change_set.append(reading)
         if isinstance(self.next, Fail | HandBack | Mismatch):
             return run
         for row in (*work.steps, *work.read_pages):

@@ -3,7 +3,7 @@
 The values themselves are erased by `store/erasure.py`, in the same transaction.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from statelayer.model.decisions.interventions import interventions_path
 from statelayer.model.decisions.leases import release
 from statelayer.model.decisions.lookups import Lookup, RunOf
 from statelayer.model.decisions.proposals import Proposal
-from statelayer.model.events import is_fact
+from statelayer.model.events import Event, is_fact
 from statelayer.model.paths import namespace_of
 from statelayer.model.rules import Rules
 from statelayer.model.runs import RunRecord, from_json
@@ -31,10 +31,23 @@ class Erasure(NamedTuple):
     last: int
 
 
+def erasures_of(events: Iterable[Event]) -> list[Erasure]:
+    """Returns one erasure for each run of consecutive versions of a path."""
+    erasures: list[Erasure] = []
+    for path, version in sorted((event.path, event.version) for event in events):
+        if erasures and erasures[-1][::2] == (path, version - 1):
+            erasures[-1] = erasures[-1]._replace(last=version)
+        else:
+            erasures.append(Erasure(path, version, version))
+    return erasures
+
+
 class ToErase(NamedTuple):
     """Lists the values that the store must erase, and the runs whose recorded steps it must erase."""
 
     erasures: list[Erasure]
+    answers: list[Erasure]
+    """What people answered to those runs."""
     runs: list[RunRecord]
     rules: Rules
     """These say which indexes may hold the values."""
@@ -48,7 +61,7 @@ class Redact(Proposal[ToErase]):
     reason: str
     erasures: Sequence[Erasure]
     runs: Sequence[tuple[str, str]]
-    """The namespace and id of each run that the erased events triggered, or that wrote them."""
+    """The namespace and id of each run that may hold the values. There may be runs without any erasure."""
     deletes: bool = False
     """If true, a fact whose latest version is erased is deleted too."""
 
@@ -56,23 +69,24 @@ class Redact(Proposal[ToErase]):
         runs = [run for key in self.runs if (run := change_set.run(*key))]
         # An answer that a person gave to one of those runs may quote the value, and is in the log too.
         answered = [run for run in runs if any(act["value"] is not None for act in from_json(run.interventions) or ())]
-        answers = [event for run in answered if (event := change_set.latest(run.namespace, interventions_path(run)))]
-        erasures = [*self.erasures, *(Erasure(event.path, 1, event.version) for event in answers)]
+        said = [event for run in answered if (event := change_set.latest(run.namespace, interventions_path(run)))]
+        answers = [Erasure(event.path, 1, event.version) for event in said]
         acts = [
             own_change(
                 redactions_path(namespace_of(path)),
                 {"path": path, "fromVersion": first, "toVersion": last, "reason": self.reason},
             )
-            for path, first, last in erasures
+            for path, first, last in (*self.erasures, *answers)
         ]
         for path, _, last in self.erasures if self.deletes else ():
             if (latest := change_set.latest(namespace_of(path), path)) and is_fact(latest) and latest.version == last:
                 acts.append(Change(latest.namespace, path, "delete", "null"))
-        append(change_set, Author(self.actor, "api"), [Request(acts)])
-        return ToErase(erasures, [_erase(change_set, run) for run in runs], change_set.rules)
+        if acts:
+            append(change_set, Author(self.actor, "api"), [Request(acts)])
+        return ToErase(list(self.erasures), answers, [_erase(change_set, run) for run in runs], change_set.rules)
 
     def namespaces(self) -> Sequence[str]:
-        return [namespace_of(erasure.path) for erasure in self.erasures]
+        return [*(namespace_of(erasure.path) for erasure in self.erasures), *(namespace for namespace, _ in self.runs)]
 
     def lookups(self, rules: Rules) -> list[Lookup]:
         return [RunOf(namespace, id) for namespace, id in self.runs]

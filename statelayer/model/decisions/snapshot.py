@@ -26,6 +26,8 @@ class Head(NamedTuple):
     at: int = 0
     awaited: bool = False
     """True once any run has waited for a fact in this namespace. Only then does a write look for runs to wake."""
+    archived: bool = False
+    """True while the namespace's rows are in an archive. No decision may then rely on their absence."""
 
 
 EMPTY_HEAD = Head()

@@ -29,12 +29,12 @@ from statelayer.model.decisions.plan import Plan
 from statelayer.model.decisions.rows import HeadRow, Rows
 from statelayer.model.events import StoredEvent
 from statelayer.model.numbering import Summary, summary_of_commit
-from statelayer.store.changes import NEW_EVENTS, TABLE_CHANGES, Delete, TableChange, Upsert, Wake, table_changes
+from statelayer.store.changes import NEW_EVENTS, TABLE_CHANGES, Delete, TableChange, Wake, table_changes
 from statelayer.store.database import BRIEF_LOCK_WAIT
 from statelayer.store.postgres import locks
 from statelayer.store.postgres.dialect import DIALECT
 from statelayer.store.postgres.packing import pack, unpack
-from statelayer.store.query import Row, on_conflict_update, sql_type
+from statelayer.store.query import Row, sql_type
 from statelayer.store.schema import events, feed_markers, receipts, roots
 from statelayer.store.waking import waking_statement
 
@@ -233,6 +233,5 @@ def _changing(change: TableChange, sources: dict[TableChange, str]) -> str:
         address = f"SELECT (SELECT ctid FROM {table.name} t WHERE {same_key}) FROM (SELECT * FROM {source}) d"
         return f"DELETE FROM {table.name} WHERE ctid = ANY (ARRAY({address}))"
     columns = ", ".join(f'"{name}"' for name in change.columns)
-    conflict = on_conflict_update(table) if isinstance(change, Upsert) else ""
     returning = "RETURNING true" if change is NEW_EVENTS else ""
-    return f"INSERT INTO {table.name} ({columns}) SELECT {columns} FROM {source} {conflict}{returning}"
+    return f"INSERT INTO {table.name} ({columns}) SELECT {columns} FROM {source} {change.on_conflict}{returning}"

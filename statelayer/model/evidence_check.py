@@ -1,0 +1,87 @@
+"""Checks an export with no database: each namespace's chain, and with a key, that evidence is what was sealed."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from statelayer.errors import InvalidProof, InvalidRequest
+from statelayer.model import evidence
+from statelayer.model.chain_check import ChainCheck
+from statelayer.model.event_checks import unhashed_fields
+from statelayer.model.events import StoredEvent
+from statelayer.model.evidence import Line
+from statelayer.model.hashing import GENESIS
+from statelayer.model.proofs import check_proof
+from statelayer.model.replies import Mismatch, Verification
+from statelayer.model.seals import Seal, VerifierKey
+
+
+class CheckedEvidence(NamedTuple):
+    namespace: str
+    verification: Verification
+    seal: Seal | None
+    """The seal that covers every event, if there is one."""
+
+
+def verify_lines(
+    lines: Iterable[bytes | str], *, seq: int | None = None, hash: str | None = None
+) -> Iterator[tuple[str, Verification]]:
+    """Checks the chain of each namespace in an export."""
+    records = evidence.read_lines(lines)
+    namespace = next(records).fields.get("namespace")
+    if namespace is None and (seq is not None or hash is not None):
+        raise InvalidRequest("A seq and a hash belong to one namespace, and this is an export of a whole database.")
+    check = ChainCheck(seq, hash)
+    for line in filter(_is_event, records):
+        event = evidence.event_of(line)
+        if event.namespace != namespace:
+            if namespace is not None:
+                yield namespace, check.result()
+            namespace, check = event.namespace, ChainCheck(seq, hash)
+        check.add(event)
+    if namespace is not None:
+        yield namespace, check.result()
+
+
+def verify_sealed_lines(
+    lines: Iterable[bytes | str], keys: Sequence[VerifierKey], *, seq: int | None = None, hash: str | None = None
+) -> CheckedEvidence:
+    """Checks one namespace's evidence. Its proof must be of the last event, or anybody could have added later ones."""
+    records = evidence.read_lines(lines)
+    namespace = next(records).fields.get("namespace")
+    if not isinstance(namespace, str):
+        raise InvalidRequest("A key checks one namespace's evidence. Import a whole export, and use verify --seal.")
+    check, last, previous_hash, proof = ChainCheck(seq, hash), None, GENESIS, None
+    for line in records:
+        if _is_event(line):
+            last, previous_hash = evidence.event_of(line), check.hash
+            check.add(last)
+            if last.namespace != namespace:
+                raise line.damaged("belongs to another namespace than its first line names")
+        elif line.type == "proof":
+            proof = line
+    try:
+        seal = _seal_of(last, previous_hash, proof, keys)
+    except InvalidProof as error:
+        check.mismatches.append(Mismatch("seal", None, None, error.detail))
+        return CheckedEvidence(namespace, check.result(), None)
+    return CheckedEvidence(namespace, check.result(), seal)
+
+
+def _seal_of(last: StoredEvent | None, previous_hash: str, proof: Line | None, keys: Sequence[VerifierKey]) -> Seal:
+    if proof is None or last is None:
+        raise InvalidProof("The file has no proof: none of its events was sealed when it was exported.")
+    if proof.fields.get("seq") != last.seq:
+        raise InvalidProof(
+            f"The proof is not of the last event, seq {last.seq}. Either events were added to the file or taken from "
+            "it, or it was exported before the last ones were sealed. Ask for it again."
+        )
+    event = {**last.to_dict(), **unhashed_fields(last), "previousHash": previous_hash}
+    return check_proof({**proof.fields, "event": event}, keys).seal
+
+
+def _is_event(line: Line) -> bool:
+    # The hash chain reveals an edited event, but not one whose `type` was edited so that it is skipped here. Only the
+    # checksum reveals that.
+    if line.type != "event" and not line.is_intact:
+        raise line.damaged("is damaged: it does not match its checksum")
+    return line.type == "event"

@@ -1,0 +1,64 @@
+"""The proof of one event, which an outsider checks with the verifier key alone.
+
+The signature vouches for the root, the path of hashes for the leaf, the leaf for the event's hash, and that hash for
+every field of the event.
+"""
+
+import re
+from base64 import b64decode
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from statelayer.errors import InvalidProof
+from statelayer.model import merkle
+from statelayer.model.event_checks import follows, parse_stored_event, unhashed_fields
+from statelayer.model.events import StoredEvent
+from statelayer.model.hashing import leaf_of_event
+from statelayer.model.replies import Proof
+from statelayer.model.seals import Seal, VerifierKey, open_seal, to_base64
+
+
+class Proven(NamedTuple):
+    """An event that is known to be at `position` in the log that the seal covers."""
+
+    event: StoredEvent
+    position: int
+    seal: Seal
+
+
+def proof_of(event: StoredEvent, previous_hash: str, index: int, hashes: Sequence[bytes], seal: Seal) -> Proof:
+    fields = {**event.to_dict(), **unhashed_fields(event), "previousHash": previous_hash}
+    return Proof(fields, to_base64(leaf_of_event(event)), index, list(map(to_base64, hashes)), str(seal))
+
+
+def check_proof(proof: object, keys: Sequence[VerifierKey]) -> Proven:
+    """Takes a proof as parsed JSON. Raises `InvalidProof`, which says which link is broken."""
+    if not isinstance(proof, Mapping) or not proof.keys() >= {"event", "leaf", "index", "proof", "seal"}:
+        raise InvalidProof("This is not a proof: it must be a JSON object of event, leaf, index, proof and seal.")
+    seal, fields = open_seal(proof["seal"], keys), proof["event"]
+    if (event := parse_stored_event(fields)) is None:
+        raise InvalidProof("The proof's event is not whole: a field is missing, or holds what it never could.")
+    previous = fields.get("previousHash")
+    if not isinstance(previous, str) or not re.fullmatch("[0-9a-f]{64}", previous) or not follows(previous, event):
+        raise InvalidProof("The event does not have the hash that it claims: its value or another field was changed.")
+    if _decoded(proof["leaf"]) != leaf_of_event(event):
+        raise InvalidProof("The proof's leaf is not this event's: one of them was changed.")
+    index, hashes = proof["index"], proof["proof"]
+    is_formed = type(index) is int and isinstance(hashes, list)
+    if not is_formed or not merkle.proves_inclusion(_hashes(hashes), leaf_of_event(event), index, seal.size, seal.root):
+        raise InvalidProof("The seal does not cover this event: the proof does not lead from its leaf to the root.")
+    return Proven(event, index + 1, seal)
+
+
+def _hashes(texts: list[Any]) -> list[bytes]:
+    hashes = [_decoded(text) for text in texts]
+    if any(len(hash) != merkle.HASH_BYTES for hash in hashes):
+        raise InvalidProof("A hash in the proof is not 32 bytes in base64.")
+    return hashes
+
+
+def _decoded(text: Any) -> bytes:
+    try:
+        return b64decode(text, validate=True)
+    except (TypeError, ValueError):
+        raise InvalidProof("The proof's leaf or one of its hashes is not base64.") from None
