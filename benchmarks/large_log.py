@@ -19,7 +19,7 @@ subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 
 
-def _command(*arguments: str) -> Figures:
+def timed_command(*arguments: str) -> Figures:
     began = time.perf_counter()
     peak = subprocess.check_output([sys.executable, "-c", _PEAK_OF, COMMAND, *arguments])
     figures = {"seconds": time.perf_counter() - began, "peak_mb": int(peak) / 1024}
@@ -31,9 +31,9 @@ def _commands(server: Server, database: Filled) -> dict[str, Figures]:
     target = server.new_database()
     with tempfile.TemporaryDirectory() as folder:
         found = {
-            "verify": _command("verify", "--url", database.url),
-            "export": _command("export", f"{folder}/all.jsonl", "--url", database.url),
-            "import": _command("import", f"{folder}/all.jsonl", "--url", target),
+            "verify": timed_command("verify", "--url", database.url),
+            "export": timed_command("export", f"{folder}/all.jsonl", "--url", database.url),
+            "import": timed_command("import", f"{folder}/all.jsonl", "--url", target),
         }
     server.drop_database(target)
     return found

@@ -35,6 +35,13 @@ groups:
         annotations:
           summary: The projection {{ $labels.projection }} keeps failing at one event.
           description: "`statelayer projections` shows its error. Mend the handler, and it goes on from that event."
+      - alert: StatelayerSealIsOld
+        expr: max(statelayer_unsealed_seconds) > 300
+        for: 1m
+        labels: {severity: page}
+        annotations:
+          summary: Events have gone unsealed for more than five minutes.
+          description: No worker has the key, or the log no longer extends its last seal. `statelayer seal sign` says which.
       - alert: StatelayerDatabaseIsDown
         expr: min(statelayer_database_up) == 0
         for: 1m

@@ -82,7 +82,8 @@ def _report(result: Result) -> None:
     passes = passes_of(result.stored)
     click.echo(
         f"  {len(result.stored.feed):,} positions; {sum(map(len, passes)):,} events projected in {len(passes)} passes, "
-        f"{len(passes[-1]):,} in the last; {len(history.indexed.facts):,} facts read through the index"
+        f"{len(passes[-1]):,} in the last; {len(history.indexed.facts):,} facts read through the index; "
+        f"{len(history.seals):,} seals"
     )
     for violation in result.violations[:20]:
         click.echo(f"  {violation}")

@@ -12,6 +12,7 @@ from faults import follower
 from faults.checker.history import Seen
 from faults.http import Connection
 from faults.rules import POISON_STATUS
+from statelayer.model.seals import new_key
 from tests.rig.postgres import free_port
 
 LEASE_SECONDS, TIMEOUT_SECONDS = 2, 2
@@ -118,6 +119,7 @@ class Fleet:
         env = {name: value for name, value in os.environ.items() if not name.startswith("STATELAYER_")}
         env.update({f"STATELAYER_{name}": str(value) for name, value in _SETTINGS.items()})
         env.update(STATELAYER_URL=url, STATELAYER_LOG_LEVEL="warning", FAULTS_WITHOUT=without or "")
+        env.update(STATELAYER_SEAL_KEY=new_key("faults").secret_text(), STATELAYER_SEAL_SECONDS="1")
         roles = [["serve", "--port"], ["serve", "--no-worker", "--port"], *[["worker", "--metrics-port"]] * 2]
         ports = [free_port() for _ in roles]
         self.servers = [Server(role, env, folder, port) for role, port in zip(roles, ports, strict=True)]

@@ -39,7 +39,7 @@ class Connection:
             return Reply(sent)
         if "connection: close" in head or head.startswith("http/1.0"):
             self.close()
-        return Reply(int(head.split()[1]), json.loads(content) if "json" in head else None)
+        return Reply(int(head.split()[1]), json.loads(content) if "json" in head else content.decode())
 
     async def events(self, target: str) -> AsyncIterator[dict[str, Any]]:
         """Server-sent events, until the stream breaks or is silent for two seconds."""

@@ -25,6 +25,7 @@ from faults.poisoning import poison
 from faults.querying import ask_the_index
 from faults.replicas import Replicas
 from faults.resetting import reset_now_and_then
+from faults.witness import keep_latest_seal, keep_seals
 from tests.rig.processes import COMMAND
 from tests.rig.proxy import Proxy
 
@@ -78,6 +79,7 @@ async def run(plan: Plan, folder: Path) -> Result:
             lasting += [tasks.create_task(load.watcher(number)) for number in range(WATCHED)]
             people = People([api.port for api in fleet.apis], plan.seed, load.history, load.new_id)
             lasting.append(tasks.create_task(people.answer_questions()))
+            lasting.append(tasks.create_task(keep_seals(load.history, [api.port for api in fleet.apis])))
             lasting.append(tasks.create_task(auditor(load.history, url)))
             lasting.append(tasks.create_task(reset_now_and_then(load.history, fleet.apis[1].port, plan.operations)))
             clients = [tasks.create_task(load.client(number)) for number in range(CLIENTS)]
@@ -154,18 +156,19 @@ async def _drain(fleet: Fleet, load: Load, seconds: float) -> None:
 
     with suppress(TimeoutError):
         async with asyncio.timeout(seconds):
-            while not (await is_drained() and await _has_caught_up(api, fleet)):
+            while not (await is_drained() and await _has_caught_up(api, fleet, load.history)):
                 await asyncio.sleep(0.2)
     api.close()
 
 
-async def _has_caught_up(api: Connection, fleet: Fleet) -> bool:
-    """Returns true if the followers and the projection are at the end of the feed."""
+async def _has_caught_up(api: Connection, fleet: Fleet, history: History) -> bool:
+    """Returns true if the followers, the projection and the seal are at the end of the feed."""
     end, projections = await api.call("GET", "/v1/feed?cursor=now"), await api.call("GET", "/v1/projections")
     return (
         (end.status, projections.status) == (200, 200)
         and all(follower.cursor == end.body["next"] for follower in fleet.followers)
         and not any(it["lag"] for it in projections.body["items"])
+        and await keep_latest_seal(history, fleet.apis[0].port) >= len(fleet.followers[0].seen)
     )
 
 

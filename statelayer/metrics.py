@@ -41,6 +41,9 @@ class Metrics:
             "statelayer_oldest_pending_run_seconds", "How long it has been due, unless it is paused.", registry=registry
         )
         self._workers = Gauge("statelayer_workers", "Workers that are alive.", registry=registry)
+        self._unsealed = Gauge(
+            "statelayer_unsealed_seconds", "The age of the first event beyond the latest seal.", registry=registry
+        )
         self._projections = {
             field: Gauge(f"statelayer_projection_{name}", help, ["projection"], registry=registry)
             for field, name, help in _PROJECTION_GAUGES
@@ -68,6 +71,7 @@ class Metrics:
         self._database_up.set(1)
         self._oldest_pending.set(status.oldest_pending_seconds)
         self._workers.set(len(status.workers))
+        self._unsealed.set(status.unsealed_seconds or 0)
         for name in sorted(UNFINISHED):
             self._runs.labels(name).set(sum(getattr(counts, name) for counts in status.subscriptions))
         for field, gauge in self._projections.items():

@@ -43,6 +43,9 @@ async def status(state: State) -> None:
         return print_raw(as_json(found))
     span = duration((found.at - found.writes_since).total_seconds())
     print_line(f"{counted(sum(found.writes), 'write')} in the last {span}; {counted(len(found.workers), 'worker')}.")
+    if found.unsealed_seconds is not None:
+        age = found.unsealed_seconds
+        print_line(f"The events of the last {duration(age)} are not sealed yet." if age else "Every event is sealed.")
     _show_table(_RUN_COLUMNS, found.subscriptions)
     _show_table(_WORKER_COLUMNS, found.workers)
     return _show_table(PROJECTION_COLUMNS, found.projections)

@@ -5,7 +5,7 @@ Each violation starts with the name of the promise that it breaks.
 
 from collections.abc import Callable, Iterable
 
-from faults.checker import answers, balances, crashes, derived, feed, order, runs, writes
+from faults.checker import answers, balances, crashes, derived, feed, order, runs, seals, writes
 from faults.checker.history import History
 from faults.checker.stored import Stored
 
@@ -45,7 +45,9 @@ FEED_CHECKS = (
     derived.the_projection_started_again_only_as_asked,
     derived.the_index_answers_as_the_log_does,
 )
+SEAL_CHECKS = (seals.each_seal_is_of_the_feed, seals.the_last_seal_covers_everything)
+_ALL_CHECKS = LOG_CHECKS + FEED_CHECKS + SEAL_CHECKS
 
 
-def violations_in(history: History, stored: Stored, checks: Iterable[Check] = LOG_CHECKS + FEED_CHECKS) -> list[str]:
+def violations_in(history: History, stored: Stored, checks: Iterable[Check] = _ALL_CHECKS) -> list[str]:
     return [violation for check in checks for violation in check(history, stored)]

@@ -120,6 +120,8 @@ class History:
     resets: list[str] = field(default_factory=list)
     """The code of the reply to each request to reset the projection."""
     indexed: IndexedAnswers | None = None
+    seals: set[tuple[int, str]] = field(default_factory=set)
+    """The size and the root of each seal that the witness was shown."""
     injected_faults: int = 0
     poisoned_workers: int = 0
     """How many processes the poison runs killed."""

@@ -4,7 +4,7 @@ import asyncio
 import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from typing import Any, NamedTuple
 
@@ -18,6 +18,7 @@ _RUNS = " UNION ALL ".join(
     f"SELECT CAST(id AS text), CAST(event_id AS text), subscription_id, status, attempt, error FROM {table}"
     for table in ("state_runs", "state_outbox")
 )
+_LEAVES = "SELECT namespace, seq, hash, epoch, root_namespace, errors FROM state_events"
 _BALANCES = "SELECT account, cents FROM balances"
 _BLOCKS = "SELECT position, CAST(ranges AS text) FROM state_feed ORDER BY position"
 _JOURNAL = "SELECT position, event_id, is_first FROM journal ORDER BY line"
@@ -79,9 +80,10 @@ class Stored:
         balances: dict[str, int] | None = None,
         feed: Sequence[Place] = (),
         journal: Sequence[JournalRow] = (),
+        leaves: Mapping[tuple[str, int], Sequence[Any]] | None = None,
     ) -> None:
         self.events, self.runs, self.balances = events, runs, balances or {}
-        self.feed, self.journal = feed, journal
+        self.feed, self.journal, self.leaves = feed, journal, leaves or {}
         by_seq = {(event.namespace, event.seq): event for event in events}
         self.in_feed_order = [(it.position, event) for it in feed if (event := by_seq.get((it.namespace, it.seq)))]
         self.positions = {event.id: position for position, event in self.in_feed_order}
@@ -107,13 +109,15 @@ def _is_an_answer(event: Event) -> bool:
 
 
 async def read_stored(url: str) -> Stored:
-    events, runs, balances, blocks, journal = await _read(url, _EVENTS, _RUNS, _BALANCES, _BLOCKS, _JOURNAL)
+    queries = (_EVENTS, _RUNS, _BALANCES, _BLOCKS, _JOURNAL, _LEAVES)
+    events, runs, balances, blocks, journal, leaves = await _read(url, *queries)
     return Stored(
         [Event(*row[:5], json.loads(row[5]), row[6] and json.loads(row[6])["runId"], *row[7:]) for row in events],
         [Run(*row) for row in runs],
         dict(balances),
         [place for block in blocks for place in _places_in(*block)],
         [JournalRow(*row) for row in journal],
+        {row[:2]: row[2:] for row in leaves},
     )
 
 

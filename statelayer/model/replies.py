@@ -429,6 +429,8 @@ class Status(Reply):
     subscriptions: list[RunCounts]
     workers: list[LiveWorker]
     projections: list[Projection] = field(default_factory=list)
+    unsealed_seconds: float | None = None
+    """How long ago the first event that the latest seal does not cover was written. None if there is no seal."""
 
 
 @dataclass

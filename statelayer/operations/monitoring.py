@@ -1,14 +1,16 @@
 """Reports the status of the whole system, and which subscriptions trigger which."""
 
 from collections import Counter
+from contextlib import suppress
 
-from statelayer.model.ids import first_id_at
+from statelayer.errors import ConfigurationError, Unavailable
+from statelayer.model.ids import first_id_at, time_of_id
 from statelayer.model.replies import Link, LiveWorker, RunCounts, Status
 from statelayer.model.times import SECOND, to_datetime
 from statelayer.model.values import loads
 from statelayer.model.warnings import may_trigger
 from statelayer.operations.projections import ProjectionOperations
-from statelayer.store import log, runs, statistics, workers
+from statelayer.store import feed, log, runs, seals, statistics, workers
 
 _HOUR, _DAY = 3600 * SECOND, 86_400 * SECOND
 _SPANS, _SAMPLED_WRITES, _SAMPLED_RUNS = 60, 10_000, 1000
@@ -25,9 +27,16 @@ class MonitoringOperations(ProjectionOperations):
             for it in await workers.alive(self._database, now)
         ]
         since, writes = await self._writes(now)
-        return Status(
-            to_datetime(now), to_datetime(since), writes, oldest, counts, alive, list(await self.projections())
-        )
+        projections, unsealed = list(await self.projections()), await self._unsealed_seconds(now)
+        return Status(to_datetime(now), to_datetime(since), writes, oldest, counts, alive, projections, unsealed)
+
+    async def _unsealed_seconds(self, now: int) -> float | None:
+        if (size := await seals.latest_size(self._database)) is None:
+            return None
+        with suppress(Unavailable, ConfigurationError):  # On a read-only database, only numbered events count.
+            await self.engine.feed.number_some()
+        blocks = await feed.blocks_between(self._database, size + 1, size + 1)
+        return sum(max(now - time_of_id(it.first_id), 0) / SECOND for it in blocks if it.last_position > size)
 
     async def _run_counts(self, now: int) -> list[RunCounts]:
         counts: dict[str, RunCounts] = {}

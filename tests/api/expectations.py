@@ -8,6 +8,9 @@ import json
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
+from statelayer.model.merkle import EMPTY_ROOT
+from statelayer.model.seals import SignerKey, unsigned_seal
+
 
 class Access(Enum):
     PUBLIC = auto()
@@ -32,6 +35,8 @@ PUBLIC, TOKEN, FILTERED, SCOPED, ADMIN = Access
 RPC = {"jsonrpc": "2.0", "id": 1}
 SECRET = "a private value"
 FACT = "/v1/facts/tasks/PRIVATE/escrow"
+SEAL_KEY = SignerKey("example.com/tests", bytes(32))
+EMPTY_SEAL = str(unsigned_seal(SEAL_KEY.name, 0, EMPTY_ROOT).signed_by([SEAL_KEY]))
 DEFINITIONS = {
     "subscriptions": {"pattern": "/other/*/in", "action": {"type": "execute_agent", "agentId": "far"}},
     "workflows": {"kind": "python"},
@@ -63,6 +68,11 @@ EXPECTATIONS = {
     "GET /v1/feed/stream": Expect(FILTERED, "/v1/feed/stream?redactions=true"),
     "GET /v1/events": Expect(FILTERED, "/v1/events"),
     "GET /v1/namespaces": Expect(FILTERED, "/v1/namespaces"),
+    "POST /v1/seal": Expect(ADMIN, "/v1/seal"),
+    "GET /v1/seal": Expect(FILTERED, "/v1/seal"),
+    "GET /v1/seal/consistency": Expect(FILTERED, "/v1/seal/consistency?from=1&to=2"),
+    "GET /v1/events/{id}/proof": Expect(SCOPED, "/v1/events/{event}/proof"),
+    "POST /v1/seal/verify": Expect(ADMIN, "/v1/seal/verify", {"seal": EMPTY_SEAL, "key": str(SEAL_KEY.verifier)}),
     "GET /v1/runs": Expect(FILTERED, "/v1/runs"),
     "POST /v1/index": Expect(SCOPED, "/v1/index", {"path": "/tasks/PRIVATE/escrow", "version": 1, "vectors": [[1]]}),
     "POST /v1/nearest": Expect(FILTERED, "/v1/nearest", {"pattern": "/**", "vector": [1]}),
@@ -105,6 +115,9 @@ EXPECTATIONS = {
     "DELETE /v1/projections/{id}": Expect(ADMIN, "/v1/projections/seen"),
     "DELETE /v1/keys/{id}": Expect(ADMIN, "/v1/keys/{key}"),
     "DELETE /v1/facts/{path}": Expect(SCOPED, FACT),
+    "POST /v1/prune": Expect(ADMIN, "/v1/prune", {"before": "30d"}),
+    "POST /v1/archive": Expect(ADMIN, "/v1/archive", {"pattern": "/**", "idle": "1y", "to": "/none", "dryRun": True}),
+    "POST /v1/restore": Expect(ADMIN, "/v1/restore", {"namespace": "/tasks/PRIVATE"}),
     "POST /v1/erase": Expect(ADMIN, "/v1/erase", {"paths": ["/tasks/PRIVATE/steps/s"], "reason": "asked to"}),
     "POST /v1/redact": Expect(ADMIN, "/v1/redact", {"path": "/tasks/PRIVATE/escrow", "reason": "asked to"}),
 }

@@ -4,9 +4,12 @@ from collections import Counter
 
 import pytest
 
-from faults.checker import FEED_CHECKS, LOG_CHECKS, violations_in
+from faults.checker import FEED_CHECKS, LOG_CHECKS, SEAL_CHECKS, violations_in
 from faults.checker.history import Answer, Entry, History, IndexedAnswers, Operation, Question, Seen, Transaction
 from faults.checker.stored import Event, JournalRow, Place, Run, Stored
+from statelayer.model import merkle
+from statelayer.model.hashing import leaf_of
+from statelayer.model.seals import to_base64
 
 A, B = "/registers/A/r1", "/registers/B/r1"
 
@@ -446,3 +449,15 @@ def test_each_pass_of_the_projection_must_have_the_matching_events_once_and_in_o
 )
 def test_the_index_must_answer_as_the_log_does(wrong, broken):
     assert broken_in_the_feed(indexed=IndexedAnswers("values", [(A, 2), (B, 3)], 2, 5)._replace(**wrong)) == broken
+
+
+def test_a_seal_of_another_log_or_a_tail_without_one_is_caught():
+    places = [Place(seq, "/a/b", seq) for seq in range(1, 7)]
+    stored = Stored([], [], feed=places, leaves={("/a/b", it.seq): (f"h{it.seq}", 0, None, 0) for it in places})
+    hashes = b"".join(merkle.leaf_hash(leaf_of(*leaf)) for leaf in stored.leaves.values())
+    tiles = merkle.with_leaves({}, 0, hashes)
+    three, six = ((size, to_base64(merkle.span_hash(tiles, (0, size)))) for size in (3, 6))
+
+    assert broken_by(History(seals={three, six}), stored, SEAL_CHECKS) == set()
+    for seals in ({three}, {(3, six[1]), six}, {six, (7, six[1])}):
+        assert broken_by(History(seals=seals), stored, SEAL_CHECKS) == {"seal"}
