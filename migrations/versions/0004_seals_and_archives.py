@@ -35,7 +35,6 @@ def upgrade() -> None:
     had_schema = bool(context.config.attributes["had_schema"])
     if is_postgres and had_schema:
         second._lock_tables()
-    op.add_column("state_heads", sa.Column("archived", sa.Boolean))
     for table in ("state_outbox", "state_runs"):
         op.add_column(table, sa.Column("pruned", sa.Boolean))
     _create_tree()

@@ -120,13 +120,19 @@ class BlockingState(BlockingMethods):
         return self._iterate(start)
 
     def follow(
-        self, pattern: str | None = None, *, cursor: str | None = None, redactions: bool = False
+        self,
+        pattern: str | None = None,
+        *,
+        cursor: str | None = None,
+        redactions: bool = False,
+        skip_archived: bool = False,
     ) -> Generator[FeedEvent, None, None]:
         """Yields the feed's events after the cursor without end: in order, complete, and with no repeats."""
         first = self.feed(cursor=NOW).next if cursor == NOW else cursor
 
         def start(state: State, last: FeedEvent | None) -> AsyncGenerator[FeedEvent, None]:
-            return state.follow(pattern, cursor=last.cursor if last else first, redactions=redactions)
+            after = last.cursor if last else first
+            return state.follow(pattern, cursor=after, redactions=redactions, skip_archived=skip_archived)
 
         return self._iterate(start)
 

@@ -116,7 +116,7 @@ class Wake(TableChange):
         return WakeUp._fields
 
 
-_HEAD = {column: f"head.{column}" for column in ("seq", "hash", "at", "awaited", "archived")}
+_HEAD = {column: f"head.{column}" for column in ("seq", "hash", "at", "awaited")}
 _EVENT = {"value": "value_json", "run": "trigger_json", "reads": "stored_reads", "at": "at_micros"}
 
 NEW_EVENTS = Insert(events, appended(StoredEvent), attributes=_EVENT)

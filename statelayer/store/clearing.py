@@ -7,6 +7,7 @@ from functools import cache
 
 from sqlalchemy import Table, bindparam, select, update
 
+from statelayer.model.decisions.snapshot import Head
 from statelayer.store import log
 from statelayer.store.database import Reader, Transaction
 from statelayer.store.query import Limit, Query, delete_from, same
@@ -27,17 +28,13 @@ from statelayer.store.schema import (
 # The tables, each with the rows that one transaction deletes at most. Those through which a list finds facts go first.
 _TABLES = {index_entries: 2000, vectors: 200, current: 200, receipts: 2000, roots: 2000, readings: 2000}
 _TABLES |= {steps: 200, runs: 200}
-_MARK = Query(
-    update(heads)
-    .values(archived=bindparam("flag"), revision=bindparam("new"))
-    .where(heads.c.namespace == bindparam("space"))
-)
+_MARK = Query(update(heads).values(revision=bindparam("new")).where(heads.c.namespace == bindparam("space")))
 _ANY_UNFINISHED = Query(select(outbox.c.id).where(*same(outbox, "namespace")).limit(1))
 
 
 async def mark_head(transaction: Transaction, namespace: str, is_archived: bool, revision: int) -> None:
     """Commits go by this mark. The new revision stops any that was decided before it."""
-    await transaction.execute_each(_MARK, [{"space": namespace, "flag": is_archived, "new": revision}])
+    await transaction.execute_each(_MARK, [{"space": namespace, "new": Head(archived=is_archived).signed(revision)}])
 
 
 async def has_unfinished_runs(reader: Reader, namespace: str) -> bool:

@@ -103,8 +103,8 @@ async def read(reader: Reader, namespaces: Collection[str], lookups: Iterable[Lo
 def namespace_states(namespaces: Iterable[str], head_rows: Iterable[Row]) -> dict[str, NamespaceState]:
     """Returns a state for each of the namespaces that knows only its head, given the rows of those that have one."""
     found = {
-        namespace: NamespaceState(revision, Head(seq, hash, at, bool(awaited), bool(archived)), is_complete=seq == 0)
-        for namespace, revision, seq, hash, at, awaited, archived in head_rows
+        namespace: NamespaceState(revision, Head(seq, hash, at, bool(awaited), revision < 0), is_complete=seq == 0)
+        for namespace, revision, seq, hash, at, awaited in head_rows
     }
     return {namespace: found.get(namespace) or NamespaceState() for namespace in namespaces}
 

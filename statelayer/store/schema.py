@@ -2,14 +2,14 @@
 
 `state_events` is the log, and the only truth about facts. `state_current` is a view of it that can be rebuilt.
 `state_heads` has one row for each namespace: locking it is what orders that namespace's commits, and every change to
-the namespace's rows in any table gives it a new `revision`. A run lives in `state_outbox` until it ends, then in
-`state_runs`; `state_steps` is its record, and `state_waits` says what wakes it while it is parked. `state_read_pages`
-is part of the log: it holds the long lists of reads that events refer to. `state_receipts` holds idempotency keys and
-`state_roots` counts the runs of each chain. `state_vectors` is an index of facts by meaning, and `state_index_entries`
-one by their fields, and `state_readings` one of runs by what they have read; none of these three is exported.
-`state_feed_markers` lists the commits that have no positions yet. `state_archives` names the file of each namespace
-that has ever been archived, and `state_archive_counts` counts those that still are. All of these are keyed by namespace
-first, so that Citus can shard them together.
+the namespace's rows in any table gives it a new `revision`, which is negative while it is archived. A run lives in
+`state_outbox` until it ends, then in `state_runs`; `state_steps` is its record, and `state_waits` says what wakes it
+while it is parked. `state_read_pages` is part of the log: it holds the long lists of reads that events refer to.
+`state_receipts` holds idempotency keys and `state_roots` counts the runs of each chain. `state_vectors` is an index of
+facts by meaning, and `state_index_entries` one by their fields, and `state_readings` one of runs by what they have
+read; none of these three is exported. `state_feed_markers` lists the commits that have no positions yet.
+`state_archives` names the file of each namespace that has ever been archived, and `state_archive_counts` counts those
+that still are. All of these are keyed by namespace first, so that Citus can shard them together.
 
 The rest belong to no namespace. `state_feed` gives events their positions, and `state_feed_backlog` has a row while
 events from before an upgrade are waiting for theirs. `state_projections` says how each projection is doing, whereas
@@ -93,7 +93,6 @@ heads = Table(
     "state_heads",
     metadata,
     *_required(namespace=Name, revision=BigInteger, seq=BigInteger, hash=Text, at=Time, awaited=Boolean),
-    *_optional(archived=Boolean),
     PrimaryKeyConstraint("namespace"),
 )
 

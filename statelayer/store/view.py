@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import and_, bindparam, case, select, tuple_, update
+from sqlalchemy import BigInteger, and_, bindparam, case, literal_column, select, tuple_, update
 
 from statelayer.model.decisions.rows import Rows
 from statelayer.model.decisions.snapshot import Head
@@ -12,7 +12,7 @@ from statelayer.model.events import StoredEvent, is_fact
 from statelayer.model.patterns import Pattern
 from statelayer.store import log
 from statelayer.store.database import Reader, Transaction
-from statelayer.store.query import ByteCount, Limit, Query, delete_from, same
+from statelayer.store.query import ByteCount, Limit, Query, Row, delete_from, same
 from statelayer.store.saving import save_table_by_table
 from statelayer.store.schema import Name, current, events, heads
 
@@ -67,7 +67,12 @@ _HEADS = Query(
     .order_by(heads.c.namespace)
     .limit(Limit)
 )
-_REVISE = Query(update(heads).values(revision=bindparam("new")).where(heads.c.namespace == bindparam("space")))
+_sign = case((heads.c.revision < literal_column("0"), literal_column("-1")), else_=literal_column("1"))
+_REVISE = Query(
+    update(heads)
+    .values(revision=bindparam("new", type_=BigInteger) * _sign)
+    .where(heads.c.namespace == bindparam("space"))
+)
 
 # Each of these compares the log with the view inside one statement, so a concurrent write is no mismatch.
 _later = events.alias("later")
@@ -128,11 +133,16 @@ async def facts_matching(reader: Reader, pattern: Pattern, limit: int) -> list[S
 
 async def heads_of(reader: Reader, namespaces: Collection[str]) -> dict[str, Head]:
     rows = await reader.fetch_each(HEAD, ["namespace"], [(namespace,) for namespace in namespaces])
-    return {row[0]: Head(*row[2:]) for row in rows}
+    return {row[0]: _head_of(row) for row in rows}
 
 
 async def heads_between(reader: Reader, low: str, high: str, limit: int) -> list[tuple[str, Head]]:
-    return [(row[0], Head(*row[2:])) for row in await reader.fetch(_HEADS, low=low, high=high, limit=limit)]
+    return [(row[0], _head_of(row)) for row in await reader.fetch(_HEADS, low=low, high=high, limit=limit)]
+
+
+def _head_of(row: Row) -> Head:
+    _, revision, seq, hash, at, awaited = row
+    return Head(seq, hash, at, bool(awaited), archived=revision < 0)
 
 
 async def revise(transaction: Transaction, namespaces: Collection[str], revision: int) -> None:

@@ -1,8 +1,10 @@
 import pytest
 
+from statelayer.engine.signer import Signer
+from statelayer.settings import load_settings
 from statelayer.store import projections
 from tests.api.calling import Api, ok, started
-from tests.api.expectations import SECRET
+from tests.api.expectations import SEAL_KEY, SECRET
 from tests.rig.server import serving
 
 
@@ -36,4 +38,7 @@ async def private(admin, state):
     await admin.write("/tasks/PRIVATE/steps/s", {"status": "running", "note": SECRET})
     event = await admin.write("/tasks/PRIVATE/in/1", SECRET)
     claim, key = await admin.claim(), ok(await admin.post("/v1/keys", json={"actor": "someone"}))
+    engine = state.engine
+    engine.signer = Signer(engine.database, engine.tree, load_settings(seal_key=SEAL_KEY.secret_text()))
+    await state.sign_seal()
     return {"event": event["id"], "run": claim["run"]["id"], "token": claim["token"], "key": key["id"]}

@@ -37,5 +37,5 @@ async def test_a_backfill_runs_over_past_events(api):
     await api.write("/tasks/T/in/1", 1)
     await api.subscribe_pull_agent()
     url = "/v1/subscriptions/wake/backfill"
-    assert ok(await api.post(url, json={"dry_run": True})) == {"matched": 1, "created": 0, "next": None}
-    assert ok(await api.post(url)) == {"matched": 1, "created": 1, "next": None}
+    assert ok(await api.post(url, json={"dry_run": True})) == {"matched": 1, "created": 0, "next": None, "archived": 0}
+    assert ok(await api.post(url)) == {"matched": 1, "created": 1, "next": None, "archived": 0}

@@ -13,6 +13,7 @@ import statelayer
 from examples.fulfilment import showcase
 from statelayer.testing import Scratch
 from tests.api.calling import ok
+from tests.api.expectations import SEAL_KEY
 from tests.client.projected import projecting
 from tests.rig.postgres import free_port
 from tests.rig.processes import ROOT, eventually
@@ -61,7 +62,7 @@ async def test_metrics_count_what_happened_name_no_path_and_feed_every_alert(sta
     assert found["statelayer_runs", "needs_input"] == found["statelayer_http_request_seconds_count", "read", "200"] == 1
     rules = YAML(typ="safe").load(ROOT / "deploy/alerts.yml")["groups"][0]["rules"]
     used = {name for rule in rules for name in re.findall(r"statelayer_\w+", rule["expr"])}
-    assert len(used) == 5 and used <= {name for name, *_ in found}
+    assert len(used) == 6 and used <= {name for name, *_ in found}
 
 
 def test_a_lone_worker_serves_metrics_on_its_own_port(processes):
@@ -111,3 +112,14 @@ def test_with_an_sdk_one_chain_is_one_trace_and_holds_no_value(database_url):
     assert named["step shout"]["parent_id"] == named["run first"]["context"]["span_id"]
     assert len({span["context"]["trace_id"] for span in spans.values()}) == 1
     assert named["run second"]["attributes"]["error.type"] == "exception" and "private" not in printed.lower()
+
+
+async def test_the_status_says_how_long_events_have_gone_unsealed(database_url):
+    async with statelayer.connect(database_url, seal_key=SEAL_KEY.secret_text()) as state:
+        await state.write("/tasks/T/a", 1)
+        assert (await state.status()).unsealed_seconds is None
+        await state.sign_seal()
+        assert (await state.status()).unsealed_seconds == 0
+        await state.write("/tasks/T/b", 2)
+        state.engine.clock.shift += 600_000_000
+        assert 599 < (await state.status()).unsealed_seconds < 700

@@ -99,7 +99,8 @@ async def test_the_protocols_answer_at_the_addresses_that_they_give(prefixed):
     tasks = await prefixed.post(url, json={**RPC, "method": "ListTasks", "params": {}}, headers={"A2A-Version": "1.0"})
     assert ok(tasks)["result"]["totalSize"] == 0
     call = {**RPC, "method": "tools/call", "params": {"name": "list_facts"}}
-    assert ok(await prefixed.post("/mcp", json=call))["result"]["structuredContent"] == {"items": [], "next": None}
+    listed = ok(await prefixed.post("/mcp", json=call))["result"]["structuredContent"]
+    assert listed == {"items": [], "next": None, "archived": 0}
 
 
 async def test_the_client_writes_waits_watches_and_exports_through_a_mount(sqlite_url):

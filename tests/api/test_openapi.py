@@ -65,6 +65,8 @@ async def test_schemathesis_finds_no_server_error_and_no_reply_outside_the_schem
                 *("--suppress-health-check", "all", "--generation-database", "none", "--no-color", "--no-shrink"),
                 # It would find its own key in the list of keys, and then change or revoke it.
                 *("--exclude-path", "/v1/keys/{id}"),
+                # It would send files to made-up folders and buckets.
+                *("--exclude-path", "/v1/archive"),
                 cwd=tmp_path,
                 env={"PYTHONIOENCODING": "utf-8"},
                 stdout=asyncio.subprocess.PIPE,

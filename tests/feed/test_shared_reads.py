@@ -6,7 +6,7 @@ from contextlib import aclosing
 import pytest
 
 import statelayer
-from statelayer.store import feed, log
+from statelayer.store import archives, feed, log
 from tests.rig.feeds import take
 
 WAITERS = 300
@@ -31,7 +31,7 @@ def reads(monkeypatch):
 
         return counted
 
-    for module, name in [(log, "keys_of_namespace"), (log, "at_seqs"), (log, "latest"), (feed, "events_of")]:
+    for module, name in [(log, "keys_of_namespace"), (log, "at_seqs"), (archives, "latest"), (feed, "events_of")]:
         monkeypatch.setattr(module, name, counting(getattr(module, name)))
     return calls
 

@@ -27,7 +27,7 @@ import asyncio, sys
 
 class Missing:
     def find_spec(self, name, *_):
-        if name in ("a2a", "langgraph", "langchain_core", "mcp", "pydantic_ai", "temporalio"):
+        if name in ("a2a", "langgraph", "langchain_core", "mcp", "obstore", "pydantic_ai", "temporalio"):
             raise ModuleNotFoundError(name)
 
 sys.meta_path.insert(0, Missing())

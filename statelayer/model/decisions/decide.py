@@ -73,8 +73,8 @@ def _plan(change_set: ChangeSet, outcomes: Sequence[Outcome]) -> Plan:
     units = _units(change_set.heads, with_dependencies)
     heads_read, assumed_absent = _dependencies(snapshot, units, with_dependencies)
     heads = {
-        name: HeadRow(name, change_set.stamp + index, change_set.heads[name], snapshot.namespace(name).revision)
-        for index, name in enumerate(sorted(units))
+        name: HeadRow(name, head.signed(change_set.stamp + index), head, snapshot.namespace(name).revision)
+        for index, (name, head) in enumerate(sorted(change_set.heads.items()))
     }
     rows = Rows.frozen(change_set.appended, {**change_set.upserted, HeadRow: heads})
     plan = Plan(snapshot.rules, tuple(outcomes), rows, MappingProxyType(units), heads_read, assumed_absent)

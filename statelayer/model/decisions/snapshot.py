@@ -27,7 +27,14 @@ class Head(NamedTuple):
     awaited: bool = False
     """True once any run has waited for a fact in this namespace. Only then does a write look for runs to wake."""
     archived: bool = False
-    """True while the namespace's rows are in an archive. No decision may then rely on their absence."""
+    """True while the namespace's rows are in an archive. No decision may then rely on their absence.
+
+    It is stored as the sign of the revision. With another column, a process of release 0.1 would fail with 500.
+    """
+
+    def signed(self, revision: int) -> int:
+        """Returns the revision as it is stored with this head."""
+        return -revision if self.archived else revision
 
 
 EMPTY_HEAD = Head()

@@ -19,9 +19,9 @@ _WRITER_WAITS = 0x5375
 LOCK_FEED = f"SELECT pg_advisory_xact_lock({0x5374_6174_6503})"
 """Only those who give events their positions take this lock."""
 
-EMPTY_HEAD = f"0, 0, '{GENESIS}', 'epoch', false, false"
+EMPTY_HEAD = f"0, 0, '{GENESIS}', 'epoch', false"
 """The columns after `namespace` for a namespace with no events. Lists leave out a head whose `seq` is 0."""
-_HEAD = f"namespace, revision, seq, hash, {as_microseconds('at')} AS at, awaited, archived"
+_HEAD = f"namespace, revision, seq, hash, {as_microseconds('at')} AS at, awaited"
 
 
 def lock_definitions(exclusive: bool) -> str:
