@@ -9,13 +9,14 @@ from statelayer.model.archives import Archive
 from statelayer.model.decisions.snapshot import Head
 from statelayer.model.durations import Duration, parse_duration
 from statelayer.model.feed import parse_cursor
+from statelayer.model.ids import first_id_at
 from statelayer.model.paths import is_reserved, parse_namespace, quoted
-from statelayer.model.patterns import Pattern, parse_pattern
+from statelayer.model.patterns import ANY, Pattern, parse_pattern
 from statelayer.model.replies import Archiving, Page, Restored
 from statelayer.operations.archive_holds import namespaces_in_use
 from statelayer.operations.archive_moves import ArchiveMoves, TakenOver
 from statelayer.operations.base import OperationGroup
-from statelayer.store import archives, clearing, feed, log, meta, projections, readings, tiles, view
+from statelayer.store import archives, clearing, feed, log, meta, numbering, projections, readings, tiles, view
 from statelayer.store.archive_files import parse_location
 
 _AT_ONCE = 4
@@ -63,6 +64,8 @@ class ArchiveOperations(OperationGroup):
                     if isinstance(result, BaseException):
                         raise result
                     results.append(result)
+            if last is None and not dry_run and await archives.count(self._database, [(ANY, ANY)]):
+                await numbering.pack_before(self._database, first_id_at(idle_since))
             return results, last
 
         return await self._list("archive", page, limit, cursor)

@@ -6,9 +6,10 @@ from typing import IO, Any
 from statelayer.errors import InvalidRequest
 from statelayer.logs import logger
 from statelayer.model import evidence
+from statelayer.model.feed import Block
 from statelayer.model.names import camel
 from statelayer.model.values import dumps, loads
-from statelayer.store import bulk, numbering
+from statelayer.store import bulk, feed_packs, numbering
 from statelayer.store.database import Reader, Transaction
 
 log = logger(__name__)
@@ -18,11 +19,17 @@ async def pages_of_lines(reader: Reader) -> AsyncIterator[list[str]]:
     """Events that are still without positions get those that they would have been given next."""
     if await numbering.has_backlog(reader):
         return  # The import numbers them by time, as this database is doing.
+    async for blocks in feed_packs.pages_of_blocks(reader):
+        yield list(map(_line_of, blocks))
     for type in bulk.POSITION_TYPES:
         async for rows in bulk.pages_of(reader, type):
             yield [evidence.line_of(type, row) for row in rows]
-        for block in await numbering.unnumbered_blocks(reader) if type == "feed" else ():
-            yield [evidence.line_of(type, {camel(name): it for name, it in block._asdict().items()})]
+        if type == "feed":
+            yield list(map(_line_of, await numbering.unnumbered_blocks(reader)))
+
+
+def _line_of(block: Block) -> str:
+    return evidence.line_of("feed", {camel(name): value for name, value in block._asdict().items()})
 
 
 class FeedImport:

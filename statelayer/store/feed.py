@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Sequence
+from contextlib import aclosing
 
 from sqlalchemy import BigInteger, bindparam, func, literal_column, select
 
@@ -9,7 +10,7 @@ from statelayer.errors import InvalidState
 from statelayer.model.events import Event, StoredEvent
 from statelayer.model.feed import Block, parse_ranges, places_in
 from statelayer.model.paths import quoted
-from statelayer.store import archives, log
+from statelayer.store import archives, feed_packs, log
 from statelayer.store.database import Reader
 from statelayer.store.query import Limit, Query, same
 from statelayer.store.schema import feed
@@ -22,6 +23,7 @@ _BETWEEN = Query(
     .where(f.position >= func.coalesce(_first_wanted, literal_column("0")), f.position <= bindparam("last"))
     .order_by(f.position)
 )
+_FIRST = Query(select(feed).order_by(f.position).limit(Limit))
 _LAST = Query(select(feed).order_by(f.position.desc()).limit(1))
 _BY_FIRST_ID = Query(select(f.first_id).where(*same(feed, "first_id")))
 _AROUND_ID = Query(
@@ -44,11 +46,18 @@ _NEARBY_BLOCKS = 4
 
 async def blocks_between(reader: Reader, first: int, last: int) -> list[Block]:
     """Returns the blocks that hold any of these positions. If the feed ends before `first`, it returns the last."""
-    return [Block(*row) for row in await reader.fetch(_BETWEEN, first=first, last=last)]
+    blocks = [Block(*row) for row in await reader.fetch(_BETWEEN, first=first, last=last)]
+    if blocks and blocks[0].position <= max(first, 1):
+        return blocks
+    return await feed_packs.blocks_between(reader, first, blocks[0].position - 1 if blocks else last) + blocks
 
 
 async def last_block(reader: Reader) -> Block | None:
     return next((Block(*row) for row in await reader.fetch(_LAST)), None)
+
+
+async def first_unpacked(reader: Reader, limit: int) -> list[Block]:
+    return [Block(*row) for row in await reader.fetch(_FIRST, limit=limit)]
 
 
 async def numbered_among(reader: Reader, first_ids: Collection[str]) -> set[str]:
@@ -66,6 +75,10 @@ async def position_of(reader: Reader, event: Event | log.EventKey) -> int | None
         if position := Block(*rows[0]).position_of(event.namespace, event.seq):
             return position
         offset += 1
+    async with aclosing(feed_packs.blocks_that_may_hold(reader, event.id)) as packed:
+        async for block in packed:
+            if position := block.position_of(event.namespace, event.seq):
+                return position
     return None
 
 
@@ -81,9 +94,17 @@ async def positions_nearby(reader: Reader, events: Sequence[Event]) -> dict[int,
 async def blocks_around(reader: Reader, id_ranges: Collection[tuple[str, str]]) -> list[Block]:
     """Returns the nearby blocks that may hold an event whose id lies in one of the ranges, which must not overlap."""
     lows, highs = sorted(low for low, _ in id_ranges), sorted(high for _, high in id_ranges)
-    rows = await reader.fetch_each(_NEAREST, ["id", "limit"], [(high, _NEARBY_BLOCKS) for high in highs])
-    wanted = {(position,) for position, first, last in rows if bisect_left(highs, first) < bisect_right(lows, last)}
-    return [Block(*row) for row in await reader.fetch_each(_AT_POSITION, ["position"], wanted)]
+
+    def may_hold(first_id: str, last_id: str) -> bool:
+        return bisect_left(highs, first_id) < bisect_right(lows, last_id)
+
+    async def nearest(query: Query) -> set[int]:
+        rows = await reader.fetch_each(query, ["id", "limit"], [(high, _NEARBY_BLOCKS) for high in highs])
+        return {position for position, *ids in rows if may_hold(*ids)}
+
+    rows = await reader.fetch_each(_AT_POSITION, ["position"], [(it,) for it in await nearest(_NEAREST)])
+    packed = await feed_packs.blocks_in(reader, await nearest(feed_packs.NEAREST))
+    return [*(Block(*row) for row in rows), *(it for it in packed if may_hold(it.first_id, it.last_id))]
 
 
 async def events_of(reader: Reader, blocks: Sequence[Block]) -> list[StoredEvent | str]:

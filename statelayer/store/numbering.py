@@ -4,6 +4,7 @@ Any process may do it, under a lock that no writer takes. Each step is one trans
 """
 
 from collections.abc import Collection, Iterable, Sequence
+from itertools import takewhile
 
 from sqlalchemy import bindparam, delete, exists, func, insert, literal_column, or_, select
 
@@ -20,7 +21,7 @@ from statelayer.model.numbering import (
     summary_of_commit,
     whole_commits,
 )
-from statelayer.store import feed, log, schema
+from statelayer.store import feed, feed_packs, log, schema
 from statelayer.store.database import CommitInDoubt, Database, Reader, Transaction
 from statelayer.store.query import Limit, Query, delete_from, insert_into
 from statelayer.store.schema import feed_backlog, feed_markers
@@ -159,6 +160,24 @@ async def mark_each_namespace(transaction: Transaction, events: Collection[Store
         first, *others = dict.fromkeys(event.namespace for event in events)
         rows = [{**summary, "namespace": first}, *({**summary, "namespace": it, "ranges": None} for it in others)]
         await transaction.execute_each(_ADD_MARKER, rows)
+
+
+async def pack_before(database: Database, id: str) -> None:
+    """Packs the blocks whose events all have lower ids than this, from the beginning of the feed."""
+
+    async def pack_some(transaction: Transaction) -> int:
+        await transaction.lock_feed()
+        # On Citus a marker is deleted some time after its block is made, and is known by that block until then.
+        marked = {Marker(*row).first_id for row in await transaction.fetch(_AMONG_OLD_EVENTS, last=id)}
+        blocks = (await feed.first_unpacked(transaction, 4 * feed_packs.BLOCKS_PER_PACK + 1))[:-1]
+        old = takewhile(lambda block: block.last_id < id and block.first_id not in marked, blocks)
+        return await feed_packs.pack(transaction, list(old))
+
+    try:
+        while await database.transact(pack_some, definitions=None):
+            await database.let_other_writers_in()
+    except CommitInDoubt as doubt:
+        raise Unavailable(str(doubt)) from None
 
 
 # For export and import

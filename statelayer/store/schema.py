@@ -11,11 +11,12 @@ read; none of these three is exported. `state_feed_markers` lists the commits th
 `state_archives` names the file of each namespace that has ever been archived, and `state_archive_counts` counts those
 that still are. All of these are keyed by namespace first, so that Citus can shard them together.
 
-The rest belong to no namespace. `state_feed` gives events their positions, and `state_feed_backlog` has a row while
-events from before an upgrade are waiting for theirs. `state_projections` says how each projection is doing, whereas
-`state_projection_cursors` commits with its SQL, and so is in the database that holds its tables. `state_index_builds`
-says how far each index has been built, and `state_readings_backlog` how far the runs from before an upgrade have been
-indexed. `state_tiles` holds the tree over the feed, and `state_seals` its latest signed root. `state_meta` has one row.
+The rest belong to no namespace. `state_feed` gives events their positions, `state_feed_packs` holds its oldest rows
+compressed once there are archives, and `state_feed_backlog` has a row while events from before an upgrade are waiting
+for theirs. `state_projections` says how each projection is doing, whereas `state_projection_cursors` commits with its
+SQL, and so is in the database that holds its tables. `state_index_builds` says how far each index has been built, and
+`state_readings_backlog` how far the runs from before an upgrade have been indexed. `state_tiles` holds the tree over
+the feed, and `state_seals` its latest signed root. `state_meta` has one row.
 """
 
 from typing import Any
@@ -230,6 +231,14 @@ feed = Table(
     *_required(position=BigInteger, events=Integer, bytes=BigInteger, first_id=Uuid, last_id=Uuid, ranges=Json),
     PrimaryKeyConstraint("position"),
     Index("state_feed_by_first_id", "first_id"),
+)
+
+feed_packs = Table(
+    "state_feed_packs",
+    metadata,
+    *_required(position=BigInteger, events=BigInteger, first_id=Uuid, last_id=Uuid, blocks=LargeBinary),
+    PrimaryKeyConstraint("position"),
+    Index("state_feed_packs_by_first_id", "first_id"),
 )
 
 feed_markers = Table(
