@@ -22,16 +22,17 @@ def decode(data: bytes, what: str) -> str:
         raise InvalidRequest(f"{what} is not UTF-8 text: byte {error.start} is wrong.") from None
 
 
-def decode_lines(file: IO[bytes]) -> Iterator[str]:
+def decode_lines(file: IO[bytes], longest: int = -1) -> Iterator[str]:
     """Yields the lines of a file of any size, each ended by a plain newline, and then closes the file.
 
     Byte-order marks are dropped from the start of each line, where joining files or saving one twice leaves them.
+    A line of more than `longest` characters comes in pieces.
     """
     buffered = io.BufferedReader(file)  # type: ignore[type-var]
     count = 0
     try:
         with io.TextIOWrapper(buffered, detect_encoding(buffered.peek(4)[:4])) as lines:
-            for line in lines:
+            while line := lines.readline(longest):
                 count += 1
                 yield line.lstrip(BYTE_ORDER_MARK)
     except UnicodeDecodeError as error:

@@ -18,7 +18,7 @@ from statelayer.errors import ConfigurationError, InvalidInput, InvalidState, Un
 from statelayer.files import write_durably
 from statelayer.model import merkle
 from statelayer.model.paths import quoted
-from statelayer.model.seals import Seal, SignerKey, parse_seal, parse_signer_keys, unsigned_seal
+from statelayer.model.seals import Seal, SignerKey, parse_seal, parse_signer_keys, parse_stored_seal, unsigned_seal
 from statelayer.settings import Settings
 from statelayer.store import seals, tiles
 from statelayer.store.database import CommitInDoubt, Database, Transaction
@@ -115,7 +115,4 @@ def _keys_of(settings: Settings) -> Sequence[SignerKey]:
 
 
 def _parsed(note: str | None) -> Seal | None:
-    try:
-        return None if note is None else parse_seal(note)
-    except InvalidInput as error:
-        raise InvalidState(f"The seal in the table state_seals is damaged. {error.detail}") from None
+    return None if note is None else parse_stored_seal(note)

@@ -70,13 +70,17 @@ def _with_checksum(start: str) -> str:
     return start + _CHECKSUM.format(crc32(start.encode())) + "\n"
 
 
-def read_lines(texts: Iterable[bytes | str]) -> Iterator[Line]:
-    """Yields every line of an export but the closing count. Raises if the first or last line is wrong or missing."""
+def read_lines(texts: Iterable[bytes | str], may_be_forged: bool = False) -> Iterator[Line]:
+    """Yields every line of an export but the closing count. Raises if the first or last line is wrong or missing.
+
+    A forger can compute a checksum too, and could repeat a key so that a person reads one value and we check another.
+    So with `may_be_forged`, even an intact line goes through the slower, strict parser.
+    """
     count, number, has_ended = 0, 0, False
     for number, text in enumerate(texts, 1):
         if not text.strip():
             continue
-        line = _read_line(number, text)
+        line = _read_line(number, text, may_be_forged)
         if has_ended:
             raise line.damaged("comes after its last line")
         if count == 0:
@@ -91,7 +95,7 @@ def read_lines(texts: Iterable[bytes | str]) -> Iterator[Line]:
         raise damaged(number + 1, "is missing: the file was cut short")
 
 
-def _read_line(number: int, text: bytes | str) -> Line:
+def _read_line(number: int, text: bytes | str, may_be_forged: bool) -> Line:
     if not isinstance(text, str):
         try:
             text = decode(text, "The line")
@@ -100,7 +104,7 @@ def _read_line(number: int, text: bytes | str) -> Line:
     text = text.strip().removeprefix(BYTE_ORDER_MARK)
     try:
         is_intact = text[-_CHECKSUM_LENGTH:] == _CHECKSUM.format(crc32(text[:-_CHECKSUM_LENGTH].encode()))
-        fields = loads(text) if is_intact else parse_json(text)
+        fields = loads(text) if is_intact and not may_be_forged else parse_json(text)
         return Line(number, fields["type"], fields, len(text), is_intact)
     except (ValueError, KeyError, TypeError, RecursionError, StateLayerError):
         raise damaged(number, "is damaged or cut short: it is not a record in JSON") from None

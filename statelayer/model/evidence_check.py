@@ -6,7 +6,7 @@ from typing import NamedTuple
 from statelayer.errors import InvalidProof, InvalidRequest
 from statelayer.model import evidence
 from statelayer.model.chain_check import ChainCheck
-from statelayer.model.event_checks import unhashed_fields
+from statelayer.model.event_checks import is_readable, unhashed_fields
 from statelayer.model.events import StoredEvent
 from statelayer.model.evidence import Line
 from statelayer.model.hashing import GENESIS
@@ -26,7 +26,7 @@ def verify_lines(
     lines: Iterable[bytes | str], *, seq: int | None = None, hash: str | None = None
 ) -> Iterator[tuple[str, Verification]]:
     """Checks the chain of each namespace in an export."""
-    records = evidence.read_lines(lines)
+    records = evidence.read_lines(lines, may_be_forged=True)
     namespace = next(records).fields.get("namespace")
     if namespace is None and (seq is not None or hash is not None):
         raise InvalidRequest("A seq and a hash belong to one namespace, and this is an export of a whole database.")
@@ -46,7 +46,7 @@ def verify_sealed_lines(
     lines: Iterable[bytes | str], keys: Sequence[VerifierKey], *, seq: int | None = None, hash: str | None = None
 ) -> CheckedEvidence:
     """Checks one namespace's evidence. Its proof must be of the last event, or anybody could have added later ones."""
-    records = evidence.read_lines(lines)
+    records = evidence.read_lines(lines, may_be_forged=True)
     namespace = next(records).fields.get("namespace")
     if not isinstance(namespace, str):
         raise InvalidRequest("A key checks one namespace's evidence. Import a whole export, and use verify --seal.")
@@ -69,19 +69,22 @@ def verify_sealed_lines(
 
 def _seal_of(last: StoredEvent | None, previous_hash: str, proof: Line | None, keys: Sequence[VerifierKey]) -> Seal:
     if proof is None or last is None:
-        raise InvalidProof("The file has no proof: none of its events was sealed when it was exported.")
+        raise InvalidProof("The file has no proof. It is an archive, or was exported before its events were sealed.")
     if proof.fields.get("seq") != last.seq:
         raise InvalidProof(
             f"The proof is not of the last event, seq {last.seq}. Either events were added to the file or taken from "
             "it, or it was exported before the last ones were sealed. Ask for it again."
         )
+    if not is_readable(last):
+        raise InvalidProof("The last event holds what no event could.")
     event = {**last.to_dict(), **unhashed_fields(last), "previousHash": previous_hash}
     return check_proof({**proof.fields, "event": event}, keys).seal
 
 
 def _is_event(line: Line) -> bool:
     # The hash chain reveals an edited event, but not one whose `type` was edited so that it is skipped here. Only the
-    # checksum reveals that.
-    if line.type != "event" and not line.is_intact:
+    # checksum reveals that. A proof is exempt like an event, so that evidence survives a tool that writes JSON anew.
+    is_proof = line.type == "proof" and "seal" in line.fields
+    if line.type != "event" and not is_proof and not line.is_intact:
         raise line.damaged("is damaged: it does not match its checksum")
     return line.type == "event"

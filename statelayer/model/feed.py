@@ -5,6 +5,7 @@ A block gives consecutive positions to the events of one commit, so no batch is 
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import blake2b
 from typing import Any, NamedTuple
@@ -101,11 +102,11 @@ class Block(NamedTuple):
 
 
 def parse_ranges(text: str) -> list[Range]:
-    try:
+    with suppress(TypeError, ValueError):
         ranges: list[Range] = orjson.loads(text)
-    except orjson.JSONDecodeError:
-        raise InvalidState("A row of the table state_feed is damaged. Restore the database from a backup.") from None
-    return ranges
+        if ranges and all(type(it) is str and type(a) is type(b) is int and 0 < a <= b < 2**63 for it, a, b in ranges):
+            return ranges
+    raise InvalidState("A row of the table state_feed is damaged. Restore the database from a backup.")
 
 
 def places_in(ranges: list[Range]) -> Iterator[tuple[str, int]]:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
-from statelayer.errors import InvalidProof, InvalidRequest
+from statelayer.errors import InvalidProof, InvalidRequest, InvalidState
 from statelayer.model.paths import quoted
 from statelayer.text import BYTE_ORDER_MARK
 
@@ -75,9 +75,9 @@ class Seal(NamedTuple):
     signatures: tuple[Signature, ...] = ()
 
     def signed_by(self, keys: Sequence[SignerKey]) -> "Seal":
-        """Adds these keys' signatures to those that it has."""
-        signatures = dict.fromkeys([*self.signatures, *(key.sign(self.text) for key in keys)])
-        return self._replace(signatures=tuple(signatures)[-_MAX_SIGNATURES:])
+        """Adds these keys' signatures to those that it has. A damaged one by the same key is replaced."""
+        by_key = {it[:2]: it for it in [*self.signatures, *(key.sign(self.text) for key in keys)]}
+        return self._replace(signatures=tuple(by_key.values())[-_MAX_SIGNATURES:])
 
     def __str__(self) -> str:
         lines = [f"— {it.name} {to_base64(it.key_id + it.signature)}\n" for it in self.signatures]
@@ -102,6 +102,14 @@ def parse_seal(note: object) -> Seal:
     return Seal(parts[1][:-1], int(parts[2]), b64decode(parts[3]), parts[0], signatures)
 
 
+def parse_stored_seal(note: object) -> Seal:
+    """Parses the database's own copy, whose damage is no fault of the caller's."""
+    try:
+        return parse_seal(note)
+    except InvalidProof as error:
+        raise InvalidState(f"The seal in the table state_seals is damaged. {error.detail}") from None
+
+
 def _parse_signature(line: str) -> Signature:
     if (parts := _SIGNATURE.fullmatch(line)) is None:
         raise InvalidProof("A signature of the seal is damaged: its line must be an em dash, a name and base64.")
@@ -121,6 +129,9 @@ def open_seal(note: object, keys: Sequence[VerifierKey]) -> Seal:
             Ed25519PublicKey.from_public_bytes(key.public).verify(signature.signature, seal.text.encode())
         except InvalidSignature:
             raise InvalidProof("The seal's signature is wrong: the seal was changed after it was signed.") from None
+    # Otherwise one key could vouch for any log's name, or for two histories that no comparison would set side by side.
+    if all(key.name != seal.origin for key, _ in known):
+        raise InvalidProof(f"The seal is of the log {quoted(seal.origin)}, but this key is another log's.")
     return seal
 
 

@@ -5,6 +5,8 @@ an archived event is the stored leaf used, and the root then vouches for that to
 """
 
 from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import suppress
+from itertools import islice
 
 from statelayer.errors import Archived, InvalidState
 from statelayer.model import merkle
@@ -16,10 +18,12 @@ from statelayer.model.hashing import leaf_of_event
 from statelayer.model.replies import Mismatch, SealVerification
 from statelayer.model.seals import Seal, open_seal, parse_verifier_keys
 from statelayer.operations.base import OperationGroup
+from statelayer.operations.tree_check import catch_up_if_possible
 from statelayer.store import archives, audit, feed, log, tiles
 from statelayer.store.database import Reader
 
 Place = tuple[str, int]
+_NO_LEAF = bytes(merkle.HASH_BYTES)
 
 
 class SealCheckOperations(OperationGroup):
@@ -27,6 +31,7 @@ class SealCheckOperations(OperationGroup):
         self, seal: str, key: str, *, on_progress: Callable[[int], None] | None = None
     ) -> SealVerification:
         check = _SealCheck(self._database, open_seal(seal, parse_verifier_keys(key)))
+        await catch_up_if_possible(self.engine)
         async for ranges in _pages_of_ranges(self._database, check.seal.size):
             await check.add(ranges)
             if on_progress:
@@ -44,16 +49,17 @@ class SealCheckOperations(OperationGroup):
 
 
 async def _pages_of_ranges(reader: Reader, size: int) -> AsyncIterator[list[Range]]:
-    """Yields the feed's ranges in order, up to the commit with position `size`. It ends early where the feed does."""
+    """Yields the feed's ranges in order, up to the commit with position `size`. It stops at a gap or at damage."""
     position = 1
     while position <= size:
-        blocks = await feed.blocks_between(reader, position, min(position + log.WINDOW, size))
         ranges: list[Range] = []
-        for block in log.within_page_bytes(blocks):
-            if block.position != position or not _is_whole(block):
-                break
-            ranges += parse_ranges(block.ranges)
-            position += block.events
+        with suppress(*audit.DAMAGED_ROW):
+            blocks = await feed.blocks_between(reader, position, min(position + log.WINDOW, size))
+            for block in log.within_page_bytes(blocks):
+                if block.position != position or not _is_whole(block):
+                    break
+                ranges += parse_ranges(block.ranges)
+                position += block.events
         if not ranges:
             return
         yield ranges
@@ -67,6 +73,7 @@ class _SealCheck:
     def __init__(self, reader: Reader, seal: Seal) -> None:
         self._reader, self.seal = reader, seal
         self.size = self._archived = 0
+        self._lacks_leaves = False
         self.with_erased_values: set[str] = set()
         self._last_tiles: merkle.Tiles = {}
         self._mismatches: list[Mismatch] = []
@@ -74,12 +81,13 @@ class _SealCheck:
         """These are reported only if the root is wrong, to say where. Otherwise it is the stored tree that is wrong."""
 
     async def add(self, ranges: Sequence[Range]) -> None:
-        places = list(places_in(list(ranges)))[: self.seal.size - self.size]
+        places = list(islice(places_in(list(ranges)), self.seal.size - self.size))
         events, before, archived = await self._read(ranges, places)
         stored = await tiles.leaf_hashes(self._reader, range(self.size + 1, self.size + len(places) + 1))
+        self._lacks_leaves |= len(stored) < len(places)
         hashes = []
         for position, (namespace, seq) in enumerate(places, self.size + 1):
-            recorded = stored.get(position, bytes(merkle.HASH_BYTES))
+            recorded = stored.get(position, _NO_LEAF)
             if seq <= archived.get(namespace, 0):
                 self._archived += 1
                 hashes.append(recorded)
@@ -113,7 +121,7 @@ class _SealCheck:
         if event.redacted:
             self.with_erased_values.add(event.namespace)
         hash = merkle.leaf_hash(leaf_of_event(event))
-        if hash != recorded and len(self._unlike_the_tree) < MAX_MISMATCHES:
+        if recorded not in (hash, _NO_LEAF) and len(self._unlike_the_tree) < MAX_MISMATCHES:
             self._unlike_the_tree.append(Mismatch("tree", event.path, event.seq, "It differs from its leaf."))
         return hash
 
@@ -124,12 +132,15 @@ class _SealCheck:
     async def result(self) -> SealVerification:
         seal, verdict = self.seal, []
         if self.size < seal.size:
-            message = f"The seal covers {seal.size:,} events, but the log ends after {self.size:,}: it was cut short."
+            message = (
+                f"The seal covers {seal.size:,} events, but the feed ends after {self.size:,}: the log was cut short, "
+                "or the table state_feed is damaged there."
+            )
             verdict = [Mismatch("seal", None, None, message)]
         elif merkle.span_hash(self._last_tiles, (0, seal.size)) != seal.root:
             message = "The log's events do not give the seal's root: it was rewritten, or is another database."
             verdict = [Mismatch("seal", None, None, message), *self._unlike_the_tree]
-        elif self._unlike_the_tree or not await self._is_stored_root_right():
+        elif self._unlike_the_tree or self._lacks_leaves or not await self._is_stored_root_right():
             message = "The events are those that were sealed, but the table state_tiles is damaged: proofs will fail."
             verdict = [Mismatch("tree", None, None, message)]
         mismatches = [*verdict, *self._mismatches][:MAX_MISMATCHES]

@@ -1,5 +1,7 @@
 """Gives out seals and proofs."""
 
+from contextlib import suppress
+
 from statelayer.errors import InvalidRequest, InvalidState, NotFound
 from statelayer.model import merkle
 from statelayer.model.event_checks import follows
@@ -9,9 +11,9 @@ from statelayer.model.numbers import parse_count
 from statelayer.model.paths import quoted
 from statelayer.model.proofs import proof_of
 from statelayer.model.replies import Proof
-from statelayer.model.seals import Seal, parse_seal, to_base64
+from statelayer.model.seals import Seal, parse_stored_seal, to_base64
 from statelayer.operations.base import OperationGroup
-from statelayer.store import feed, log, seals, tiles
+from statelayer.store import audit, feed, log, seals, tiles
 from statelayer.store.database import Reader
 
 _HOW_TO_SEAL = "A worker with STATELAYER_SEAL_KEY seals every few seconds, and `statelayer seal sign` does so now."
@@ -37,21 +39,31 @@ class SealOperations(OperationGroup):
             raise NotFound(f"There is no event with the id {quoted(str(event_id))}.")
         if (note := await seals.latest(self._database)) is None:
             raise InvalidState(f"The log has no seal yet, so nothing can be proved. {_HOW_TO_SEAL}")
-        seal, position = parse_seal(note), await self.engine.feed.position_of(event)
+        seal, position = parse_stored_seal(note), await self.engine.feed.position_of(event)
         if position is None or position > seal.size:
             raise InvalidState(f"The event is newer than the latest seal. {_HOW_TO_SEAL}")
         if (proof := await _proof_at(self._database, event, position, seal)) is None:
             raise InvalidState(
-                f"Seq {event.seq} of {quoted(event.namespace)} is not the event that was sealed. Run verify."
+                f"Seq {event.seq} of {quoted(event.namespace)} is not the event that was sealed, or the tree is "
+                "damaged. Run `statelayer verify --seal`."
             )
         return proof
 
 
 async def proof_for_evidence(reader: Reader, namespace: str, last_seq: int) -> Proof | None:
-    """Returns the proof of the namespace's last event that is sealed, whose hash covers all those before it."""
+    """Returns the proof of the namespace's last event that is sealed, whose hash covers all those before it.
+
+    Damage to the seal, the feed or the tree gives None, so that the events can still be exported.
+    """
+    with suppress(*audit.DAMAGED_ROW):
+        return await _last_proof(reader, namespace, last_seq)
+    return None
+
+
+async def _last_proof(reader: Reader, namespace: str, last_seq: int) -> Proof | None:
     if (note := await seals.latest(reader)) is None:
         return None
-    seal, found, low, high = parse_seal(note), None, 1, last_seq
+    seal, found, low, high = parse_stored_seal(note), None, 1, last_seq
     # Nearly always the last event is sealed. If it is not, positions rise with seqs, so this bisects.
     while low <= high:
         seq = high if high == last_seq else (low + high) // 2

@@ -1,23 +1,22 @@
 """Stores the latest seal of each origin. The earlier ones follow from it and the tree, so they are not kept."""
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 
 from statelayer.store.database import Reader, Transaction
 from statelayer.store.query import Query, insert_into, same
 from statelayer.store.schema import seals
 
-_LATEST = Query(select(seals.c.note).order_by(seals.c.size.desc(), seals.c.at.desc()).limit(1))
-_LATEST_SIZE = Query(select(func.max(seals.c.size).label("size")))
+# After history was lost, the seal of the new origin may be the smaller one.
+_LATEST = Query(select(seals.c.note, seals.c.size).order_by(seals.c.at.desc(), seals.c.size.desc()).limit(1))
 _OF_ORIGIN = Query(select(seals.c.note).where(*same(seals, "origin")))
 
 
 async def latest(reader: Reader) -> str | None:
-    return next((note for (note,) in await reader.fetch(_LATEST)), None)
+    return next((note for note, _ in await reader.fetch(_LATEST)), None)
 
 
 async def latest_size(reader: Reader) -> int | None:
-    [(size,)] = await reader.fetch(_LATEST_SIZE)
-    return None if size is None else int(size)
+    return next((size for _, size in await reader.fetch(_LATEST)), None)
 
 
 async def of_origin(reader: Reader, origin: str) -> str | None:

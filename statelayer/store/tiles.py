@@ -5,7 +5,7 @@ anywhere. The tiles outlive an archive, so a seal can still be checked and exten
 """
 
 from collections.abc import Collection, Iterable, Sequence
-from itertools import groupby
+from itertools import groupby, islice
 
 from sqlalchemy import Integer, LargeBinary, bindparam, func, literal_column, select
 
@@ -25,13 +25,16 @@ _LEAVES_PER_STEP = 4096
 t, e = tiles.c, events.c
 _is_of_leaves = t.level == literal_column("0")
 _LAST = Query(select(t.number, func.length(t.hashes)).where(_is_of_leaves).order_by(t.number.desc()).limit(1))
-_BY_KEY = Query(select(tiles).where(*same(tiles, "level", "number")))
+_BY_KEY = Query(select(tiles).where(*same(tiles, "level", "number")), is_lenient=True)
 _part = func.substr(t.hashes, bindparam("start", type_=Integer), bindparam("length", type_=Integer), type_=LargeBinary)
-_PART_OF_LEAVES = Query(select(t.number, _part.label("hashes")).where(_is_of_leaves, *same(tiles, "number")))
+_PART_OF_LEAVES = Query(
+    select(t.number, _part.label("hashes")).where(_is_of_leaves, *same(tiles, "number")), is_lenient=True
+)
 _LEAVES = Query(
     select(e.namespace, e.seq, e.hash, e.epoch, e.root_namespace, e.errors).where(
         *same(events, "namespace"), e.seq.between(bindparam("first"), bindparam("last"))
-    )
+    ),
+    is_lenient=True,
 )
 
 
@@ -59,7 +62,8 @@ async def leaf_hashes(reader: Reader, positions: Iterable[int]) -> dict[int, byt
     found = {}
     for number, hashes in await reader.fetch_each(_PART_OF_LEAVES, ["number", "start", "length"], parts):
         for index in by_tile[number]:
-            if hash := hashes[(index - by_tile[number][0]) * HASH_BYTES :][:HASH_BYTES]:
+            start = (index - by_tile[number][0]) * HASH_BYTES
+            if isinstance(hashes, bytes) and len(hash := hashes[start : start + HASH_BYTES]) == HASH_BYTES:
                 found[index + 1] = hash
     return found
 
@@ -93,13 +97,13 @@ async def grow_some(database: Database) -> bool:
 async def _hashes_after(reader: Reader, size: int, blocks: Sequence[Block]) -> bytes:
     """Returns the hashes of the next leaves. It stops at an event that is gone or unreadable, and raises if first."""
     ranges = [it for block in blocks for it in parse_ranges(block.ranges)]
-    places = list(places_in(ranges))
-    if blocks[0].position > size + 1 or len(places) != blocks[-1].last_position - blocks[0].position + 1:
+    count = sum(last - first + 1 for _, first, last in ranges)
+    if blocks[0].position > size + 1 or count != blocks[-1].last_position - blocks[0].position + 1:
         raise InvalidState(f"The feed is damaged after position {size}. Restore the database from a backup.")
     rows = await reader.fetch_each(_LEAVES, ["namespace", "first", "last"], ranges)
     columns = {(row[0], row[1]): row[2:] for row in rows}
     hashes = []
-    for namespace, seq in places[size + 1 - blocks[0].position :]:
+    for namespace, seq in islice(places_in(ranges), size + 1 - blocks[0].position, None):
         try:
             hashes.append(merkle.leaf_hash(leaf_of(*columns[namespace, seq])))
         except (KeyError, TypeError, ValueError):
