@@ -150,6 +150,13 @@ class Parsed(click.ParamType[Any]):
             self.fail(error.detail, param, ctx)
 
 
+def _verifier_keys(text: str) -> str:
+    from statelayer.model.seals import parse_verifier_keys  # Imported late, since it loads cryptography.
+
+    return " ".join(map(str, parse_verifier_keys(text)))
+
+
+VERIFIER_KEY = Parsed("verifier", _verifier_keys)
 PATH = Parsed("path", parse_path)
 NAMESPACE = Parsed("namespace", parse_namespace)
 PATTERN = Parsed("pattern", lambda text: parse_pattern(text).text)

@@ -38,6 +38,8 @@ COMMANDS = {
         "trace": "trace",
         "explain": "forensics",
         "verify": "verify",
+        "seal": "seal",
+        "prove": "prove",
         "rebuild": "forensics",
         "redact": "forensics",
     },

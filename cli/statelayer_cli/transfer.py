@@ -1,7 +1,9 @@
 """The commands `export` and `import`."""
 
+import json
 import os
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
 from contextlib import aclosing, contextmanager
 from pathlib import Path
 from typing import IO
@@ -13,7 +15,7 @@ from statelayer.state import State
 from statelayer.store.urls import SqliteUrl, parse_database_url
 from statelayer_cli.files.lines import open_lines
 from statelayer_cli.options import FILE, NAMESPACE, async_command, connected, target_url, with_state
-from statelayer_cli.output import counted, print_reply
+from statelayer_cli.output import counted, print_notice, print_reply
 from statelayer_cli.progress import progress
 
 
@@ -28,13 +30,26 @@ async def export(state: State, file: str, namespace: str | None) -> None:
     """
     _refuse_the_database_itself(file)
     lines = 0
+    last_lines: deque[str] = deque(maxlen=3)
     with _open_atomically(file) as stream, progress("lines") as reached:
         async with aclosing(state.export_lines(namespace)) as exported:
             async for line in exported:
                 stream.write(line.encode())
                 reached(lines := lines + 1)
+                last_lines.append(line)
+    if namespace is not None and not _is_sealed_to_its_end(last_lines) and await state.seal() is not None:
+        print_notice(
+            f"The last events of {namespace} are not sealed yet, so `verify --file --key` will refuse this file. "
+            "Export it again after the next seal."
+        )
     if file != "-":
         print_reply({"file": file, "lines": lines}, f"Wrote {counted(lines, 'line')} to {file}.")
+
+
+def _is_sealed_to_its_end(last_lines: Iterable[str]) -> bool:
+    """Evidence ends with its last event, then the proof of the last sealed one if there is any, and then its count."""
+    seqs = {line["type"]: line.get("seq") for line in map(json.loads, last_lines)}
+    return seqs.get("proof") == seqs.get("event")
 
 
 def _refuse_the_database_itself(file: str) -> None:
