@@ -51,7 +51,8 @@ def _is_well_formed(event: StoredEvent) -> bool:
         and (event.reads_json is None or event.reads_json.startswith("[{"))
         and _has_whole_numbers(event)
         and (event.errors in (0, 1, 2) if event.caused_by else event.errors == 0 and event.root_namespace is None)
-        and (event.paged_bytes or 0) == (len(event.reads_json or "") if event.reads_reference else 0)
+        and (0 if event.paged_bytes is None else event.paged_bytes)
+        == (len(event.reads_json or "") if event.reads_reference else 0)
         and bool(leaf_of_event(event))
     )
 

@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 from zlib import crc32
 
-from statelayer.errors import InvalidRequest, StateLayerError
+from statelayer.errors import InvalidRequest, InvalidState, StateLayerError
 from statelayer.model.event_checks import is_readable, parse_stored_event, unhashed_fields
 from statelayer.model.events import StoredEvent
 from statelayer.model.replies import Proof
@@ -41,7 +41,10 @@ def damaged(number: int, why: str) -> InvalidRequest:
 
 
 def line_of(type: str, fields: dict[str, Any]) -> str:
-    return _with_checksum(dumps({"type": type, **fields})[:-1])
+    try:
+        return _with_checksum(dumps({"type": type, **fields})[:-1])
+    except (TypeError, ValueError):
+        raise InvalidState(f"A row of the type {type} holds what statelayer never writes. Run verify.") from None
 
 
 def first_line(namespace: str | None, epoch: int) -> str:

@@ -4,7 +4,7 @@ A block gives consecutive positions to the events of one commit, so no batch is 
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import blake2b
@@ -106,7 +106,18 @@ def parse_ranges(text: str) -> list[Range]:
         ranges: list[Range] = orjson.loads(text)
         if ranges and all(type(it) is str and type(a) is type(b) is int and 0 < a <= b < 2**63 for it, a, b in ranges):
             return ranges
-    raise InvalidState("A row of the table state_feed is damaged. Restore the database from a backup.")
+    raise _damaged()
+
+
+def parse_block(row: Sequence[Any]) -> Block:
+    """SQLite lets any type into a column, so a row's types are checked before anything is computed from them."""
+    if list(map(type, row)) != [int, int, int, str, str, str]:
+        raise _damaged()
+    return Block(*row)
+
+
+def _damaged() -> InvalidState:
+    return InvalidState("A row of the table state_feed is damaged. Restore the database from a backup.")
 
 
 def places_in(ranges: list[Range]) -> Iterator[tuple[str, int]]:

@@ -53,7 +53,7 @@ async def _pages_of_ranges(reader: Reader, size: int) -> AsyncIterator[list[Rang
     position = 1
     while position <= size:
         ranges: list[Range] = []
-        with suppress(*audit.DAMAGED_ROW):
+        with suppress(InvalidState):
             blocks = await feed.blocks_between(reader, position, min(position + log.WINDOW, size))
             for block in log.within_page_bytes(blocks):
                 if block.position != position or not _is_whole(block):

@@ -13,7 +13,7 @@ from statelayer.model.proofs import proof_of
 from statelayer.model.replies import Proof
 from statelayer.model.seals import Seal, parse_stored_seal, to_base64
 from statelayer.operations.base import OperationGroup
-from statelayer.store import audit, feed, log, seals, tiles
+from statelayer.store import feed, log, seals, tiles
 from statelayer.store.database import Reader
 
 _HOW_TO_SEAL = "A worker with STATELAYER_SEAL_KEY seals every few seconds, and `statelayer seal sign` does so now."
@@ -55,7 +55,7 @@ async def proof_for_evidence(reader: Reader, namespace: str, last_seq: int) -> P
 
     Damage to the seal, the feed or the tree gives None, so that the events can still be exported.
     """
-    with suppress(*audit.DAMAGED_ROW):
+    with suppress(InvalidState):
         return await _last_proof(reader, namespace, last_seq)
     return None
 

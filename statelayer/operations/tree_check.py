@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from statelayer.engine.engine import Engine
-from statelayer.errors import ConfigurationError, Unavailable
+from statelayer.errors import ConfigurationError, InvalidState, Unavailable
 from statelayer.model import merkle
 from statelayer.model.events import StoredEvent
 from statelayer.model.hashing import leaf_of_event
 from statelayer.model.replies import Mismatch
-from statelayer.store import audit, feed, tiles
+from statelayer.store import feed, tiles
 
 # After an upgrade the tree may be far behind. That is a worker's job, and one namespace's check does not wait for it.
 _CATCH_UP_SECONDS = 5
@@ -17,7 +17,7 @@ _CATCH_UP_SECONDS = 5
 
 async def catch_up_if_possible(engine: Engine) -> bool:
     """Returns false if the database is read-only, or its tree is far behind or is stopped by damage."""
-    with suppress(Unavailable, ConfigurationError, *audit.DAMAGED_ROW):
+    with suppress(Unavailable, ConfigurationError, InvalidState):
         return await engine.tree.catch_up(_CATCH_UP_SECONDS)
     return False
 
@@ -35,7 +35,7 @@ class TreeCheck:
         events = [] if self._has_given_up else [event for event in events if event.seq <= self._last_seq]
         try:
             return await self._compare(events)
-        except audit.DAMAGED_ROW:
+        except InvalidState:
             self._has_given_up = True
             return [Mismatch("tree", None, events[0].seq, "A row of state_feed or state_tiles cannot be read.")]
 

@@ -1,9 +1,10 @@
 """Verifies a namespace's log against its hash chain, the tree and the current facts. Writes go on meanwhile."""
 
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from functools import partial
 
+from statelayer.errors import InvalidState
 from statelayer.model.chain_check import ChainCheck
 from statelayer.model.decisions.holds import HoldNamespace
 from statelayer.model.decisions.snapshot import Head
@@ -38,7 +39,10 @@ class VerificationOperations(OperationGroup):
     async def _verify(
         self, namespace: str, seq: int | None, hash: str | None, on_progress: Callable[[int], None] | None
     ) -> Verification:
-        check, head = ChainCheck(seq, hash), await self._head(namespace)
+        check = ChainCheck(seq, hash)
+        if (head := await self._readable_head(namespace)) is None:
+            check.report(Mismatch("chain", None, None, "The head cannot be read, so the events were not checked."))
+            return check.result()
         if head.archived:
             check.report(Mismatch("chain", None, None, "The head is marked as archived, but there is no archive."))
         async for _ in self._replay(namespace, head, check):
@@ -118,6 +122,12 @@ class VerificationOperations(OperationGroup):
         while after is not None:
             paths, after = await view.unlogged_paths(self._database, namespace, after)
             yield paths
+
+    async def _readable_head(self, namespace: str) -> Head | None:
+        with suppress(InvalidState):
+            head = await self._head(namespace)
+            return head if type(head.seq) is int else None
+        return None
 
     async def _head(self, namespace: str) -> Head:
         return (await view.heads_of(self._database, [namespace])).get(namespace, Head())

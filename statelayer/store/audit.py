@@ -6,16 +6,12 @@ from typing import NamedTuple
 
 from sqlalchemy import bindparam, select
 
-from statelayer.errors import InvalidState
 from statelayer.model.events import StoredEvent
 from statelayer.model.feed import Range
 from statelayer.store import log, read_pages
 from statelayer.store.database import Reader
 from statelayer.store.query import ByteCount, Limit, Query, Row, same
 from statelayer.store.schema import events
-
-DAMAGED_ROW = (InvalidState, TypeError)
-"""What the ordinary readers of the feed and the tree raise for a damaged row. SQLite lets any type into a column."""
 
 
 class _Size(NamedTuple):

@@ -8,7 +8,7 @@ from sqlalchemy import BigInteger, bindparam, func, literal_column, select
 
 from statelayer.errors import InvalidState
 from statelayer.model.events import Event, StoredEvent
-from statelayer.model.feed import Block, parse_ranges, places_in
+from statelayer.model.feed import Block, parse_block, parse_ranges, places_in
 from statelayer.model.paths import quoted
 from statelayer.store import archives, feed_packs, log
 from statelayer.store.database import Reader
@@ -46,18 +46,18 @@ _NEARBY_BLOCKS = 4
 
 async def blocks_between(reader: Reader, first: int, last: int) -> list[Block]:
     """Returns the blocks that hold any of these positions. If the feed ends before `first`, it returns the last."""
-    blocks = [Block(*row) for row in await reader.fetch(_BETWEEN, first=first, last=last)]
+    blocks = [parse_block(row) for row in await reader.fetch(_BETWEEN, first=first, last=last)]
     if blocks and blocks[0].position <= max(first, 1):
         return blocks
     return await feed_packs.blocks_between(reader, first, blocks[0].position - 1 if blocks else last) + blocks
 
 
 async def last_block(reader: Reader) -> Block | None:
-    return next((Block(*row) for row in await reader.fetch(_LAST)), None)
+    return next((parse_block(row) for row in await reader.fetch(_LAST)), None)
 
 
 async def first_unpacked(reader: Reader, limit: int) -> list[Block]:
-    return [Block(*row) for row in await reader.fetch(_FIRST, limit=limit)]
+    return [parse_block(row) for row in await reader.fetch(_FIRST, limit=limit)]
 
 
 async def numbered_among(reader: Reader, first_ids: Collection[str]) -> set[str]:
@@ -72,7 +72,7 @@ async def position_of(reader: Reader, event: Event | log.EventKey) -> int | None
     """
     offset = 0
     while rows := await reader.fetch(_AROUND_ID, id=event.id, offset=offset, limit=1):
-        if position := Block(*rows[0]).position_of(event.namespace, event.seq):
+        if position := parse_block(rows[0]).position_of(event.namespace, event.seq):
             return position
         offset += 1
     async with aclosing(feed_packs.blocks_that_may_hold(reader, event.id)) as packed:
@@ -100,11 +100,11 @@ async def blocks_around(reader: Reader, id_ranges: Collection[tuple[str, str]]) 
 
     async def nearest(query: Query) -> set[int]:
         rows = await reader.fetch_each(query, ["id", "limit"], [(high, _NEARBY_BLOCKS) for high in highs])
-        return {position for position, *ids in rows if may_hold(*ids)}
+        return {position for position, first, last in rows if type(first) is type(last) is str and may_hold(first, last)}
 
     rows = await reader.fetch_each(_AT_POSITION, ["position"], [(it,) for it in await nearest(_NEAREST)])
     packed = await feed_packs.blocks_in(reader, await nearest(feed_packs.NEAREST))
-    return [*(Block(*row) for row in rows), *(it for it in packed if may_hold(it.first_id, it.last_id))]
+    return [*(parse_block(row) for row in rows), *(it for it in packed if may_hold(it.first_id, it.last_id))]
 
 
 async def events_of(reader: Reader, blocks: Sequence[Block]) -> list[StoredEvent | str]:

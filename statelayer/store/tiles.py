@@ -40,7 +40,10 @@ _LEAVES = Query(
 
 async def size_of(reader: Reader) -> int:
     """Returns the number of leaves, which is the position of the last event in the tree."""
-    return sum(number * TILE_WIDTH + length // HASH_BYTES for number, length in await reader.fetch(_LAST))
+    number, length = next(iter(await reader.fetch(_LAST)), (0, 0))
+    if type(number) is not int or type(length) is not int:
+        raise _damaged()
+    return number * TILE_WIDTH + length // HASH_BYTES
 
 
 async def hashes_of(reader: Reader, spans: Sequence[Span]) -> list[bytes]:
