@@ -61,3 +61,14 @@ def test_the_demo_prints_the_chain_and_its_check_and_touches_no_database(cli):
     ]
     assert "ok  /tasks/T1: 7 events" in shown
     assert cli.json("events")["items"] == []
+
+
+def test_the_demo_ends_by_proving_the_settlement_and_leaves_the_users_seal_alone(cli, tmp_path):
+    cli.env["STATELAYER_SEAL_FILE"] = str(tmp_path / "seal")
+    _, confirmed, refused = cli("demo").stdout.split("$ statelayer verify --file")
+    assert '"cents": 12000' in confirmed and "FAILED  forged.json" in refused
+
+    reply = cli.json("demo")
+    assert reply["trace"] and reply["verification"]["ok"] and reply["proofAccepted"] and reply["forgeryRefused"]
+    assert statelayer.verify_proof(reply["proof"], reply["verifierKey"]).value["cents"] == 12_000
+    assert not (tmp_path / "seal").exists()

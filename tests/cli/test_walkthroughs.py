@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from pathlib import Path
 
 import pytest
 
@@ -9,23 +10,46 @@ from examples.fulfilment import app
 from tests.client.servers import served
 from tests.rig.processes import ROOT
 
+STEP = re.compile(r"^\$ (statelayer|sed) ((?:.*\\\n)*.*)\n((?:(?!\$ |```).*\n)*)", re.MULTILINE)
+
+
+def follow(cli, step, variables):
+    """Does what a shell would do with one of the page's commands, and compares what it shows."""
+    program, command, expected = step
+    line = re.sub(r"\$(HASH|VERIFIER)", lambda name: variables[name[1]], command.replace("\\\n", ""))
+    words, file = shlex.split(line), None
+    if words[-2:-1] == [">"]:
+        *words, _, file = words
+    if program == "sed":
+        _, old, new, _ = words[0].split("/")
+        printed = shown = Path(words[1]).read_text(encoding="utf-8").replace(old, new)
+    else:
+        result = cli(*words, status=1 if expected.startswith(("Error", "FAILED")) else 0)
+        printed, shown = result.stdout, result.output
+    if file:
+        Path(file).write_text(printed, encoding="utf-8")
+    pattern = "(?s:.*)".join(map(re.escape, expected.split("…")))
+    assert not expected or re.fullmatch(pattern, shown), f"{command}\n{shown}"
+    variables["HASH"] = shown.partition("--hash ")[2].strip() or variables.get("HASH")
+
 
 @pytest.mark.parametrize(
-    ("name", "first", "its_app"),
+    ("name", "serve", "its_app"),
     [("dispute", "serve --app examples.fulfilment:app", app), ("tutorial", "serve", None)],
     ids=["dispute", "tutorial"],
 )
-def test_a_walkthrough_goes_as_it_says(cli, sqlite_url, tmp_path, name, first, its_app):
+def test_a_walkthrough_goes_as_it_says(cli, sqlite_url, tmp_path, monkeypatch, name, serve, its_app):
     page = (ROOT / f"docs/{name}.md").read_text(encoding="utf-8")
     for rules in re.findall(r"^```yaml\n(.*?)^```", page, re.DOTALL | re.MULTILINE):
         (tmp_path / "rules.yaml").write_text(rules, encoding="utf-8")
-    steps = re.findall(r"^\$ statelayer ((?:.*\\\n)*.*)\n((?:(?!\$ |```).*\n)*)", page, re.MULTILINE)
-    anchor = ""
+    steps, variables = STEP.findall(page), {}
+    start = [command for _, command, _ in steps].index(serve)
+    for step in steps[:start]:
+        follow(cli, step, variables)
+    if (keys := tmp_path / "keys.txt").exists():
+        secret, variables["VERIFIER"] = keys.read_text(encoding="utf-8").split()
+        monkeypatch.setenv("STATELAYER_SEAL_KEY", secret)
     with served(sqlite_url, its_app) as cli.env["STATELAYER_URL"]:
-        for command, expected in steps[1:]:
-            words = shlex.split(command.replace("\\\n", "").replace("$HASH", anchor))
-            shown = cli(*words, status=1 if expected.startswith("Error") else 0).output
-            pattern = "(?s:.*)".join(map(re.escape, expected.split("…")))
-            assert not expected or re.fullmatch(pattern, shown), f"{command}\n{shown}"
-            anchor = shown.partition("--hash ")[2].strip() or anchor
-    assert (steps[0][0], len(steps) > 10) == (first, True)
+        for step in steps[start + 1 :]:
+            follow(cli, step, variables)
+    assert len(steps) > 10
