@@ -6,6 +6,7 @@ Every search here goes by an index, so its cost follows what it finds and not th
 from collections.abc import AsyncIterator, Collection, Iterable, Sequence
 
 from statelayer.engine.engine import Engine
+from statelayer.model.decisions.redactions import erasures_of
 from statelayer.model.definitions.workflows import NodeWorkflow
 from statelayer.model.events import StoredEvent
 from statelayer.model.lineage import descendants
@@ -51,8 +52,8 @@ async def later_copies(engine: Engine, events: Collection[StoredEvent]) -> list[
     family = await log.keys_below_roots(database, {it.root_id for it in origins})
     found = descendants(family, {it.id for it in origins})
     found += await _written_after_reading(database, events)
-    for path, version in {event.path: event.version for event in sorted(events, key=lambda it: it.version)}.items():
-        found += await _merges_after(database, path, version)
+    for path, _, last in erasures_of(events):
+        found += await _merges_after(database, path, last)
     return [key for key in found if not is_reserved(key.path)]
 
 

@@ -155,18 +155,18 @@ class RedactionOperations(OperationGroup):
     async def _erase_lot(self, events: Sequence[StoredEvent], reason: str, receipts: Receipts, deletes: bool) -> None:
         """Erases the values, and the records of the runs that held them. With few runs, that is one commit.
 
-        The runs are looked for again afterwards, since one may have read a value in the meantime.
+        No run is erased before the values are, or it could copy them again. For the same reason the other runs are
+        looked for only afterwards.
         """
-        held = [run[:2] for run in await copies.runs_that_held(self.engine, events)]
-        await self._erase_runs(held[_RUNS_PER_COMMIT:], reason)
-        redact = Redact(self.caller.actor, reason, erasures_of(events), held[:_RUNS_PER_COMMIT], deletes)
-        await self._commit_redaction(redact, receipts)
-        late = {run[:2] for run in await copies.runs_that_held(self.engine, events)}.difference(held)
-        await self._erase_runs(sorted(late), reason)
+        first = [run[:2] for run in await copies.runs_that_held(self.engine, events)][:_RUNS_PER_COMMIT]
+        await self._commit_redaction(Redact(self.caller.actor, reason, erasures_of(events), first, deletes), receipts)
+        others = {run[:2] for run in await copies.runs_that_held(self.engine, events)}.difference(first)
+        await self._erase_runs(sorted(others), reason)
 
     async def _erase_runs(self, keys: Sequence[tuple[str, str]], reason: str) -> None:
         for start in range(0, len(keys), _RUNS_PER_COMMIT):
-            await self._commit_redaction(Redact(self.caller.actor, reason, [], keys[start:][:_RUNS_PER_COMMIT]), {})
+            some = keys[start : start + _RUNS_PER_COMMIT]
+            await self._commit_redaction(Redact(self.caller.actor, reason, [], some), {})
 
     async def _commit_redaction(self, redact: Redact, receipts: Receipts) -> None:
         await self.engine.committer.commit(redact, partial(erasure.erase, receipts=receipts))
@@ -184,7 +184,8 @@ class RedactionOperations(OperationGroup):
         async for lot in copies.lots_of(self._database, others):
             derived += (intact := [event for event in lot if not event.redacted])
             holders.update((it.id, it) for it in await copies.runs_that_held(self.engine, intact))
-        restored = await archives.of(self._database, {key.namespace for key in (*reach.keys.values(), *others)})
+        namespaces = {place[0] for place in (*reach.keys.values(), *others, *reach.runs, *holders.values())}
+        restored = await archives.of(self._database, namespaces)
         return Redaction(
             events,
             derived,

@@ -14,7 +14,7 @@ from typing import NoReturn, TypeVar
 from statelayer.backoff import pause_after
 from statelayer.engine.engine import Engine
 from statelayer.engine.signals import Signal
-from statelayer.errors import LeaseLost, OutcomeUnknown, StateLayerError, Unavailable
+from statelayer.errors import BusinessError, LeaseLost, OutcomeUnknown, StateLayerError, Unavailable
 from statelayer.model.decisions.appends import size_of
 from statelayer.model.decisions.progress import Finish, KeepRunning, Next, Park, Progress, Work
 from statelayer.model.read_lists import ReadList
@@ -74,7 +74,12 @@ class Journal:
     def locate(self, kind: str, name: str, in_order: bool = False, count: int | None = None) -> ReplayPoint:
         """Finds a call as `Record.locate` does."""
         self.check_not_over()
-        point = self.record.locate(kind, name, in_order, count)
+        try:
+            point = self.record.locate(kind, name, in_order, count)
+        except RecordMismatch:
+            if self.record.has_erased_names:
+                self._stop_if_event_is_redacted()
+            raise
         if point.entry is not None:
             self.note_replayed()
             if in_order and kind not in ("read", "facts") and point.entry.status not in ("failed", "timed_out"):
@@ -99,6 +104,13 @@ class Journal:
 
     async def before_new_work(self) -> None:
         """Is awaited before a call does anything that the record does not have. A dry run goes no further."""
+        if self.record.has_erased_steps_to_come:
+            self._stop_if_event_is_redacted()
+
+    def _stop_if_event_is_redacted(self) -> None:
+        """A step that was named after the event's value now has another name, and must not pass for a new one."""
+        if self.lease.event.redacted:
+            raise BusinessError("redacted", "The run's event was redacted, so it cannot find its steps and go on.")
 
     def check_not_over(self) -> None:
         """Raises if the attempt may do nothing more, because it has ended or `fail_attempt` was called."""

@@ -87,6 +87,14 @@ class Record:
         self._unreached.pop(entry.position, None)
         return self._point_of(entry)
 
+    @property
+    def has_erased_names(self) -> bool:
+        return self._run_with_erased_names is not None
+
+    @property
+    def has_erased_steps_to_come(self) -> bool:
+        return self.has_erased_names and any(ERASED_NAME.fullmatch(entry.name) for entry in self.unreached())
+
     def _erased_entry(self, kind: str, name: str, branch: int) -> StepRecord | None:
         run_id = self._run_with_erased_names
         return self._by_name.get((kind, erased_name(run_id, name), branch)) if run_id else None

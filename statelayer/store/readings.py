@@ -71,10 +71,12 @@ async def _readings_of(reader: Reader, page: Sequence[RunRecord]) -> set[Reading
     """What a failed attempt had read is only in its error fact."""
     pages = await read_pages.of_runs(reader, [run[:2] for run in page if run.reads])
     lists = [(run, parse_read_list(run.namespace, run.id, run.reads, pages[run[:2]]).json) for run in page if run.reads]
-    have_failed = {run.error_path: run for run in page if run.error or run.interventions}
-    latest = await log.latest_keys(reader, have_failed)
+    have_failed = {run.id: run for run in page if run.error or run.interventions}
+    latest = await log.latest_keys(reader, {run.error_path for run in have_failed.values()})
     errors = await log.versions(reader, [(key.path, n + 1) for key in latest for n in range(key.version)])
-    lists += [(have_failed[path], event.reads_json) for (path, _), event in errors.items()]
+    # Two subscriptions that run one action on one event share an error path.
+    writers = [(have_failed.get(it.trigger.run_id), it.reads_json) for it in errors.values() if it.trigger]
+    lists += [(run, text) for run, text in writers if run]
     return {
         reading
         for run, text in lists

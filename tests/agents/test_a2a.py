@@ -115,6 +115,16 @@ async def test_a_stream_ends_in_the_artifact_and_a_task_is_only_its_senders(sell
             await say(client, "tea")
 
 
+async def test_a_task_whose_run_was_pruned_says_that_its_result_is_gone(seller):
+    async with official(seller.url, seller.key) as client:
+        id = (await say(client, "a stamp"))[0].task.id
+        seller.engine.clock.shift += 10_000_000
+        assert (await seller.prune(before="1s")).runs == 1
+        task = await client.get_task(types.GetTaskRequest(id=id))
+    assert (task.status.state, list(task.artifacts)) == (TaskState.TASK_STATE_COMPLETED, [])
+    assert "no longer kept" in task.status.message.parts[0].text
+
+
 async def test_a_task_survives_a_kill_of_its_server(processes):
     (processes.folder / "seller.py").write_text("from tests.agents.test_a2a import far")
     server = await asyncio.to_thread(processes.serve, "--app", "seller:far")

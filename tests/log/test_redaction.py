@@ -3,14 +3,8 @@ from pathlib import Path
 import pytest
 
 import statelayer
-from statelayer.store.schema import metadata
+from tests.rig.forgetting import SECRET, tables_holding
 from tests.rig.working import nodes, only_run, working
-
-SECRET = "passport-X1234567"
-
-
-def tables_holding(sql, text):
-    return [name for name in metadata.tables if text in repr(sql(f"SELECT * FROM {name}"))]
 
 
 async def test_a_redacted_value_is_in_no_table_and_the_chain_still_checks(state, sql):

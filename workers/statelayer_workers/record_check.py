@@ -57,6 +57,7 @@ class _DryJournal(Journal):
         return point
 
     async def before_new_work(self) -> None:
+        await super().before_new_work()
         await self.suspend(Park(None))
 
     async def _send(self, next: Next, work: Work) -> None:

@@ -51,6 +51,9 @@ def task_of(run: Run, event: Event) -> Task:
         # The text of an exception is for the operator, not for a stranger.
         said = run.error.code if run.error.code == "exception" else f"{run.error.code}: {run.error.message}"
         task.status.message.CopyFrom(message(f"{run.id}-error", Role.ROLE_AGENT, said))
+    elif run.pruned:
+        said = "The task completed, but its result is no longer kept."
+        task.status.message.CopyFrom(message(f"{run.id}-pruned", Role.ROLE_AGENT, said))
     elif run.result is not None:
         task.artifacts.extend(_artifacts(run.result))
     return task

@@ -54,7 +54,9 @@ async def _poll_call(journal: Journal, state: State, tool: Tool, call: dict[str,
     if run is None:
         return results.failure("validation", "unknown_agent", f"There is no agent {call['agentId']!r}.")
     if run.status == "completed":
-        return results.success(run.result)
+        path = f"{run.namespace}/agents/{call['agentId']}/results/{run.event_id}"
+        fact = await state.read(path) if run.pruned else None  # A pruned run has lost its own copy of the result.
+        return results.success(fact.value if fact else run.result)
     if run.ended_at:
         return (
             results.failure(**run.error.to_dict())
