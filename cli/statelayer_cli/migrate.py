@@ -6,7 +6,7 @@ import click
 
 from statelayer.engine.engine import Engine
 from statelayer.operations.embedded import open_embedded
-from statelayer.store import feed, meta, numbering
+from statelayer.store import feed, meta, numbering, readings
 from statelayer.store.urls import parse_database_url
 from statelayer_cli.options import database_url, json_option, new_database_notice, url_option
 from statelayer_cli.output import print_notice, print_reply
@@ -38,7 +38,9 @@ async def _migrate(url: str, distribute: bool, finish: bool) -> bool:
     try:
         if distribute:
             await state.engine.database.distribute()
-        if finish:
+        if finish and await meta.may_have_old_readers(state.engine.database):
+            # Workers of the last release did not index what their runs read, which a redaction needs.
+            await state.engine.database.transact(readings.begin_backlog, definitions=None)
             await meta.finish_upgrade(state.engine.database)
         await _number_old_events(state.engine)
         return await meta.may_have_old_readers(state.engine.database)

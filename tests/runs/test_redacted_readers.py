@@ -4,8 +4,6 @@ import asyncio
 from contextlib import suppress
 from pathlib import Path
 
-import pytest
-
 import statelayer
 from statelayer import Write
 from statelayer.model.decisions.redactions import Redact
