@@ -1,6 +1,5 @@
-"""The commands `explain`, `rebuild` and `redact`."""
+"""The commands `explain` and `rebuild`."""
 
-import sys
 from collections.abc import Iterator
 
 import click
@@ -8,7 +7,7 @@ import click
 from statelayer.errors import NotFound
 from statelayer.model.events import Event
 from statelayer.model.ids import parse_id
-from statelayer.model.replies import Explanation, Redaction
+from statelayer.model.replies import Explanation
 from statelayer.state import State
 from statelayer_cli.options import COUNT, NAMESPACE, PATH, with_state
 from statelayer_cli.output import counted, print_reply, time_of
@@ -60,26 +59,3 @@ async def rebuild(state: State, namespace: str) -> None:
     """Restore a namespace's current view from its log."""
     result = await state.rebuild(namespace)
     print_reply(result, f"{result.namespace}: {counted(result.mended, 'row')} mended.")
-
-
-@click.command()
-@click.argument("path", type=PATH)
-@click.option("--reason", required=True, help="Kept in the log, so it must not repeat the value.")
-@click.option("--version", type=COUNT, metavar="N", help="Only that version. [all]")
-@click.option("--yes", "-y", is_flag=True, help="On a terminal, do not ask first.")
-@with_state("create")
-async def redact(state: State, path: str, reason: str, version: int | None, yes: bool) -> None:
-    """Erase a fact's value for good. The chain still checks."""
-    if not yes and sys.stdin.isatty() and sys.stdout.isatty():
-        which = "every version" if version is None else f"version {version}"
-        click.confirm(f"Erase {which} of {path!r}? This cannot be undone.", abort=True, err=True)
-    result = await state.redact(path, reason=reason, version=version)
-    print_reply(result, _redaction_lines(path, result))
-
-
-def _redaction_lines(path: str, result: Redaction) -> Iterator[str]:
-    yield f"{path}: {counted(len(result.events), 'version')} erased."
-    if result.derived:
-        yield "These later events may hold copies:"
-    for event in result.derived:
-        yield f"  {event.path} v{event.version}"

@@ -23,9 +23,7 @@ _COLUMNS: Columns[Run] = {
     "ATTEMPT": lambda run: run.attempt,
     "CREATED": lambda run: run.to_dict()["createdAt"],
     "QUESTION": lambda run: run.question_id,
-    "NOTE": lambda run: (
-        short_json(run.prompt) if run.status == "needs_input" else run.error.code if run.error else run.reason
-    ),
+    "NOTE": lambda run: "pruned" if run.pruned else _note(run),
 }
 _idempotency_key = click.option("--idempotency-key", metavar="KEY", help="The same command again does nothing more.")
 
@@ -53,6 +51,10 @@ async def list_runs(state: State, limit: int | None, cursor: str | None, **filte
     await show_list(partial(state.runs, **filters), _COLUMNS, limit, cursor)
 
 
+def _note(run: Run) -> str | None:
+    return short_json(run.prompt) if run.status == "needs_input" else run.error.code if run.error else run.reason
+
+
 @runs.command()
 @click.argument("run_id")
 @with_state("existing")
@@ -69,8 +71,10 @@ async def show(state: State, run_id: str) -> None:
 
 def _run_lines(run: Run, steps: list[RunStep]) -> Iterator[str]:
     for name, value in run.to_dict().items():
-        if value is not None and value != []:
+        if value is not None and value != [] and name != "pruned":
             yield f"{name:20} {value if isinstance(value, str) else as_json(value)}"
+    if run.pruned:
+        yield f"{'pruned':20} Its steps and its result are no longer kept."
     for number, step in enumerate(steps, 1):
         yield f"{f'step {number}':20} {step.kind} {step.name}: {step.status} {short_json(step.value)}"
 
