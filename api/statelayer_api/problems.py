@@ -40,6 +40,7 @@ def problem_json(error: StateLayerError) -> bytes:
 
 def problem_reply(error: StateLayerError, headers: dict[str, str] | None = None) -> Response:
     headers = {"X-Content-Type-Options": "nosniff", **_HEADERS.get(error.status, {}), **(headers or {})}
+    headers["Cache-Control"] = "no-store"  # A browser would keep a 410 for good, and never see the namespace restored.
     return Response(problem_json(error), error.status, headers, MEDIA_TYPE)
 
 

@@ -5,9 +5,8 @@ import re
 
 import httpx
 import pytest
-from axe_playwright_python.async_playwright import Axe
 
-from tests.console.using import visit
+from tests.console.using import is_accessible, visit
 from tests.rig.processes import COMMAND
 from tests.rig.working import only_run
 
@@ -17,14 +16,11 @@ async def test_axe_finds_nothing_serious_and_no_page_is_wider_than_the_screen(st
     run, task = await only_run(state, status="failed"), "task?namespace=/tasks/disputed"
     links = [f"{task}&tab={tab}" for tab in ("facts", "timeline", "causation", "trajectory", "runs")]
     links += [f"event?id={run.event_id}", f"run?id={run.id}", "fact?path=/tasks/disputed/deliveries/R1"]
-    links += ["", "search?q=/tasks/*/escrow", "runs", "inbox", "rules", "rule?id=on-quote", "health"]
+    links += ["", "search?q=/tasks/*/escrow", "runs", "inbox", "rules", "rule?id=on-quote", "health", "erase"]
     async with browse(viewport={"width": width, "height": 860}, color_scheme=scheme) as page:
         for link in links:
             await visit(page, link)
-            found = (await Axe().run(page, options={"preload": False})).response["violations"]
-            serious = [it for it in found if it["impact"] in ("serious", "critical")]
-            assert [(it["id"], it["nodes"][0]["html"]) for it in serious] == [], link
-            assert await page.evaluate("document.documentElement.scrollWidth") <= width, link
+            await is_accessible(page)
 
 
 async def test_the_demo_serves_the_console_under_a_strict_policy():

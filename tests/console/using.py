@@ -1,5 +1,6 @@
 """What a person does in the console."""
 
+from axe_playwright_python.async_playwright import Axe
 from playwright.async_api import expect
 
 
@@ -28,3 +29,11 @@ async def visit(page, link, *texts):
     await expect(page.get_by_role("heading", level=1)).to_be_visible()
     await expect(page.locator(".loading")).to_have_count(0)
     await shows(page, *texts)
+
+
+async def is_accessible(page):
+    """Asserts that axe finds nothing serious, and that the page is no wider than the screen."""
+    found = (await Axe().run(page, options={"preload": False})).response["violations"]
+    serious = [it for it in found if it["impact"] in ("serious", "critical")]
+    assert [(it["id"], it["nodes"][0]["html"]) for it in serious] == [], page.url
+    assert await page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"], page.url

@@ -48,16 +48,17 @@ export const get = async (route, query) => parse(await (await request(route, { q
 export const send = async (method, route, body = {}) =>
   parse(await (await request(route, { method, body: JSON.stringify(body) })).text());
 
-/** A page may be short or empty, so this reads on until it has `count` items or the list ends. */
+/** A page may be short or empty, so this reads on until it has `count` items or the list ends. It passes on `archived`. */
 export async function atLeast(count, route, query, cursor) {
   const items = [];
+  let archived = 0;
   for (let looks = 0; looks < 50; looks++) {
     const page = await get(route, { ...query, cursor, limit: Math.min(count, 1000) });
     items.push(...page.items);
-    cursor = page.next;
+    [cursor, archived] = [page.next, Math.max(archived, page.archived ?? 0)];
     if (cursor === null || items.length >= count) break;
   }
-  return { items, next: cursor };
+  return { items, next: cursor, archived };
 }
 
 /** Calls `heard` for each event after `seq`, and `connected` as the stream opens and breaks, until it is aborted. */
@@ -68,7 +69,7 @@ export async function watch(namespace, seq, signal, heard, connected) {
       connected(true);
       for await (const line of linesOf(reply)) if (line.startsWith("id: ")) heard((seq = Number(line.slice(4))));
     } catch (error) {
-      if (error.status === 401 || error.status === 403) return connected(false);
+      if ([401, 403, 410].includes(error.status)) return connected(false);
     }
     connected(false);
     await new Promise((resolve) => setTimeout(resolve, 2000));

@@ -25,5 +25,5 @@ export function refill(element, ...children) {
   const focused = element.contains(document.activeElement) ? name(document.activeElement) : null;
   fill(element, children);
   if (focused === null) return;
-  [...element.querySelectorAll("a, button, summary")].find((it) => name(it) === focused)?.focus({ preventScroll: true });
+  [...element.querySelectorAll("a, button, summary, input[data-id]")].find((it) => name(it) === focused)?.focus({ preventScroll: true });
 }

@@ -4,6 +4,7 @@ import { escapePath, get, viewer } from "./api.js";
 import { h } from "./dom.js";
 import { eventLink, factLink, href, runLink, within } from "./links.js";
 import { badge, details, glance, json, later, time } from "./parts.js";
+import { eventProof } from "./proof.js";
 
 export const valueOf = (event) => (event.redacted || event.op === "delete" ? h("p", glance(event)) : json(event.value));
 
@@ -23,6 +24,7 @@ export function eventPanel(event) {
     event.reads.length > 0 && [h("h3", "What its run had read"), h("ul.plain", event.reads.map((it) => read(it, event.namespace)))],
     h("h3", "Rules that matched its path"),
     viewer.isAdmin ? later(() => explain(event)) : h("p.muted", "Only an admin may see why a rule did or did not fire."),
+    h("h3", "Proof for an outsider"), eventProof(event),
   ];
 }
 

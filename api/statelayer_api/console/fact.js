@@ -1,10 +1,10 @@
 // A fact's history, and any two of its versions side by side.
 
-import { escapePath, get } from "./api.js";
+import { escapePath, get, viewer } from "./api.js";
 import { sideBySide } from "./diff.js";
 import { fill, h } from "./dom.js";
 import { valueOf } from "./event.js";
-import { eventLink, namespaceOf, remember, taskLink, within } from "./links.js";
+import { eventLink, href, namespaceOf, remember, taskLink, within } from "./links.js";
 import { card, empty, field, glance, heading, later, listing, pretty, select, table, time } from "./parts.js";
 import { proofActions } from "./proof.js";
 
@@ -19,7 +19,8 @@ export async function factPage({ path = "", from, to }) {
   }
   const history = await listing(`history${escapePath(path)}`, {}, draw, empty("Nothing was ever written to this path."), 1000);
   return [
-    heading(["Fact in ", taskLink(namespace)], within(path, namespace), proofActions(namespace, outlet)),
+    heading(["Fact in ", taskLink(namespace)], within(path, namespace), proofActions(namespace, outlet),
+      viewer.isAdmin && h("a", { href: href("erase", { path }) }, "Erase this fact")),
     outlet, comparison, card("History", history),
   ];
 }

@@ -2,10 +2,12 @@
 
 import { get, viewer } from "./api.js";
 import { fill, h } from "./dom.js";
+import { erasePage } from "./erase.js";
 import { factPage } from "./fact.js";
 import { eventPage } from "./graph.js";
 import { healthPage } from "./health.js";
 import { here, href, redraw } from "./links.js";
+import { namespacesPage } from "./namespaces.js";
 import { card, empty, failure, field, heading, loading } from "./parts.js";
 import { rulePage, rulesPage } from "./rules.js";
 import { runPage } from "./run.js";
@@ -15,7 +17,7 @@ import { taskPage } from "./task.js";
 
 const PAGES = new Map(Object.entries({
   "": homePage, search: searchPage, task: taskPage, event: eventPage, fact: factPage, runs: runsPage, run: runPage,
-  inbox: inboxPage, rules: rulesPage, rule: rulePage, health: healthPage,
+  inbox: inboxPage, rules: rulesPage, rule: rulePage, health: healthPage, namespaces: namespacesPage, erase: erasePage,
 }));
 const main = document.querySelector("main"), search = document.querySelector("[role=search]");
 let needsKey = "needsKey" in document.documentElement.dataset, wasRefused = false, shown;

@@ -2,13 +2,15 @@
 
 import { atLeast } from "./api.js";
 import { fill, h } from "./dom.js";
+import { href } from "./links.js";
 
 const TONES = {
   good: ["completed", "published", "fired", "done", "live"],
   bad: ["failed", "exhausted", "crashed"],
-  warn: ["suppressed", "paused", "needs_input", "redacted", "erased", "timed_out", "offline"],
+  warn: ["suppressed", "paused", "needs_input", "redacted", "erased", "timed_out", "offline", "archived"],
   busy: ["running", "pending", "waiting"],
 };
+const UNFINISHED = ["pending", "running", "needs_input", "waiting"];
 
 export const toneOf = (word) => Object.keys(TONES).find((tone) => TONES[tone].includes(word)) ?? "plain";
 export const badge = (word, text = word.replaceAll("_", " ")) => h(`span.badge.${toneOf(word)}`, text);
@@ -42,6 +44,11 @@ export const field = (label, control) => h("label.field", h("span", label), cont
 export const failure = (error, again) =>
   notice("bad", h("strong", error.title ?? "Something went wrong"), h("p", error.message),
     again && h("button", { onclick: again }, "Try again"));
+
+/** A list must not pass for whole, or for empty, while an archive may hold more. */
+export const archivedNote = (count, pattern) => count > 0 &&
+  notice("warn", h("strong", `${counted(count, "archived namespace")} may hold more`),
+    h("p", "An admin can restore what is archived. ", h("a", { href: href("namespaces", { pattern }) }, "See the namespaces")));
 
 export const details = (pairs) =>
   h("dl", Object.entries(pairs).map(([name, value]) => value != null && value !== false && [h("dt", name), h("dd", value)]));
@@ -92,7 +99,8 @@ export async function listing(route, query, draw, ifEmpty, size = 100) {
     const page = await atLeast(size, route, query, cursor);
     items.push(...page.items);
     const button = page.next && h("p.more", action("Show more", outlet, () => more(page.next)));
-    fill(place, items.length || page.next ? draw(items) : ifEmpty, button, outlet);
+    const archived = UNFINISHED.includes(query.status) ? 0 : page.archived; // No archive holds an unfinished run.
+    fill(place, archivedNote(archived, query.pattern), items.length || page.next ? draw(items) : !archived && ifEmpty, button, outlet);
   }
   await more();
   return place;

@@ -5,7 +5,7 @@ import { decisions, isDecision } from "./decisions.js";
 import { h, refill } from "./dom.js";
 import { eventLink, href, redraw, taskLink } from "./links.js";
 import { action, badge, card, details, empty, heading, json, listing, notice, table, time } from "./parts.js";
-import { actionOf, lasted, question } from "./runs.js";
+import { actionOf, lasted, question, statusOf } from "./runs.js";
 
 // Only the reply to a retry has its warnings, so it is kept for when the page is drawn again.
 let lastReply = null;
@@ -22,11 +22,12 @@ export async function runPage({ id = "" }, signal) {
   // What only operators may see comes as null to others, who would be refused the record.
   const isOperator = viewer.isAdmin || [run.prompt, run.result, run.error].some((it) => it !== null);
   const showRecord = async () => refill(record, await steps(run));
-  if (isOperator) await showRecord();
+  if (run.pruned) record.append(empty("This run was pruned.", "Its steps and its result are no longer kept. The events that it wrote are."));
+  else if (isOperator) await showRecord();
   else record.append(action("Show the steps", outlet, showRecord));
   if (!run.endedAt) follow(route, run, signal, isOperator && run.status === "running" ? showRecord : () => {});
   return [
-    heading(["Run in ", taskLink(run.namespace)], run.subscriptionId, badge(run.status),
+    heading(["Run in ", taskLink(run.namespace)], run.subscriptionId, statusOf(run),
       !run.endedAt && action("Cancel", outlet, act("cancel")),
       run.endedAt && run.status !== "completed" && viewer.isAdmin && action("Retry", outlet, act("retry"), "primary")),
     outlet,

@@ -8,11 +8,12 @@ import { action, badge, card, duration, empty, field, heading, json, listing, no
 const STATUSES = ["pending", "running", "needs_input", "waiting", "completed", "failed", "exhausted", "cancelled", "suppressed"];
 
 export const actionOf = ({ action }) => (action.agentId ? `agent ${action.agentId}` : `workflow ${action.workflowId}`);
+export const statusOf = (run) => [badge(run.status), run.pruned && [" ", badge("pruned")]];
 export const lasted = (run) => run.endedAt && duration((new Date(run.endedAt) - new Date(run.createdAt)) / 1000);
 
 export function runList(filters) {
   const draw = (runs) => table(["Run of", "Status", "Task", "Attempt", "Created", "Took", "Error"], runs.map((run) => [
-    runLink(run.id, run.subscriptionId), badge(run.status), taskLink(run.namespace), String(run.attempt), time(run.createdAt),
+    runLink(run.id, run.subscriptionId), statusOf(run), taskLink(run.namespace), String(run.attempt), time(run.createdAt),
     lasted(run), run.error && h("span.glance", `${run.error.code}: ${run.error.message}`),
   ]));
   return listing("runs", { ...filters, order: "desc" }, draw, empty("No run matches.", "A run is made when a subscription matches a write."), 50);

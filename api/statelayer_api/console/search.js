@@ -1,9 +1,9 @@
 // The first page, and the one box that finds anything.
 
-import { atLeast } from "./api.js";
+import { atLeast, get } from "./api.js";
 import { h } from "./dom.js";
 import { eventLink, factLink, href, namespaceOf, taskLink, within } from "./links.js";
-import { card, counted, empty, field, glance, heading, listing, table, time } from "./parts.js";
+import { archivedNote, card, counted, empty, field, glance, heading, listing, table, time } from "./parts.js";
 
 const ID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 
@@ -13,7 +13,8 @@ const eventTable = (events) => table(["Task", "Fact", "Value", "By", "When"], ev
 ]));
 
 export async function homePage() {
-  const { items } = await atLeast(200, "events", { pattern: "/**" });
+  const { items, archived } = await atLeast(200, "events", { pattern: "/**" });
+  if (!items.length && archived) return [heading("", "Recent activity"), archivedNote(archived)];
   if (!items.length) {
     const hint = ["Write the first: ", h("code", `statelayer write /tasks/T1/note '"hello"'`)];
     return [heading("", "Recent activity"), card("", empty("There are no facts that you may read.", hint))];
@@ -21,7 +22,7 @@ export async function homePage() {
   const latest = items.filter((event, i) => items.findIndex((it) => it.namespace === event.namespace) === i);
   const tiles = latest.slice(0, 10).map(({ namespace, seq, at }) =>
     h("a.tile", { href: href("task", { namespace }) }, h("strong.mono", namespace), h("span", counted(seq, "event")), time(at)));
-  return [heading("", "Recent activity"), h("div.tiles", tiles), card("Latest events", eventTable(items.slice(0, 30)))];
+  return [heading("", "Recent activity"), h("div.tiles", tiles), card("Latest events", eventTable(items.slice(0, 30))), archivedNote(archived)];
 }
 
 export async function searchPage({ q = "", where }) {
@@ -37,9 +38,12 @@ async function byId(id) {
   const at = new Date(parseInt(id.slice(0, 8) + id.slice(9, 13), 16));
   if (id[14] !== "7" || at.getFullYear() > 9999) return null;
   const since = at.toISOString();
-  const { items } = await atLeast(10_000, "events", { since, until: since.replace("Z", "999Z") });
+  const { items, archived } = await atLeast(10_000, "events", { since, until: since.replace("Z", "999Z") });
   if (items.some((event) => event.id === id)) return href("event", { id });
-  return items.some((event) => event.id.startsWith(id.slice(0, 24))) && href("run", { id });
+  if (items.some((event) => event.id.startsWith(id.slice(0, 24)))) return href("run", { id });
+  // Asked for a run, the server says whether an id that begins so may lie in an archive.
+  if (archived) await get(`runs/${id}`).catch((error) => { if (error.status === 410) throw error; });
+  return null;
 }
 
 async function byPath(text) {

@@ -58,10 +58,10 @@ export async function taskPage({ namespace = "", tab: name, seq }, signal) {
   ];
 }
 
-/** A key that may read only part of a namespace is not told its head. */
+/** A key that may read only part of a namespace is not told its head. Asking for an archived one's events throws why. */
 async function lastSeq(namespace) {
   const [head] = (await get("namespaces", { pattern: namespace })).items;
-  if (head || viewer.isAdmin) return head?.seq ?? 0;
+  if (head ? !head.archived : viewer.isAdmin) return head?.seq ?? 0;
   return (await atLeast(50_000, "events", { namespace })).items.at(-1)?.seq ?? 0;
 }
 

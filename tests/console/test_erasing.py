@@ -1,0 +1,111 @@
+"""The page on which an admin erases values."""
+
+import pytest
+from playwright.async_api import expect
+
+import statelayer
+from tests.console.using import follow, is_accessible, press, shows, visit
+from tests.rig.forgetting import SECRET
+from tests.rig.working import nodes, values, working
+
+HOSTILE = "<img src=x onerror=alert(1)>"
+PASSPORT, CARD, LETTER = "/people/P/passport", f"/crm/P/{HOSTILE}", "/mail/P/letter"
+
+
+@pytest.fixture(autouse=True)
+async def copied(state):
+    """A run copies the passport to a card, and another, which only reads the card, copies that to a letter."""
+    app = nodes(
+        statelayer.App(), HOSTILE, PASSPORT, {"id": "n", "stateWrites": [{"path": CARD, "value": "$event.value"}]}
+    )
+    app.subscribe("mail", "/mail/*/go", workflow="mail")
+
+    @app.workflow("mail")
+    async def mail(run):
+        run.write(LETTER, (await run.read(CARD)).value)
+
+    async with working(state, app) as scratch:
+        await state.write(PASSPORT, SECRET)
+        await scratch.run_until_idle()
+        await state.write("/mail/P/go", 1)
+
+
+async def holders(state):
+    return {path for path, value in (await values(state, "/**")).items() if value == SECRET}
+
+
+async def dry_run(page, targets=None):
+    if targets:
+        await page.get_by_label("Pattern, or paths").fill(targets)
+    await page.get_by_label("Reason").fill("asked")
+    await press(page, "Dry run")
+
+
+def box(page, path):
+    return page.get_by_role("checkbox", name=f"Erase {path} v1 too")
+
+
+async def test_a_pattern_is_tried_its_copies_are_chosen_and_it_is_confirmed(state, browse):
+    async with browse(viewport={"width": 390, "height": 860}, color_scheme="dark") as page:
+        await follow(page, "Erase")
+        await dry_run(page, "/people/*/passport")
+        await shows(page, "This would erase 1 version and the records of 1 run", "Runs that may hold copies", HOSTILE)
+        await expect(page.get_by_role("checkbox", checked=True)).to_have_count(0)
+        for path, total in ((CARD, "2 versions"), (LETTER, "3 versions")):
+            await box(page, path).check()
+            await shows(page, f"This would erase {total}")
+            await expect(box(page, path)).to_be_focused()
+        await box(page, CARD).uncheck()
+        await expect(page.get_by_role("checkbox")).to_have_count(1)
+        await box(page, CARD).check()
+        await expect(box(page, LETTER)).not_to_be_checked()
+        await is_accessible(page)
+
+        page.once("dialog", lambda dialog: dialog.dismiss())
+        await press(page, "Erase for good")
+        await expect(page.get_by_role("button", name="Erase for good")).to_have_attribute("aria-busy", "false")
+        assert await holders(state) == {PASSPORT, CARD, LETTER}
+        page.once("dialog", lambda dialog: dialog.accept())
+        await press(page, "Erase for good")
+        await shows(page, "Erased 2 versions and the records of 2 runs", "may still hold copies", LETTER)
+        await expect(page.locator("main img")).to_have_count(0)
+        assert await holders(state) == {LETTER}
+
+
+async def test_facts_are_erased_and_deleted_from_a_facts_page(state, page):
+    await state.write("/people/P/age", 40)
+    page.on("dialog", lambda dialog: dialog.accept())
+    await visit(page, f"fact?path={PASSPORT}")
+    await follow(page, "Erase this fact")
+    await dry_run(page)
+    await shows(page, "This would erase 1 version")
+    await page.get_by_label("Pattern, or paths").fill(f"{PASSPORT}\n/people/P/age\n")
+    await expect(page.get_by_role("button", name="Erase for good")).to_have_count(0)
+    await dry_run(page)
+    await shows(page, "Give one path or one pattern.")
+    await page.get_by_label("What to do").select_option("erase")
+    await dry_run(page)
+    await box(page, CARD).check()
+    await shows(page, "This would erase 3 versions")
+    await press(page, "Erase for good")
+    await shows(page, "Erased 3 versions and the records of 2 runs")
+    assert (await state.facts("/people/**"), await holders(state)) == ([], {LETTER})
+
+
+async def test_a_refusal_is_shown_and_only_an_admin_is_offered_the_page(state, browse):
+    async with browse(allowed=["404", "401"]) as page:
+        await visit(page, "erase")
+        await dry_run(page, "/people/nobody/passport")
+        await shows(page, "has no event to redact")
+        await dry_run(page, "/nobody/*/passport")
+        await shows(page, "Nothing matches")
+        await expect(page.get_by_role("button", name="Erase for good")).to_have_count(0)
+
+        await state.create_key("ops", admin=True)
+        key = await state.create_key("clerk", read=["/**"])
+        await page.reload()
+        await page.get_by_label("Key").fill(key.key)
+        await press(page, "Sign in")
+        await shows(page, "Only an admin may erase")
+        await visit(page, f"fact?path={PASSPORT}", SECRET)
+        await expect(page.get_by_role("link", name="Erase")).to_have_count(0)
