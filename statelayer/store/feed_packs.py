@@ -13,7 +13,7 @@ import orjson
 from sqlalchemy import BigInteger, bindparam, func, literal_column, select
 
 from statelayer.errors import InvalidState
-from statelayer.model.feed import Block
+from statelayer.model.feed import Block, parse_block
 from statelayer.store.database import Reader, Transaction
 from statelayer.store.query import Limit, Query, Row, delete_from, insert_into, same
 from statelayer.store.schema import feed, feed_packs
@@ -100,6 +100,6 @@ def _count_for_one_pack(blocks: Sequence[Block]) -> int:
 
 def _unpacked(rows: Iterable[Row]) -> list[Block]:
     try:
-        return [Block(*fields) for row in rows for fields in orjson.loads(zlib.decompress(row[-1]))]
-    except (zlib.error, ValueError, TypeError):
+        return [parse_block(fields) for row in rows for fields in orjson.loads(zlib.decompress(row[-1]))]
+    except (zlib.error, ValueError, TypeError, InvalidState):
         raise InvalidState("A row of the table state_feed_packs is damaged. Restore it from a backup.") from None
