@@ -16,7 +16,15 @@ from statelayer.store.urls import SqliteUrl, parse_database_url
 from statelayer_cli.files.documents import read_document
 from statelayer_cli.lists import Columns, ListByDefault, Table, paging_options, show_list
 from statelayer_cli.options import FILE, TIME, async_command, connected, target_url, with_state
-from statelayer_cli.output import as_json, counted, print_notice, print_raw, print_reply, wants_json
+from statelayer_cli.output import (
+    as_json,
+    counted,
+    print_archived_notice,
+    print_notice,
+    print_raw,
+    print_reply,
+    wants_json,
+)
 
 _KIND = click.Choice(get_args(Kind))
 
@@ -130,6 +138,12 @@ async def backfill(subscription: str, since: str | None, dry_run: bool) -> None:
         total = await state.backfill(subscription, since=since, dry_run=dry_run)
         while total.next is not None:
             page = await state.backfill(subscription, since=since, dry_run=dry_run, cursor=total.next)
-            total = Backfill(total.matched + page.matched, total.created + page.created, page.next)
+            total = Backfill(
+                total.matched + page.matched,
+                total.created + page.created,
+                page.next,
+                max(total.archived, page.archived),
+            )
     outcome = "this was a dry run" if dry_run else f"{counted(total.created, 'run')} created"
     print_reply(total, f"{counted(total.matched, 'event')} matched; {outcome}.")
+    print_archived_notice(total.archived)

@@ -7,7 +7,16 @@ import click
 
 from statelayer.model.replies import Page
 from statelayer_cli.options import Function, options_with_values
-from statelayer_cli.output import as_json, print_line, print_notice, print_raw, printable, styled, wants_json
+from statelayer_cli.output import (
+    as_json,
+    print_archived_notice,
+    print_line,
+    print_notice,
+    print_raw,
+    printable,
+    styled,
+    wants_json,
+)
 
 T = TypeVar("T")
 Fetch = Callable[..., Awaitable[Page[T]]]
@@ -56,10 +65,13 @@ async def pages(fetch: Fetch[T], limit: int | None = None, cursor: str | None = 
 
 async def show_list(fetch: Fetch[T], columns: Columns[T], limit: int | None = None, cursor: str | None = None) -> None:
     listing = JsonList() if wants_json() else Table(columns)
+    counts: dict[str, int] = {}
     async for page in pages(fetch, limit, cursor):
         listing.add(page)
         cursor = page.next
-    listing.end(next=cursor)
+        if page.archived is not None:
+            counts["archived"] = max(counts.get("archived", 0), page.archived)
+    listing.end(next=cursor, **counts)
 
 
 class JsonList:
@@ -97,10 +109,11 @@ class Table:
         if rows:
             print_raw("\n".join(styled(self._line(row)) for row in rows))
 
-    def end(self, next: str | None = None) -> None:
+    def end(self, next: str | None = None, archived: int = 0) -> None:
+        print_archived_notice(archived)
         if next is not None:
             print_notice(f"There may be more: add --cursor {next}")
-        elif not self._started:
+        elif not self._started and not archived:
             print_notice("Nothing found.")
 
     def _line(self, row: list[str]) -> str:

@@ -64,6 +64,12 @@ def print_notice(text: str) -> None:
     click.echo(printable(text), err=True)
 
 
+def print_archived_notice(count: int) -> None:
+    """Says that what was printed leaves out archived namespaces. JSON says so itself, in `archived`."""
+    if count and not wants_json():
+        print_notice(f"There may be more in {counted(count, 'archived namespace')}: see `statelayer namespaces`.")
+
+
 def print_reply(reply: Any, lines: str | Iterable[str]) -> None:
     """Prints the reply as JSON if `--json` was given, and the lines otherwise."""
     if wants_json():

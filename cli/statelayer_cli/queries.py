@@ -30,7 +30,7 @@ _NAMESPACE_COLUMNS: Columns[Namespace] = {
     "NAMESPACE": lambda head: head.namespace,
     "SEQ": lambda head: head.seq,
     "AT": lambda head: head.to_dict()["at"],
-    "HASH": lambda head: head.hash,
+    "HASH": lambda head: f"{head.hash}  (archived)" if head.archived else head.hash,
 }
 
 

@@ -50,6 +50,8 @@ COMMANDS = {
         "prune": "prune",
         "export": "transfer",
         "import": "transfer",
+        "archive": "archives",
+        "restore": "archives",
         "completion": "completion",
     },
 }

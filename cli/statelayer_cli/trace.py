@@ -8,7 +8,7 @@ from statelayer.model.replies import Trace
 from statelayer.state import State
 from statelayer_cli.causation import as_mermaid, as_tree
 from statelayer_cli.options import NAMESPACE, PATH, with_state
-from statelayer_cli.output import as_json, print_raw, wants_json
+from statelayer_cli.output import as_json, print_archived_notice, print_raw, wants_json
 
 
 @click.command()
@@ -54,3 +54,4 @@ async def _resolve_subject(state: State, subject: str) -> dict[str, str]:
 def show_trace(found: Trace, mermaid: bool = False) -> None:
     for line in [as_json(found)] if wants_json() else as_mermaid(found) if mermaid else as_tree(found):
         print_raw(line)
+    print_archived_notice(found.archived)
