@@ -132,10 +132,10 @@ class HttpState(State):
             subject = {"task_id": task_id, "namespace": namespace, "event_id": event_id}
             page = await self._call(State.trace_causation, **subject, limit=limit, cursor=cursor)
             runs.extend(page.runs)
-            return Page(page.events, page.next)
+            return Page(page.events, page.next, page.archived)
 
         events = await paged(fetch, limit, cursor)
-        return Trace(list(events), runs, events.next)
+        return Trace(list(events), runs, events.next, events.archived or 0)
 
     async def verify(
         self,

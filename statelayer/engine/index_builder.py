@@ -18,7 +18,7 @@ from statelayer.model.index_entries import entry_of, number_of
 from statelayer.model.paths import SYSTEM, namespace_of
 from statelayer.model.rules import DefinitionVersion, Rules
 from statelayer.model.times import SECOND
-from statelayer.store import indexes, log, meta, view
+from statelayer.store import archives, indexes, log, meta, view
 from statelayer.store.database import (
     BRIEF_LOCK_WAIT,
     CommitInDoubt,
@@ -99,7 +99,14 @@ class IndexBuilder:
         reached = Build(
             build.number, keys[-1].path if keys else path, not keys, self._id, self._database.clock.now() + _TURN
         )
-        return await self._commit(rules, lambda it: indexes.add_built(it, entries, build, reached))
+
+        async def add(transaction: Transaction) -> None:
+            # A namespace that was archived since its facts were read gets its entries when it is restored.
+            found = await archives.of(transaction, {entry.namespace for entry in entries})
+            gone = {name for name, archive in found.items() if archive.status in ("clearing", "archived")}
+            await indexes.add_built(transaction, [it for it in entries if it.namespace not in gone], build, reached)
+
+        return await self._commit(rules, add)
 
     async def _commit(self, rules: Rules, change: Callable[[Transaction], Awaitable[None]]) -> bool:
         """Returns false if it gave way to a writer, which it does long before that could count as a deadlock."""

@@ -42,7 +42,7 @@ class Watches:
         fitting = log.within_page_bytes(chosen, _BYTES_PER_READ)
         events = await log.at_seqs(self._database, [it[:2] for it in fitting])
         found = [(it, events[it[:2]]) for it in fitting if it[:2] in events]
-        if len(found) < len(fitting) or (keys and keys[0].seq != after + 1):
+        if not keys or keys[0].seq != after + 1 or len(found) < len(fitting):
             await archives.refuse(self._database, [key[0]])
         if len(fitting) < len(chosen):
             return _Read(found, fitting[-1].seq, False)

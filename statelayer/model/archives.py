@@ -40,6 +40,11 @@ def pattern_reaches_archives(pattern: Pattern, count: int, remedy: str = "narrow
     return Archived(f"{quoted(pattern.text)} could match in {some} archived. Restore, or {remedy}.", archived=count)
 
 
+def reached_by(pattern: Pattern, count: int) -> Archived:
+    """Returns the refusal of a read that must be whole. It names the namespace if the pattern lies within one."""
+    return pattern_reaches_archives(pattern, count) if pattern.namespace is None else archived(pattern.namespace)
+
+
 def shapes_of(pattern: Pattern, caller: Caller) -> set[Shape]:
     """Returns the shapes of the namespaces in which the pattern could match something that the caller may read."""
     first, second = _shape_of(pattern)

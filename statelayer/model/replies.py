@@ -203,6 +203,8 @@ class Trace(Reply):
     events: list[Event]
     runs: list[Run]
     next: str | None
+    archived: int = 0
+    """The archived namespaces in which more causes or effects may lie."""
 
 
 @dataclass

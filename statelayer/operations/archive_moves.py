@@ -52,14 +52,20 @@ class ArchiveMoves:
         with tempfile.TemporaryFile() as read_back:
             await self._fetch(archive, seen.head.hash, read_back)
         if (recorded := await self._transact(partial(_record, archive, seen))) is not None:
-            return await self.clear(recorded)
+            return await self._clear(recorded)
         # No process can record this file any more, unless one already has.
         if (other := (await archives.of(self._database, [namespace])).get(namespace)) is None or other.file != file:
             with suppress(StateLayerError):
                 await self._files.delete(file)
         return None
 
-    async def clear(self, archive: Archive) -> Archive:
+    async def finish_clearing(self, archive: Archive) -> Archive:
+        """Goes on where another call stopped. The file is checked again, since it may have been lost meanwhile."""
+        with tempfile.TemporaryFile() as read_back:
+            await self._fetch(archive, (await self.state_of(archive.namespace)).head.hash, read_back)
+        return await self._clear(archive)
+
+    async def _clear(self, archive: Archive) -> Archive:
         """Deletes what is left of the namespace's rows."""
         while archive.status == "clearing":
             archive = await self._step(archive, partial(_delete_some, archive))
@@ -97,10 +103,10 @@ class ArchiveMoves:
         """It starts afresh if an earlier attempt was stopped. The namespace stays archived until all of it is back."""
         head = (await self.state_of(archive.namespace)).head
         with tempfile.TemporaryFile() as fetched:
-            await self._fetch(archive._replace(file=file), head.hash, fetched)
+            await self._fetch(archive := archive._replace(file=file), head.hash, fetched)
             if archive.status != "archived":
-                archive = await self.clear(await self._step(archive, partial(_set_status, archive, "clearing")))
-            archive = await self._step(archive, partial(_set_status, archive._replace(file=file), "restoring"))
+                archive = await self._clear(await self._step(archive, partial(_set_status, archive, "clearing")))
+            archive = await self._step(archive, partial(_set_status, archive, "restoring"))
             for type, lines in evidence.batches(archive_format.lines_of(fetched)):
                 await self._step(archive, partial(_add_lines, type, lines))
                 self._count(len(lines) if type == "event" else 0)

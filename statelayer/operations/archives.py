@@ -30,6 +30,8 @@ class _Conditions(NamedTuple):
     tree_size: int
     slowest_projection: tuple[int, str] | None
     """Its position and its id."""
+    good_until: int
+    """After this time they are read again, because runs begin and projections are reset while a long page is moved."""
 
 
 class ArchiveOperations(OperationGroup):
@@ -45,18 +47,17 @@ class ArchiveOperations(OperationGroup):
         on_progress: Callable[[int], None] | None = None,
     ) -> Page[Archiving]:
         wanted, location = _parse_namespaces(pattern), parse_location(to, "to")
-        idle_since, moves = (
-            self.engine.clock.now() - parse_duration(idle, "idle"),
-            ArchiveMoves(self.engine, on_progress),
-        )
+        idle_since = self.engine.clock.now() - parse_duration(idle, "idle")
+        moves = ArchiveMoves(self.engine, on_progress)
         await self._prepare_to_archive()
 
         async def page(limit: int, after: str | None) -> tuple[Sequence[Archiving], str | None]:
             names, last = await self._idle_namespaces(wanted, idle_since, after or "", limit)
-            conditions = await self._conditions(idle_since) if names else None
+            conditions: _Conditions | None = None
             results: list[Archiving] = []
             for start in range(0, len(names), _AT_ONCE):
-                assert conditions is not None
+                if conditions is None or conditions.good_until < self.engine.clock.now():
+                    conditions = await self._conditions(idle_since)
                 attempts = [
                     self._archive_one(it, conditions, location, moves, dry_run) for it in names[start:][:_AT_ONCE]
                 ]
@@ -94,15 +95,17 @@ class ArchiveOperations(OperationGroup):
             if pattern.reaches(name)
             and (name in half_cleared or (_is_idle(head, idle_since) and not is_reserved(name)))
         ]
-        return names[:limit], names[limit - 1] if len(names) > limit else heads[-1][0] if len(
-            heads
-        ) == log.WINDOW else None
+        if len(names) > limit:
+            return names[:limit], names[limit - 1]
+        return names, heads[-1][0] if len(heads) == log.WINDOW else None
 
     async def _conditions(self, idle_since: int) -> _Conditions:
+        began = self.engine.clock.now()
         rows = await projections.after(self._database, "", 2**31)
         slowest = min(((parse_cursor(row.cursor).position, row.id) for row in rows), default=None)
-        in_use = await namespaces_in_use(self._database)
-        return _Conditions(idle_since, in_use, await tiles.size_of(self._database), slowest)
+        in_use, tree_size = await namespaces_in_use(self._database), await tiles.size_of(self._database)
+        # However many runs are unfinished, reading them takes about a tenth of the time at most.
+        return _Conditions(idle_since, in_use, tree_size, slowest, began + 10 * (self.engine.clock.now() - began))
 
     async def _archive_one(
         self, namespace: str, conditions: _Conditions, location: str, moves: ArchiveMoves, dry_run: bool
@@ -171,6 +174,6 @@ def _archived(archive: Archive | None, dry_run: bool) -> Archiving:
 
 async def _finish_clearing(archive: Archive, moves: ArchiveMoves) -> Archiving:
     try:
-        return _archived(await moves.clear(archive), dry_run=False)
-    except TakenOver as error:
+        return _archived(await moves.finish_clearing(archive), dry_run=False)
+    except InvalidState as error:
         return Archiving(archive.namespace, archive.seq, False, None, error.detail)

@@ -1,10 +1,13 @@
 """Traces an event's causes and effects, and explains why a subscription did or did not fire on it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import Any
 
 from statelayer.errors import InvalidRequest, NotFound
+from statelayer.model.archives import shapes_of
 from statelayer.model.conditions import Condition, deciding_comparisons, event_scope, with_times_as_text
 from statelayer.model.decisions.hash_chain import FIRST_ERROR
 from statelayer.model.definitions.subscriptions import Subscription
@@ -12,12 +15,13 @@ from statelayer.model.events import Event, StoredEvent
 from statelayer.model.fields import Scope
 from statelayer.model.lineage import lineage_of_event, lineage_of_namespace
 from statelayer.model.paths import is_reserved, parse_namespace, quoted, task_namespace
-from statelayer.model.replies import Explanation, Trace
+from statelayer.model.patterns import parse_pattern
+from statelayer.model.replies import Explanation, Page, Trace
 from statelayer.model.rules import DefinitionVersion
 from statelayer.model.runs import RunRecord
 from statelayer.operations.pages import take_page
 from statelayer.operations.runs import RunOperations
-from statelayer.store import log, runs
+from statelayer.store import archives, log, runs
 from statelayer.store.log import EventKey
 
 _EVENTS_PER_RUN_QUERY = 1000
@@ -42,7 +46,14 @@ class CausationOperations(RunOperations):
             name = task_namespace(task_id) if task_id is not None else parse_namespace(namespace or "")
             page = self._namespace_pages(name)
         list_name = "trace of an event" if event_id else "trace"
-        events = await self._unless_archived(name, lambda: self._list(list_name, page, limit, cursor))
+        read = partial(self._unless_archived, name, partial(self._trace, list_name, page, limit, cursor))
+        # Nothing that stays in the database says which events an archived one caused, or was caused by.
+        shapes = shapes_of(parse_pattern("/**"), self.caller)
+        trace, archived = await archives.read_and_count(self._database, shapes, read)
+        return replace(trace, archived=archived)
+
+    async def _trace(self, list_name: str, page: Any, limit: int | None, cursor: str | None) -> Trace:
+        events: Page[Event] = await self._list(list_name, page, limit, cursor)
         fired: list[RunRecord] = []
         for start in range(0, len(events), _EVENTS_PER_RUN_QUERY):
             some = events[start : start + _EVENTS_PER_RUN_QUERY]
@@ -51,7 +62,9 @@ class CausationOperations(RunOperations):
 
     def _event_pages(self, event: StoredEvent) -> Any:
         async def page(limit: int, after: str | None) -> tuple[Sequence[Event], Any]:
-            related = lineage_of_event(await self._causation_trees({event.root_id}), event.id)
+            keys = await self._causation_trees({event.root_id})
+            # The event is gone if its namespace has just been archived.
+            related = lineage_of_event(keys, event.id) if any(key.id == event.id for key in keys) else []
             rest = [key for key in related if key.id > (after or "")]
             chosen, last = take_page(rest, len(rest) + 1, limit, self._is_shown)
             return await log.load(self._database, chosen), last and last.id
@@ -93,6 +106,9 @@ class CausationOperations(RunOperations):
 
     async def explain(self, event_id: str) -> list[Explanation]:
         event = await self._readable_event(event_id)
+        return await self._unless_archived(event.namespace, partial(self._explanations, event))
+
+    async def _explanations(self, event: StoredEvent) -> list[Explanation]:
         rules = await self.engine.rulebook.at_epoch(event.epoch)
         before = (event.path, event.version - 1)
         previous = (await log.versions(self._database, [before])).get(before)

@@ -112,7 +112,7 @@ class EventOperations(OperationGroup):
     async def _watched(
         self, namespace: str, after: int, wanted: KeyFilter, was_at_end: bool
     ) -> tuple[list[Event], int, bool]:
-        """A watcher that was behind could take an archive for the end. One that had caught up has nothing to miss."""
+        """A watcher that was behind could take a half restored namespace for the whole of it."""
         try:
             events, after, is_at_end = await self.engine.watches.after(namespace, after, wanted)
             if is_at_end and not was_at_end:

@@ -15,7 +15,7 @@ from statelayer.model.runs import RunRecord
 from statelayer.model.times import to_datetime
 from statelayer.operations.base import OperationGroup
 from statelayer.operations.pages import take_page
-from statelayer.store import log, questions, runs
+from statelayer.store import archives, log, questions, runs
 
 _STEPS_PER_PAGE = 100
 
@@ -53,13 +53,13 @@ class RunOperations(OperationGroup):
         if namespace is not None:
             return await self._unless_archived(filters["namespace"], read)
         if event_id is not None:
-            await self._event_by_id(event_id)  # This refuses an event that is archived.
-            return await read()
+            event = await self._event_by_id(event_id)
+            return await (self._unless_archived(event.namespace, read) if event else read())
         return await self._counting_archives(parse_pattern("/**"), read)
 
     async def run(self, run_id: str) -> Run | None:
         run = await self._find_run(run_id)
-        return (await self._run_replies([run]))[0] if run and self.caller.may_read(run.path) else None
+        return (await self._run_replies([run]))[0] if run and await self._may_show(run.path) else None
 
     async def run_steps(self, run_id: str, *, limit: int | None = None, cursor: str | None = None) -> Page[RunStep]:
         run = await self._run_for_operator(run_id, "see its record")
@@ -69,7 +69,7 @@ class RunOperations(OperationGroup):
             steps = await runs.steps_after(self._database, run, (after[0], after[1]) if after else ("", -1), limit + 1)
             return [step.to_reply() for step in steps[:limit]], steps[limit - 1][2:4] if len(steps) > limit else None
 
-        return await self._list("steps", page, limit, cursor)
+        return await self._unless_archived(run.namespace, partial(self._list, "steps", page, limit, cursor))
 
     async def _find_run(self, run_id: str) -> RunRecord | None:
         id = parse_id(run_id)
@@ -81,7 +81,7 @@ class RunOperations(OperationGroup):
     async def _run_for_operator(self, run_id: str, action: str) -> RunRecord:
         """Returns the run, if the caller is one of its operators. It is `NotFound` unless they may read its event."""
         run = await self._find_run(run_id)
-        if run is None or not self.caller.may_read(run.path):
+        if run is None or not await self._may_show(run.path):
             raise no_such_run(run_id)
         if not (await self._is_operator_of([run]))[0]:
             raise Forbidden(f"Only an admin or one of its subscription's operators may {action}.")
@@ -90,6 +90,7 @@ class RunOperations(OperationGroup):
     async def _event_of(self, run: RunRecord) -> StoredEvent:
         event = (await log.at_seqs(self._database, [(run.namespace, run.seq)])).get((run.namespace, run.seq))
         if event is None:
+            await archives.refuse(self._database, [run.namespace])
             raise NotFound(f"The run's event is missing from the log. Verify {quoted(run.namespace)}.")
         return event
 

@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 
 from statelayer.errors import InvalidRequest
+from statelayer.model.archives import reached_by
 from statelayer.model.decisions.holds import HoldFact
 from statelayer.model.numbers import parse_count
 from statelayer.model.parameters import MAX_LIMIT
 from statelayer.model.paths import parse_path
-from statelayer.model.patterns import parse_pattern
-from statelayer.model.replies import Hit
+from statelayer.model.patterns import Pattern, parse_pattern
+from statelayer.model.replies import Hit, Page
 from statelayer.operations.base import OperationGroup
 from statelayer.store import log, vectors
 from statelayer.store.view import Span
@@ -33,15 +35,22 @@ class VectorSearchOperations(OperationGroup):
 
     async def nearest(self, pattern: str, vector: Sequence[float], *, limit: int = 10, offset: int = 0) -> list[Hit]:
         wanted, offset = parse_pattern(pattern), parse_count(offset, "offset", 0, _MAX_OFFSET)
+        read = partial(self._hits, wanted, _unit_vector(vector), parse_count(limit, "limit", 1, MAX_LIMIT), offset)
+        # The best match may be in an archive, so a ranking without it would be wrong, and not merely short.
+        if (hits := await self._counting_archives(wanted, read)).archived:
+            raise reached_by(wanted, hits.archived)
+        return list(hits)
+
+    async def _hits(self, wanted: Pattern, vector: list[float], limit: int, offset: int) -> Page[Hit]:
         ranked = await vectors.nearest(
             self._database,
             Span.of(self.caller.scan_prefix(wanted.literals)),
-            _unit_vector(vector),
+            vector,
             lambda path: wanted.matches(path) and self.caller.may_read(path),
-            offset + parse_count(limit, "limit", 1, MAX_LIMIT),
+            offset + limit,
         )
         events = await log.versions(self._database, [hit[1:] for hit in ranked[offset:]])
-        return [Hit(events[path, version], score) for score, path, version in ranked[offset:]]
+        return Page(Hit(events[hit[1:]], hit[0]) for hit in ranked[offset:] if hit[1:] in events)
 
 
 def _unit_vector(vector: Sequence[float]) -> list[float]:

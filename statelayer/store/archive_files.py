@@ -18,17 +18,19 @@ if TYPE_CHECKING:
     from obstore.store import S3Store
 
 _BUCKET_URL = re.compile(r"s3://([a-zA-Z0-9][\w.-]*)((?:/(?!\.\.?(?:/|$))[\w.!*'()=-]+)*)/?", re.ASCII)
+# A URL that has lost a slash must not become a folder called `s3:`.
+_URL = re.compile(r"://|^\s*[a-zA-Z][a-zA-Z0-9]+:/")
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 
 
 def parse_location(text: object, what: str) -> str:
     """Returns an absolute path, or an `s3://` URL with no slash at its end."""
     text = str(text) if isinstance(text, Path) else text
+    if isinstance(text, str) and text.startswith("file:///"):
+        text = unquote(text.removeprefix("file://"))
     if not isinstance(text, str) or not text.strip() or len(text) > 2000 or _UNPRINTABLE.search(text):
         raise InvalidRequest(f"{what} must be a path, or a URL such as s3://bucket/prefix.")
-    if text.startswith("file:///"):
-        return str(Path(unquote(text.removeprefix("file://"))))
-    if "://" not in text:
+    if not _URL.search(text):
         return str(Path(text).absolute())
     if _BUCKET_URL.fullmatch(text):
         return text.removesuffix("/")

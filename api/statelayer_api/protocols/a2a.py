@@ -19,6 +19,7 @@ from fastapi.responses import JSONResponse
 from starlette.types import ASGIApp
 
 from statelayer import (
+    Archived,
     Conflict,
     Event,
     InvalidInput,
@@ -201,7 +202,8 @@ class _AgentHandler(RequestHandler):
         return task_of(run, event)
 
     async def _find(self, task_id: str) -> tuple[Run, Event]:
-        run = await self._as_admin.run(task_id)
+        with _as_a2a_errors():
+            run = await self._as_admin.run(task_id)
         if run is None or run.subscription_id != self._subscription or (event := await self._own_event(run)) is None:
             raise errors.TaskNotFoundError
         return run, event
@@ -241,6 +243,9 @@ class _AgentHandler(RequestHandler):
 def _as_a2a_errors() -> Iterator[None]:
     try:
         yield
+    except Archived as error:
+        # Runs are read with an admin's rights, so the error's own words would name the file.
+        raise errors.InvalidRequestError(f"{error.code}: The context is archived. An admin can restore it.") from None
     except StateLayerError as error:
         is_wrong = isinstance(error, InvalidInput | TooLarge | Conflict)
         kind = (

@@ -51,9 +51,11 @@ async def follow(state: CallerState, request: Request, query: Annotated[FollowQu
         )
 
     given: str | None = header_of(request.scope, b"last-event-id") or query.cursor or None
-    # The arguments and the cursor are checked, and `now` is settled, before the reply begins.
+    # Before the reply begins, the arguments are checked, `now` is settled, and an archive that comes first is refused.
     await events_after(state, given).aclose()
-    page = await state.feed(cursor=given, limit=1, skip_archived=True)
+    page = await state.feed(
+        query.pattern, cursor=given, limit=1, redactions=query.redactions, skip_archived=query.skip_archived
+    )
     start = page.next if given == NOW else given
     return EventStream(request, events_after, lambda event: event.cursor, start, announces_start=given == NOW)
 

@@ -13,6 +13,7 @@ from statelayer.integrations.langgraph import threads
 from statelayer.integrations.langgraph.encoding import DocumentEncoder, decode
 from statelayer.integrations.langgraph.threads import GraphPaths, StoredCheckpoint
 from statelayer.integrations.names import escape
+from statelayer.integrations.whole_lists import whole_facts
 
 _ERASE_BATCH_SIZE, _WRITE_BATCH_SIZE = 200, 8
 
@@ -92,10 +93,10 @@ async def copy_thread(state: State, serde: SerializerProtocol, source: str, targ
     The pointers are read first and written last, so each leads to a complete checkpoint even if the source is in use.
     """
     old, new = threads.namespace_of(source), threads.namespace_of(target)
-    if await state.facts(f"{new}/*/latest", where="$event.value ne null"):
+    if await whole_facts(state, f"{new}/*/latest", where="$event.value ne null"):
         raise InvalidState(f"The thread {target!r} has checkpoints already. Copy to a new one, or delete it first.")
-    pointers, saved = await state.facts(f"{old}/*/latest"), await threads.checkpoints(state, f"{old}/*")
-    facts = [fact for kind in ("channels", "writes") for fact in await state.facts(f"{old}/*/{kind}/**")]
+    pointers, saved = await whole_facts(state, f"{old}/*/latest"), await threads.checkpoints(state, f"{old}/*")
+    facts = [fact for kind in ("channels", "writes") for fact in await whole_facts(state, f"{old}/*/{kind}/**")]
     writes = [Write(new + fact.path.removeprefix(old), fact.value) for fact in facts]
     for it in saved:
         path = GraphPaths.named(target, it.graph.checkpoint_ns).checkpoint(it.id)
@@ -113,10 +114,10 @@ def _by_graph(saved: Iterable[StoredCheckpoint]) -> list[tuple[GraphPaths, list[
 
 async def _paths(state: State, prefix: str) -> list[str]:
     """Lists the paths of the facts under a prefix. It reads a page at a time, because the values may be large."""
-    page = await state.facts(f"{prefix}/**", limit=1000)
+    page = await whole_facts(state, f"{prefix}/**", limit=1000)
     paths = [fact.path for fact in page]
     while page.next:
-        page = await state.facts(f"{prefix}/**", limit=1000, cursor=page.next)
+        page = await whole_facts(state, f"{prefix}/**", limit=1000, cursor=page.next)
         paths += [fact.path for fact in page]
     return paths
 

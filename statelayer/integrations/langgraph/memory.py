@@ -8,6 +8,7 @@ import operator
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable
 from contextlib import aclosing, suppress
 from datetime import datetime
+from functools import partial
 from itertools import takewhile
 from typing import Any
 
@@ -29,6 +30,7 @@ from langgraph.store.base import (
 from statelayer import BlockingState, Event, NotFound, State
 from statelayer.integrations.langgraph.bridge import Bridge
 from statelayer.integrations.names import escape, segment, unescape
+from statelayer.integrations.whole_lists import whole_facts
 
 ROOT = "/memory"
 _PAGE_SIZE = 200
@@ -78,7 +80,8 @@ class StateLayerStore(BaseStore):
     def reindex(self) -> int:
         """Computes every item's embeddings again, and returns how many items were indexed.
 
-        Call it after an import, since vectors are not exported, or after changing the embedding model.
+        Call it after an import, since vectors are not exported, or after changing the embedding model. Archived items
+        keep the vectors that they have.
         """
         return self._bridge.block(self._reindex)
 
@@ -130,7 +133,7 @@ class StateLayerStore(BaseStore):
 
     async def _reindex(self, state: State) -> int:
         count = 0
-        async for fact in _facts(state, ()):
+        async for fact in _facts(state, (), skip_archived=True):
             vectors = await self._vectors(fact.value)
             count += await state.index(fact.path, fact.version, vectors) and bool(vectors)
         return count
@@ -180,12 +183,10 @@ def _pattern(prefix: tuple[str, ...]) -> str:
     return f"{_namespace_path(prefix)}/**"
 
 
-async def _facts(state: State, prefix: tuple[str, ...]) -> AsyncIterator[Event]:
-    cursor = None
+async def _facts(state: State, prefix: tuple[str, ...], skip_archived: bool = False) -> AsyncIterator[Event]:
+    cursor, facts = None, state.facts if skip_archived else partial(whole_facts, state)
     while True:
-        page = await state.facts(
-            _pattern(prefix), where="$event.value.namespace exists", limit=_PAGE_SIZE, cursor=cursor
-        )
+        page = await facts(_pattern(prefix), where="$event.value.namespace exists", limit=_PAGE_SIZE, cursor=cursor)
         for fact in page:
             yield fact
         if (cursor := page.next) is None:

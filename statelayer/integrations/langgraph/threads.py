@@ -15,6 +15,7 @@ from langgraph.checkpoint.serde.base import SerializerProtocol
 from statelayer import Event, InvalidState, State
 from statelayer.integrations.langgraph.encoding import decode, document_of
 from statelayer.integrations.names import segment, unescape
+from statelayer.integrations.whole_lists import whole_facts
 
 ROOT = "/threads"
 
@@ -93,7 +94,7 @@ class StoredCheckpoint(NamedTuple):
         return CheckpointTuple(graph.config(self.id), checkpoint, decode(serde, document["metadata"]), parent, writes)
 
     async def _writes(self, state: State, serde: SerializerProtocol) -> list[tuple[str, str, Any]]:
-        tasks = [await document_of(state, fact) for fact in await state.facts(f"{self.graph.writes(self.id)}/*")]
+        tasks = [await document_of(state, fact) for fact in await whole_facts(state, f"{self.graph.writes(self.id)}/*")]
         ordered = sorted((task["path"], task["task"], *write) for task in tasks if task for write in task["writes"])
         return [(task, channel, decode(serde, encoded)) for _, task, _, channel, encoded in ordered]
 
@@ -101,6 +102,7 @@ class StoredCheckpoint(NamedTuple):
 async def checkpoints(state: State, prefix: str, where: Any = None) -> list[StoredCheckpoint]:
     """Returns checkpoints, newest first. `prefix` is the path of one graph, or a pattern that matches several."""
     saved = [
-        await StoredCheckpoint.of(state, fact) for fact in await state.facts(f"{prefix}/checkpoints/*", where=where)
+        await StoredCheckpoint.of(state, fact)
+        for fact in await whole_facts(state, f"{prefix}/checkpoints/*", where=where)
     ]
     return sorted(filter(None, saved), key=lambda it: it.id, reverse=True)

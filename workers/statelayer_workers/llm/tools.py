@@ -12,10 +12,12 @@ import pydantic_ai
 from pydantic_ai.toolsets import AbstractToolset, FunctionToolset
 
 from statelayer import App, Branch, Event, Forbidden, RunContext
+from statelayer.integrations.whole_lists import whole_facts
 from statelayer.model.access import Caller
 from statelayer.model.bounds import allowed_patterns
 from statelayer.model.definitions.llm import LlmAgent, Tool
 from statelayer.model.paths import parse_path, quoted
+from statelayer.model.patterns import parse_pattern
 from statelayer.runtime.functions import call
 from statelayer.runtime.journal import Journal
 from statelayer_workers.llm import results
@@ -64,9 +66,11 @@ class Tools:
         async def search(query: str) -> list[dict[str, Any]]:
             """Finds the facts in memory that are nearest in meaning."""
             [vector] = await call(self._app.functions[tool.embed or ""], [query])
-            hits = await self._run.state.nearest(tool.pattern or "/memory/**", [*map(float, vector)], limit=_MAX_FACTS)
-            found = [hit.event for hit in hits if tool.pattern or self._bounds.may_read(hit.event.path)][:5]
-            return self._record_reads(found)
+            # Only an archive that this search may read refuses it, and the model is not told the archive's file.
+            bounds = Caller("", read=(parse_pattern(tool.pattern),)) if tool.pattern else self._bounds
+            reader = self._run.state.acting_as(bounds)  # type: ignore[attr-defined]
+            hits = await reader.nearest(tool.pattern or "/memory/**", [*map(float, vector)], limit=5)
+            return self._record_reads([hit.event for hit in hits])
 
         built_in: dict[str, Callable[..., Any]] = {"read": self._read, "write": self._write, "memory": search}
         return built_in.get(tool.kind) or self._app.functions[tool.function or name]
@@ -75,7 +79,7 @@ class Tools:
         """Reads the fact at a path, or those that match a pattern: * is one segment, and a final ** any number."""
         if "*" in path:
             reader = self._run.state.acting_as(self._bounds)  # type: ignore[attr-defined]
-            return self._record_reads(await reader.facts(path, limit=_MAX_FACTS))
+            return self._record_reads(await whole_facts(reader, path, limit=_MAX_FACTS))
         self._require(self._bounds.may_read, "read", path)
         return self._record_reads([fact for fact in [await self._run.read(path)] if fact])
 
