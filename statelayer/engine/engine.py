@@ -84,7 +84,7 @@ class Engine:
 
     @cached_property
     def signer(self) -> Signer:
-        """Raises `ConfigurationError` if this process has no usable key."""
+        """Raises if this process has no usable key."""
         return Signer(self.database, self.tree, self.settings)
 
     async def close(self) -> None:

@@ -27,7 +27,7 @@ from statelayer.text import decode
 
 class Signer:
     def __init__(self, database: Database, tree: Tree, settings: Settings) -> None:
-        """Raises `ConfigurationError` if there is no usable key."""
+        """Raises `InvalidState` if there is no key, and `ConfigurationError` if it is malformed."""
         self._database, self._tree, self._settings = database, tree, settings
         self._keys, self._file = _keys_of(settings), settings.seal_file
         self._origin = self._keys[0].name
@@ -105,7 +105,7 @@ class Signer:
 
 def _keys_of(settings: Settings) -> Sequence[SignerKey]:
     if settings.seal_key is None:
-        raise ConfigurationError(
+        raise InvalidState(
             "The process that has the database open has no STATELAYER_SEAL_KEY. `statelayer seal keygen` makes one."
         )
     try:

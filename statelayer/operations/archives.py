@@ -148,10 +148,13 @@ class ArchiveOperations(OperationGroup):
         self, namespace: str, *, file: str | None = None, on_progress: Callable[[int], None] | None = None
     ) -> Restored:
         namespace, moved_to = parse_namespace(namespace), None if file is None else parse_location(file, "file")
+        moves = ArchiveMoves(self.engine, on_progress)
         if (archive := (await archives.of(self._database, [namespace])).get(namespace)) is None:
-            raise NotFound(f"{quoted(namespace)} has never been archived. Check its spelling.")
+            if (await moves.state_of(namespace)).head.seq:
+                raise InvalidState(f"{quoted(namespace)} has never been archived. Its events are in the database.")
+            raise NotFound(f"{quoted(namespace)} has no events and no archive. Check its spelling.")
         if not archive.is_restored:
-            await ArchiveMoves(self.engine, on_progress).restore(archive, moved_to or archive.file)
+            await moves.restore(archive, moved_to or archive.file)
         return Restored(namespace, archive.seq, moved_to or archive.file)
 
 

@@ -100,7 +100,7 @@ async def blocks_around(reader: Reader, id_ranges: Collection[tuple[str, str]]) 
 
     async def nearest(query: Query) -> set[int]:
         rows = await reader.fetch_each(query, ["id", "limit"], [(high, _NEARBY_BLOCKS) for high in highs])
-        return {position for position, first, last in rows if type(first) is type(last) is str and may_hold(first, last)}
+        return {position for position, *ids in rows if set(map(type, ids)) == {str} and may_hold(*ids)}
 
     rows = await reader.fetch_each(_AT_POSITION, ["position"], [(it,) for it in await nearest(_NEAREST)])
     packed = await feed_packs.blocks_in(reader, await nearest(feed_packs.NEAREST))

@@ -50,8 +50,10 @@ async def test_a_namespace_can_be_archived_again_and_each_file_stays(state, file
     assert (await state.facts()).archived == 1
     await state.restore(TASK)
     assert (await state.read(f"{TASK}/more")).value == 1 and (await state.facts()).archived == 0
-    with pytest.raises(NotFound, match="never been archived"):
+    with pytest.raises(InvalidState, match="never been archived"):
         await state.restore("/rates/eur")
+    with pytest.raises(NotFound, match="spelling"):
+        await state.restore("/tasks/misspelt")
 
 
 async def test_odd_names_get_files_of_their_own_inside_the_folder(state, folder):

@@ -45,7 +45,7 @@ def test_archive_lists_what_went_and_what_was_left_and_restore_brings_it_back(ei
     assert "is missing" in either_cli("restore", TASK, status=3).stderr
     assert either_cli("restore", TASK, "--from", "moved.gz").stdout == f"{TASK} is back, with 4 events from {moved}.\n"
     assert either_cli("read", f"{TASK}/settlement").stdout == "12000\n"
-    either_cli("restore", "/tasks/open", status=4)
+    either_cli("restore", "/tasks/open", status=3)
 
 
 def test_json_has_each_namespace_and_the_totals(either_cli):

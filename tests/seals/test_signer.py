@@ -154,7 +154,7 @@ async def test_workers_seal_what_is_written_and_the_key_is_in_no_table_or_log(da
 )
 async def test_a_missing_or_wrong_key_is_named_and_never_quoted(sqlite_url, key):
     async with statelayer.connect(sqlite_url, seal_key=key) as state:
-        with pytest.raises(ConfigurationError, match="STATELAYER_SEAL_KEY") as raised:
+        with pytest.raises(ConfigurationError if key else InvalidState, match="STATELAYER_SEAL_KEY") as raised:
             await state.sign_seal()
         assert SECRET[-30:-10] not in f"{raised.value!r} {raised.value.__context__!r}"
         if key:
