@@ -23,10 +23,9 @@ def write_durably(target: Path, source: IO[bytes]) -> None:
 
 
 def _make_folder(folder: Path) -> None:
-    if not folder.is_dir():
-        _make_folder(folder.parent)
-        folder.mkdir(exist_ok=True)
-        _sync_folder(folder.parent)
+    for missing in reversed([it for it in (folder, *folder.parents) if not it.is_dir()]):
+        missing.mkdir(exist_ok=True)
+        _sync_folder(missing.parent)
 
 
 def _sync_folder(folder: Path) -> None:

@@ -55,6 +55,7 @@ from statelayer.model.replies import (
     ErrorType,
     Explanation,
     FeedPage,
+    FeedVerification,
     Hit,
     Imported,
     Key,
@@ -487,6 +488,10 @@ class State(ABC):
         `seq` and `hash` together are an anchor that was noted earlier, which is checked too. In Python, `on_progress`
         is called with each `seq` that has been reached.
         """
+
+    @operation("Forensics", "GET /verify/feed", access.admin("check the feed"), name="verify_feed", slow=True)
+    async def verify_feed(self, *, on_progress: OnProgress | None = None) -> FeedVerification:
+        """Checks what `verify` of each namespace leaves out: the feed against the heads, the tree, and its seal."""
 
     @operation("Forensics", "POST /rebuild", access.admin("rebuild the view"), effect="repeatable", slow=True)
     async def rebuild(self, namespace: NamespacePath) -> Rebuild:

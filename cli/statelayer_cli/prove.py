@@ -8,6 +8,8 @@ from statelayer.state import State
 from statelayer_cli.options import COUNT, PATH, with_state
 from statelayer_cli.output import as_json, print_raw, wants_json
 
+_LONGEST_INDENTED = 20_000
+
 
 @click.command()
 @click.argument("subject", metavar="PATH|EVENT_ID")
@@ -21,7 +23,9 @@ async def prove(state: State, subject: str, version: int | None) -> None:
     if (event_id := parse_id(subject)) and version is not None:
         raise click.UsageError("Give an event's id, or a path with or without --version.")
     proof = await state.prove(event_id or await _event_id(state, PATH.convert(subject, None, None), version))
-    print_raw(as_json(proof, indent=None if wants_json() else 2))
+    # Indenting can make a large value ten times as long, and so too long for `verify` to accept.
+    plain = as_json(proof)
+    print_raw(plain if wants_json() or len(plain) > _LONGEST_INDENTED else as_json(proof, indent=2))
 
 
 async def _event_id(state: State, path: str, version: int | None) -> str:

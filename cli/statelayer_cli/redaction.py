@@ -98,6 +98,8 @@ def _lists(result: Redaction, how_to_choose: str) -> Iterator[str]:
         yield from map(_run_line, result.derived_runs)
     if result.archived:
         yield f"Not searched: {counted(result.archived, 'archived namespace')}. Restore, and then redact again."
+    if others := max(result.unsearched - result.archived, 0):
+        yield f"Copies were not looked for in {counted(others, 'archived namespace')} outside the pattern."
     if result.archive_files:
         yield "These archives were restored, but their files may still hold copies:"
         yield from (f"  {file}" for file in result.archive_files)

@@ -118,17 +118,21 @@ async def _compare(files: tuple[str, str], key: str) -> bool:
             return show_refusal(file, error)
     old, new = sorted(seals, key=lambda it: it.size)
     hashes = [] if old.size == new.size else await _proof_between(old.size, new.size)
-    if not merkle.proves_consistency(hashes, old.size, old.root, new.size, new.root):
-        why = "The later seal does not extend the earlier: they are of two histories, or this log is of another."
+    if hashes is None or not merkle.proves_consistency(hashes, old.size, old.root, new.size, new.root):
+        why = "The later seal is not shown to extend the earlier: they are of two histories, or this log was cut."
         return show_refusal(" and ".join(files), InvalidProof(why))
     verdict = f"ok  {new.origin}: the seal of {counted(new.size, 'event')} extends that of {old.size:,}"
     print_reply({"ok": True, "from": old.size, "to": new.size, "mismatches": []}, verdict)
     return True
 
 
-async def _proof_between(old_size: int, size: int) -> list[bytes]:
+async def _proof_between(old_size: int, size: int) -> list[bytes] | None:
+    """Returns None if the log is shorter than the later seal."""
     async with connected("existing") as state:
-        texts = await state.seal_consistency(old_size, size)
+        try:
+            texts = await state.seal_consistency(old_size, size)
+        except InvalidRequest:
+            return None
     try:
         return [b64decode(text) for text in texts]
     except (TypeError, ValueError):

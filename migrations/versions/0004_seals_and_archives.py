@@ -75,6 +75,7 @@ def _create_archives() -> None:
         "state_archives",
         *_required(namespace=NAME, status=sa.Text, seq=sa.BigInteger, file=sa.Text, digest=sa.Text),
         *_required(stamp=sa.BigInteger),
+        sa.Column("earlier_files", sa.Text),
         sa.PrimaryKeyConstraint("namespace"),
     )
     moving = sa.text("status IN ('clearing', 'restoring')")

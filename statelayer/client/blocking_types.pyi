@@ -71,6 +71,7 @@ class BlockingMethods:
     undefine = _Blocking(State.undefine)
     update_key = _Blocking(State.update_key)
     verify = _Blocking(State.verify)
+    verify_feed = _Blocking(State.verify_feed)
     verify_seal = _Blocking(State.verify_seal)
     wait_for = _Blocking(State.wait_for)
     wait_for_projection = _Blocking(State.wait_for_projection)

@@ -8,6 +8,7 @@ Whoever owns the database can replace only the first.
 import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from hashlib import sha256
 from io import BytesIO
 from pathlib import Path
 
@@ -20,7 +21,7 @@ from statelayer.model import merkle
 from statelayer.model.paths import quoted
 from statelayer.model.seals import Seal, SignerKey, parse_seal, parse_signer_keys, parse_stored_seal, unsigned_seal
 from statelayer.settings import Settings
-from statelayer.store import seals, tiles
+from statelayer.store import feed, seals, tiles
 from statelayer.store.database import CommitInDoubt, Database, Transaction
 from statelayer.text import decode
 
@@ -29,7 +30,8 @@ class Signer:
     def __init__(self, database: Database, tree: Tree, settings: Settings) -> None:
         """Raises `InvalidState` if there is no key, and `ConfigurationError` if it is malformed."""
         self._database, self._tree, self._settings = database, tree, settings
-        self._keys, self._file = _keys_of(settings), settings.seal_file
+        # A link must stay one, since its target may be on the disk that is safe.
+        self._keys, self._file = _keys_of(settings), settings.seal_file and settings.seal_file.expanduser().resolve()
         self._origin = self._keys[0].name
         self._last: Seal | None = None
         self._one_at_a_time = asyncio.Lock()
@@ -39,16 +41,22 @@ class Signer:
         await self._tree.catch_up()
         async with self._one_at_a_time, self._file_lock():
             # The earlier seals are read before the size, or another signer's could be ahead of it.
-            kept, stored = await self._in_file(), _parsed(await seals.of_origin(self._database, self._origin))
+            kept, set_aside = await _read(self._file), await _read(self._file_of(self._origin))
+            stored = _parsed(await seals.of_origin(self._database, self._origin))
             size = await tiles.size_of(self._database)
+            if size > await feed.size_of(self._database):
+                raise InvalidState("The tree has more leaves than the feed has events. Run `statelayer verify`.")
             [root] = await tiles.hashes_of(self._database, [(0, size)])
             seal = unsigned_seal(self._origin, size, root)
-            for earlier in {it[:3]: it for it in (kept, stored, self._last) if it}.values():
+            copies = [it for it in (kept, set_aside, stored, self._last) if it and it.origin == self._origin]
+            for earlier in {it[:3]: it for it in copies}.values():
                 await self._require_extends(seal, earlier)
             self._last = seal = (stored if stored and stored.text == seal.text else seal).signed_by(self._keys)
             # The file comes first, so that no seal is ever shown that the signer could forget.
-            if self._file is not None and seal != kept:
-                await asyncio.to_thread(write_durably, self._file, BytesIO(str(seal).encode()))
+            if kept and kept.origin != self._origin:
+                await _write(self._file_of(kept.origin), kept)
+            if seal != kept:
+                await _write(self._file, seal)
             if seal != stored:
                 await self._store(seal)
             return seal
@@ -76,16 +84,9 @@ class Signer:
         except CommitInDoubt as doubt:
             raise Unavailable(str(doubt)) from None
 
-    async def _in_file(self) -> Seal | None:
-        """A seal of another origin is of another history, which this one need not extend."""
-        if self._file is None or not self._file.exists():
-            return None
-        data = await asyncio.to_thread(self._file.read_bytes)
-        try:
-            seal = parse_seal(decode(data, "It")) if data else None
-        except InvalidInput as error:
-            raise ConfigurationError(f"STATELAYER_SEAL_FILE, {self._file}, is damaged. {error.detail}") from None
-        return seal if seal and seal.origin == self._origin else None
+    def _file_of(self, origin: str) -> Path | None:
+        """An origin's last seal goes here when another origin takes the file, in case its key is ever used again."""
+        return self._file and Path(f"{self._file}.{sha256(origin.encode()).hexdigest()[:16]}")
 
     @asynccontextmanager
     async def _file_lock(self) -> AsyncIterator[None]:
@@ -101,6 +102,21 @@ class Signer:
             raise Unavailable(f"Another signer has held {self._file} for too long. Try again.") from None
         except OSError as error:
             raise ConfigurationError(f"STATELAYER_SEAL_FILE, {self._file}, cannot be used: {error.strerror}.") from None
+
+
+async def _read(file: Path | None) -> Seal | None:
+    if file is None or not file.exists():
+        return None
+    data = await asyncio.to_thread(file.read_bytes)
+    try:
+        return parse_seal(decode(data, "It")) if data else None
+    except InvalidInput as error:
+        raise ConfigurationError(f"STATELAYER_SEAL_FILE, {file}, is damaged. {error.detail}") from None
+
+
+async def _write(file: Path | None, seal: Seal) -> None:
+    if file is not None:
+        await asyncio.to_thread(write_durably, file, BytesIO(str(seal).encode()))
 
 
 def _keys_of(settings: Settings) -> Sequence[SignerKey]:

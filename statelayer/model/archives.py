@@ -6,6 +6,7 @@ from statelayer.errors import Archived
 from statelayer.model.access import Caller
 from statelayer.model.paths import quoted
 from statelayer.model.patterns import ANY, Pattern, segments_overlap
+from statelayer.model.values import loads
 
 ArchiveStatus = Literal["clearing", "archived", "restoring", "restored"]
 """Rows are being deleted while it is `clearing`, and put back while it is `restoring`. Both count as archived."""
@@ -25,6 +26,12 @@ class Archive(NamedTuple):
     """The SHA-256 of the file's text, before it is compressed."""
     stamp: int
     """A random number that changes with the status, so that a process notices when another has taken over."""
+    earlier_files: str | None = None
+    """A JSON list of the files to which it was archived before."""
+
+    @property
+    def files(self) -> list[str]:
+        return [*loads(self.earlier_files or "[]"), self.file]
 
     @property
     def is_restored(self) -> bool:

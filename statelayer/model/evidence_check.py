@@ -10,9 +10,11 @@ from statelayer.model.event_checks import is_readable, unhashed_fields
 from statelayer.model.events import StoredEvent
 from statelayer.model.evidence import Line
 from statelayer.model.hashing import GENESIS
-from statelayer.model.proofs import check_proof
+from statelayer.model.proofs import EVENT_MEMBERS, check_proof, refuse_other_members
 from statelayer.model.replies import Mismatch, Verification
 from statelayer.model.seals import Seal, VerifierKey
+
+_PROOF_MEMBERS = ("leaf", "index", "proof", "seal")
 
 
 class CheckedEvidence(NamedTuple):
@@ -47,18 +49,24 @@ def verify_sealed_lines(
 ) -> CheckedEvidence:
     """Checks one namespace's evidence. Its proof must be of the last event, or anybody could have added later ones."""
     records = evidence.read_lines(lines, may_be_forged=True)
-    namespace = next(records).fields.get("namespace")
-    if not isinstance(namespace, str):
-        raise InvalidRequest("A key checks one namespace's evidence. Import a whole export, and use verify --seal.")
+    start = next(records).fields
+    if not isinstance(namespace := start.get("namespace"), str) or start["version"] != 1:
+        raise InvalidRequest(
+            "A key checks one namespace's evidence, and this is an archive or a whole export. "
+            "Restore or import it, and then use export --namespace or verify --seal."
+        )
     check, last, previous_hash, proof = ChainCheck(seq, hash), None, GENESIS, None
     for line in records:
         if _is_event(line):
+            _refuse_additions(line, EVENT_MEMBERS)
             last, previous_hash = evidence.event_of(line), check.hash
             check.add(last)
             if last.namespace != namespace:
                 raise line.damaged("belongs to another namespace than its first line names")
-        elif line.type == "proof":
-            proof = line
+        elif line.type == "proof" and proof is None:
+            _refuse_additions(proof := line, {"seq", *_PROOF_MEMBERS})
+        else:
+            raise line.damaged("is neither an event nor the one proof, so the seal does not cover it")
     try:
         seal = _seal_of(last, previous_hash, proof, keys)
     except InvalidProof as error:
@@ -67,9 +75,16 @@ def verify_sealed_lines(
     return CheckedEvidence(namespace, check.result(), seal)
 
 
+def _refuse_additions(line: Line, known: set[str]) -> None:
+    try:
+        refuse_other_members(line.fields, {"type", "check", *known})
+    except InvalidProof as error:
+        raise InvalidRequest(f"Line {line.number} was changed. {error.detail}", line=line.number) from None
+
+
 def _seal_of(last: StoredEvent | None, previous_hash: str, proof: Line | None, keys: Sequence[VerifierKey]) -> Seal:
     if proof is None or last is None:
-        raise InvalidProof("The file has no proof. It is an archive, or was exported before its events were sealed.")
+        raise InvalidProof("The file has no proof. It was exported before its events were sealed.")
     if proof.fields.get("seq") != last.seq:
         raise InvalidProof(
             f"The proof is not of the last event, seq {last.seq}. Either events were added to the file or taken from "
@@ -78,7 +93,7 @@ def _seal_of(last: StoredEvent | None, previous_hash: str, proof: Line | None, k
     if not is_readable(last):
         raise InvalidProof("The last event holds what no event could.")
     event = {**last.to_dict(), **unhashed_fields(last), "previousHash": previous_hash}
-    return check_proof({**proof.fields, "event": event}, keys).seal
+    return check_proof({"event": event, **{name: proof.fields.get(name) for name in _PROOF_MEMBERS}}, keys).seal
 
 
 def _is_event(line: Line) -> bool:

@@ -6,7 +6,7 @@ every field of the event.
 
 import re
 from base64 import b64decode
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from typing import Any, NamedTuple
 
 from statelayer.errors import InvalidProof
@@ -14,8 +14,14 @@ from statelayer.model import merkle
 from statelayer.model.event_checks import follows, parse_stored_event, unhashed_fields
 from statelayer.model.events import StoredEvent
 from statelayer.model.hashing import leaf_of_event
+from statelayer.model.paths import quoted
 from statelayer.model.replies import Proof
 from statelayer.model.seals import Seal, VerifierKey, open_seal, to_base64
+
+_MEMBERS = {"event", "leaf", "index", "proof", "seal"}
+EVENT_MEMBERS = {"id", "namespace", "seq", "path", "version", "op", "value", "actor", "source", "causedBy", "rootId"}
+EVENT_MEMBERS |= {"depth", "trigger", "reads", "at", "hash", "redacted"}
+EVENT_MEMBERS |= {"salt", "digest", "epoch", "rootNamespace", "errors"}
 
 
 class Proven(NamedTuple):
@@ -33,11 +39,13 @@ def proof_of(event: StoredEvent, previous_hash: str, index: int, hashes: Sequenc
 
 def check_proof(proof: object, keys: Sequence[VerifierKey]) -> Proven:
     """Takes a proof as parsed JSON. Raises `InvalidProof`, which says which link is broken."""
-    if not isinstance(proof, Mapping) or not proof.keys() >= {"event", "leaf", "index", "proof", "seal"}:
+    if not isinstance(proof, Mapping) or not proof.keys() >= _MEMBERS:
         raise InvalidProof("This is not a proof: it must be a JSON object of event, leaf, index, proof and seal.")
     seal, fields = open_seal(proof["seal"], keys), proof["event"]
     if (event := parse_stored_event(fields)) is None:
         raise InvalidProof("The proof's event is not whole: a field is missing, or holds what it never could.")
+    refuse_other_members(proof, _MEMBERS)
+    refuse_other_members(fields, {*EVENT_MEMBERS, "previousHash"})
     previous = fields.get("previousHash")
     if not isinstance(previous, str) or not re.fullmatch("[0-9a-f]{64}", previous) or not follows(previous, event):
         raise InvalidProof("The event does not have the hash that it claims: its value or another field was changed.")
@@ -48,6 +56,12 @@ def check_proof(proof: object, keys: Sequence[VerifierKey]) -> Proven:
     if not is_formed or not merkle.proves_inclusion(_hashes(hashes), leaf_of_event(event), index, seal.size, seal.root):
         raise InvalidProof("The seal does not cover this event: the proof does not lead from its leaf to the root.")
     return Proven(event, index + 1, seal)
+
+
+def refuse_other_members(fields: Mapping[str, Any], known: Set[str]) -> None:
+    """Nothing vouches for such a member, and a person who reads the file could take it for proved."""
+    for name in sorted(map(str, fields.keys() - known)):
+        raise InvalidProof(f"The seal does not cover the member {quoted(name)}: somebody has added it.")
 
 
 def _hashes(texts: list[Any]) -> list[bytes]:

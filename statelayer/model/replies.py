@@ -232,6 +232,12 @@ class Verification(Reply):
 
 
 @dataclass
+class FeedVerification(Reply):
+    ok: bool
+    mismatches: list[Mismatch]
+
+
+@dataclass
 class SealVerification(Reply):
     """Says whether the log holds the `size` events of a seal. Of the `archived` ones, only the leaves are checked."""
 
@@ -293,7 +299,8 @@ class Redaction(Reply):
     """What a redaction erased, or a dry run would: the values of `events`, and the records of `runs`.
 
     The rest may still hold copies: the later events in `derived`, the records of `derivedRuns`, the `archived`
-    namespaces that the pattern could match, and the `archiveFiles` from which namespaces were restored.
+    namespaces that the pattern could match, and the `archiveFiles` from which namespaces were restored. `unsearched`
+    counts all archived namespaces, since any of them may hold a run that read the value, or an event that it caused.
     """
 
     events: list[Event]
@@ -302,6 +309,7 @@ class Redaction(Reply):
     derived_runs: list[Run] = field(default_factory=list)
     archived: int = 0
     archive_files: list[str] = field(default_factory=list)
+    unsearched: int = 0
     dry_run: bool = False
 
 

@@ -136,6 +136,8 @@ def open_seal(note: object, keys: Sequence[VerifierKey]) -> Seal:
 
 
 def new_key(origin: str) -> SignerKey:
+    if origin.startswith(_SECRET_PREFIX):
+        raise InvalidRequest("That is a signer key, which must stay secret. Give an origin, as example.com/orders.")
     if not re.fullmatch(_NAME, origin):
         raise InvalidRequest(
             f"The origin {quoted(origin)} must be 1 to 255 characters with no space or +, such as example.com/orders."

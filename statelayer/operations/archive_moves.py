@@ -22,6 +22,7 @@ from statelayer.model.decisions.change_set import CommitSeed
 from statelayer.model.decisions.snapshot import NamespaceState
 from statelayer.model.evidence import Line
 from statelayer.model.paths import quoted
+from statelayer.model.values import dumps
 from statelayer.store import archives, bulk, clearing, indexes, log, lookups, time_travel, view
 from statelayer.store.archive_files import ArchiveFiles, file_for
 from statelayer.store.database import CommitInDoubt, Transaction
@@ -176,6 +177,8 @@ async def _record(archive: Archive, seen: NamespaceState, transaction: Transacti
     locked = lookups.namespace_states([name], await transaction.lock_heads([name]))[name]
     if locked.revision != seen.revision:
         return None
+    if before := (await archives.of(transaction, [name])).get(name):
+        archive = archive._replace(earlier_files=dumps(before.files))
     await clearing.mark_head(transaction, name, True, _new_stamp())
     await archives.save(transaction, archive)
     archive = await _delete_some(archive, transaction)

@@ -50,11 +50,18 @@ async def later_copies(engine: Engine, events: Collection[StoredEvent]) -> list[
     causes = await log.keys_by_id(database, {run.event_id for run in await _runs_with_previous(engine, events)})
     origins: list[StoredEvent | EventKey] = [*events, *causes]
     family = await log.keys_below_roots(database, {it.root_id for it in origins})
-    found = descendants(family, {it.id for it in origins})
+    found = descendants(family, {it.id for it in origins} | _archived_links(family, origins))
     found += await _written_after_reading(database, events)
     for path, _, last in erasures_of(events):
         found += await _merges_after(database, path, last)
     return [key for key in found if not is_reserved(key.path)]
+
+
+def _archived_links(family: Sequence[EventKey], origins: Sequence[StoredEvent | EventKey]) -> set[str]:
+    """Returns the causes that are no longer in the log, and are late enough to descend from one of the origins."""
+    first = {it.root_id: it.id for it in sorted(origins, key=lambda it: it.id, reverse=True)}
+    causes = {key.caused_by for key in family if key.caused_by and key.caused_by > first[key.root_id]}
+    return causes.difference(key.id for key in family)
 
 
 async def _readers_of(reader: Reader, events: Iterable[StoredEvent]) -> list[RunRecord]:

@@ -15,6 +15,7 @@ from statelayer.operations.events import EventOperations
 from statelayer.operations.exports import ExportOperations
 from statelayer.operations.facts import FactOperations
 from statelayer.operations.feed import FeedOperations
+from statelayer.operations.feed_check import FeedCheckOperations
 from statelayer.operations.interventions import InterventionOperations
 from statelayer.operations.keys import KeyOperations
 from statelayer.operations.monitoring import MonitoringOperations
@@ -52,6 +53,7 @@ class Embedded(
     VerificationOperations,
     SealOperations,
     SealCheckOperations,
+    FeedCheckOperations,
     RedactionOperations,
     PruningOperations,
     ArchiveOperations,

@@ -11,7 +11,7 @@ from statelayer.model.events import Event, StoredEvent
 from statelayer.model.ids import parse_id
 from statelayer.model.numbers import parse_count
 from statelayer.model.paths import is_reserved, namespace_of, parse_path, quoted
-from statelayer.model.patterns import Pattern, parse_path_or_pattern, parse_pattern
+from statelayer.model.patterns import ANY, Pattern, parse_path_or_pattern, parse_pattern
 from statelayer.model.replies import Erased, Redaction, Run
 from statelayer.model.runs import RunRecord
 from statelayer.model.values import encode_value
@@ -184,7 +184,8 @@ class RedactionOperations(OperationGroup):
         async for lot in copies.lots_of(self._database, others):
             derived += (intact := [event for event in lot if not event.redacted])
             holders.update((it.id, it) for it in await copies.runs_that_held(self.engine, intact))
-        namespaces = {place[0] for place in (*reach.keys.values(), *others, *reach.runs, *holders.values())}
+        namespaces = {key.namespace for key in (*reach.keys.values(), *others)}
+        namespaces |= {namespace for namespace, _ in reach.runs} | {run.namespace for run in holders.values()}
         restored = await archives.of(self._database, namespaces)
         return Redaction(
             events,
@@ -192,7 +193,8 @@ class RedactionOperations(OperationGroup):
             runs=_replies((await runs.by_keys(self._database, reach.runs)).values()),
             derived_runs=_replies(run for run in holders.values() if run[:2] not in reach.runs),
             archived=archived,
-            archive_files=sorted(archive.file for archive in restored.values()),
+            archive_files=sorted(file for archive in restored.values() for file in archive.files),
+            unsearched=await archives.count(self._database, [(ANY, ANY)]),
             dry_run=dry_run,
         )
 

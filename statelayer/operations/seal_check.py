@@ -4,8 +4,7 @@ It trusts nothing in the database. Each event's hash is computed again, and so i
 an archived event is the stored leaf used, and the root then vouches for that too.
 """
 
-from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from itertools import islice
 
 from statelayer.errors import Archived, InvalidState
@@ -13,13 +12,13 @@ from statelayer.model import merkle
 from statelayer.model.chain_check import MAX_MISMATCHES, broken_link
 from statelayer.model.event_checks import follows
 from statelayer.model.events import StoredEvent
-from statelayer.model.feed import Block, Range, parse_ranges, places_in
+from statelayer.model.feed import Range, places_in
 from statelayer.model.hashing import leaf_of_event
 from statelayer.model.replies import Mismatch, SealVerification
 from statelayer.model.seals import Seal, open_seal, parse_verifier_keys
 from statelayer.operations.base import OperationGroup
 from statelayer.operations.tree_check import catch_up_if_possible
-from statelayer.store import archives, audit, feed, log, tiles
+from statelayer.store import archives, audit, log, tiles
 from statelayer.store.database import Reader
 
 Place = tuple[str, int]
@@ -32,7 +31,7 @@ class SealCheckOperations(OperationGroup):
     ) -> SealVerification:
         check = _SealCheck(self._database, open_seal(seal, parse_verifier_keys(key)))
         await catch_up_if_possible(self.engine)
-        async for ranges in _pages_of_ranges(self._database, check.seal.size):
+        async for ranges in audit.pages_of_ranges(self._database, check.seal.size):
             await check.add(ranges)
             if on_progress:
                 on_progress(check.size)
@@ -46,27 +45,6 @@ class SealCheckOperations(OperationGroup):
                 if mismatch.kind != "view":
                     check.report(mismatch)
         return await check.result()
-
-
-async def _pages_of_ranges(reader: Reader, size: int) -> AsyncIterator[list[Range]]:
-    """Yields the feed's ranges in order, up to the commit with position `size`. It stops at a gap or at damage."""
-    position = 1
-    while position <= size:
-        ranges: list[Range] = []
-        with suppress(InvalidState):
-            blocks = await feed.blocks_between(reader, position, min(position + log.WINDOW, size))
-            for block in log.within_page_bytes(blocks):
-                if block.position != position or not _is_whole(block):
-                    break
-                ranges += parse_ranges(block.ranges)
-                position += block.events
-        if not ranges:
-            return
-        yield ranges
-
-
-def _is_whole(block: Block) -> bool:
-    return 0 < sum(last - first + 1 for _, first, last in parse_ranges(block.ranges)) == block.events
 
 
 class _SealCheck:
@@ -112,7 +90,7 @@ class _SealCheck:
             return await audit.in_ranges(self._reader, ranges), await log.hashes_before(self._reader, starts)
 
         (events, before), archived = await archives.read_beside(self._reader, {it[0] for it in places}, read)
-        return events, before, {namespace: archive.seq for namespace, archive in archived.items()}
+        return events, before, {namespace: it.seq for namespace, it in archived.items() if type(it.seq) is int}
 
     def _leaf_hash(self, event: StoredEvent, previous_hash: str, recorded: bytes) -> bytes:
         if not follows(previous_hash, event):

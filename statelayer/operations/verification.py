@@ -125,8 +125,7 @@ class VerificationOperations(OperationGroup):
 
     async def _readable_head(self, namespace: str) -> Head | None:
         with suppress(InvalidState):
-            head = await self._head(namespace)
-            return head if type(head.seq) is int else None
+            return await self._head(namespace)
         return None
 
     async def _head(self, namespace: str) -> Head:

@@ -83,14 +83,14 @@ async def _ending(journal: Journal, called: RunRecord) -> Ending:
         result = await reads.latest(journal, called.result_path)
         if result is None or result.redacted or not is_fact(result):
             raise BusinessError("redacted", f"The result of {quoted(called.action_id)} was redacted.")
-        journal.reads.add([(result.path, result.version)])
+        journal.reads.add_events([result])
         return Ending("done", dumps(reads.reference_to(result)), result.value, at=called.ended_at)
     failure: dict[str, Any] = {"type": "business", "code": called.status, "runId": called.id, "errorFact": None}
     if called.status != "cancelled":
         error = from_json(called.error)
         failure.update(type=error["type"], code=error["code"])
         if fact := await reads.latest(journal, called.error_path):
-            journal.reads.add([(fact.path, fact.version)])
+            journal.reads.add_events([fact])
             failure["errorFact"] = [fact.path, fact.version]
     return Ending("failed", dumps(failure), error=await _error_of(journal, failure), at=called.ended_at)
 

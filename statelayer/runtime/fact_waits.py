@@ -22,7 +22,7 @@ from statelayer.runtime import reads
 from statelayer.runtime.journal import Journal
 from statelayer.runtime.turns import Call, Ending, perform
 from statelayer.runtime.waits import has_passed, recorded_terms, terms_of, until_over
-from statelayer.store import log, view
+from statelayer.store import archives, log, view
 
 EventTest = Callable[[StoredEvent], Awaitable[bool]]
 Search = Callable[[dict[str, Any], EventTest], Awaitable[StoredEvent | Awaited]]
@@ -58,13 +58,17 @@ async def wait_for(
         # Check the deadline before searching. In the other order, an event written between the search and the deadline
         # would be missed, and the wait would wrongly time out.
         is_too_late = has_passed(journal, until)
-        found = await journal.with_retries(lambda: search(terms, fits_in_time))
+        read = partial(archives.read_whole, journal.engine.database, namespace, partial(search, terms, fits_in_time))
+        found = await journal.with_retries(read)
         if isinstance(found, StoredEvent):
-            journal.reads.add([(found.path, found.version)])
+            journal.reads.add_events([found])
             return Ending("done", dumps(reads.reference_to(found)), found, at=found.at_micros)
         return Ending("timed_out", at=until) if is_too_late else Park(until, awaited=[found])
 
-    execute = partial(until_over, journal, look, namespace, path)
+    async def execute() -> Ending:
+        with journal.failing_if_archived():
+            return await until_over(journal, look, namespace, path)
+
     event: StoredEvent | None = await perform(call, execute, partial(reads.awaited_event, journal))
     return event
 

@@ -18,6 +18,7 @@ from statelayer.errors import (
     StateLayerError,
     TooLarge,
 )
+from statelayer.model.archives import archived
 from statelayer.model.decisions.run_endings import Fail
 from statelayer.model.paths import quoted
 from statelayer.model.replies import ErrorType
@@ -84,6 +85,9 @@ def failure_of(error: BaseException) -> Fail:
         return Fail(run_error(error.type, error.code, str(error)))
     if isinstance(error, RecordMismatch):
         return Fail(run_error("validation", "record_mismatch", str(error)))
+    if isinstance(error, Archived) and error.namespace is not None:
+        # `run.state` is an admin's, so its refusal names the file. Those who read the error fact need not be admins.
+        return failure_of_refusal(archived(error.namespace))
     if isinstance(error, InvalidInput | TooLarge | Forbidden | Archived):
         return failure_of_refusal(error)
     return Fail(run_error("execution", "exception", f"{type(error).__name__}: {_text_of(error)}"))

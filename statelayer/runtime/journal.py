@@ -7,14 +7,15 @@ lost.
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from typing import NoReturn, TypeVar
 
 from statelayer.backoff import pause_after
 from statelayer.engine.engine import Engine
 from statelayer.engine.signals import Signal
-from statelayer.errors import BusinessError, LeaseLost, OutcomeUnknown, StateLayerError, Unavailable
+from statelayer.errors import Archived, BusinessError, LeaseLost, OutcomeUnknown, StateLayerError, Unavailable
 from statelayer.model.decisions.appends import size_of
 from statelayer.model.decisions.progress import Finish, KeepRunning, Next, Park, Progress, Work
 from statelayer.model.read_lists import ReadList
@@ -124,6 +125,14 @@ class Journal:
         self._failure = failure
         raise failure
 
+    @contextmanager
+    def failing_if_archived(self) -> Iterator[None]:
+        """Is for a refusal that cannot be recorded. If the handler caught it, a later replay would go another way."""
+        try:
+            yield
+        except Archived as error:
+            self.fail_attempt(RunFailure("business", error.code, error.detail))
+
     # Holding entries and writes until the next commit
 
     def new_entry(
@@ -211,8 +220,8 @@ class Journal:
         self.is_over = True
         try:
             if next is not None:
-                whole, _, new = self.reads.to_commit()
-                await self._send(next, Work(reads=whole, time_used=self.time_used, new_reads=new))
+                reads = self.reads.to_commit()
+                await self._send(next, Work(reads=reads.whole, time_used=self.time_used, new_reads=reads.to_index))
         finally:
             self.scheduler.close()
 
@@ -313,4 +322,4 @@ class Journal:
             steps[-1] = steps[-1]._replace(writes=dumps(keys))
         closed_calls = [it.closed_call for it in entries if it.closed_call]
         requests = [it.request for it in writes]
-        return Work(requests, steps, reads.whole, reads.new_pages, closed_calls, self.time_used, reads.new_reads)
+        return Work(requests, steps, reads.whole, reads.new_pages, closed_calls, self.time_used, reads.to_index)

@@ -8,11 +8,11 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from statelayer.errors import BusinessError, limit_exceeded
+from statelayer.errors import Archived, BusinessError, from_problem, limit_exceeded
 from statelayer.model.events import StoredEvent, is_fact
 from statelayer.model.paths import quoted
 from statelayer.model.patterns import Pattern
-from statelayer.model.runs import StepRecord
+from statelayer.model.runs import StepRecord, from_json
 from statelayer.model.values import dumps
 from statelayer.runtime.journal import Journal
 from statelayer.runtime.recorded_events import references_of, versions_in
@@ -26,22 +26,36 @@ Targets = Mapping[str, str | Pattern]
 async def read(call: Call, targets: Targets) -> dict[str, Found]:
     """Returns, for each name in `targets`, the fact at its path or the list of facts that match its pattern."""
     journal = call.journal
-    return dict(await perform(call, partial(read_afresh, journal, targets), partial(replay, journal)))
+
+    async def execute() -> Ending:
+        if call.task is None:
+            with journal.failing_if_archived():
+                return await read_afresh(journal, targets)
+        try:
+            return await read_afresh(journal, targets)
+        except Archived as error:
+            # If the handler catches it and goes on, a replay after a restore must be refused again.
+            return Ending("failed", dumps(error.to_problem()), error=error)
+
+    return dict(await perform(call, execute, partial(replay, journal)))
 
 
 async def read_afresh(journal: Journal, targets: Targets) -> Ending:
     """Reads the facts as they are now. They join the run's reads, but no entry is made."""
     found: dict[str, Found] = {}
     references: dict[str, Any] = {}
+    seen: list[StoredEvent] = []
     for name, target in targets.items():
         if isinstance(target, str):
             event = await latest(journal, target)
             found[name] = event if is_fact(event) else None
             references[name] = reference_to(event) if event else {"path": target, "version": 0}
+            seen += [event] if event else []
         else:
             found[name] = facts = await matching(journal, target)
             references[name] = [reference_to(fact) for fact in facts]
-    journal.reads.add(versions_in(references))
+            seen += facts
+    journal.reads.add(versions_in(references), redacted={(it.path, it.version) for it in seen if it.redacted})
     return Ending("done", dumps(references), found, commits=False)
 
 
@@ -52,7 +66,10 @@ def reference_to(event: StoredEvent) -> dict[str, Any]:
 
 async def replay(journal: Journal, entry: StepRecord) -> dict[str, Found]:
     """Fetches the recorded versions from the log. The run fails if a value that it saw has since been redacted."""
-    events = await journal.with_retries(lambda: journal.recorded_events.of(entry, journal.record.entries))
+    if entry.status == "failed":
+        raise from_problem(from_json(entry.value))
+    with journal.failing_if_archived():
+        events = await journal.with_retries(lambda: journal.recorded_events.of(entry, journal.record.entries))
 
     def fact(read: dict[str, Any]) -> StoredEvent | None:
         event = events.get((read["path"], read["version"]))

@@ -8,6 +8,7 @@ record has *markers*, which are small entries that only guide a replay.
 """
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any, NamedTuple
 
 from statelayer.errors import BusinessError
@@ -93,7 +94,8 @@ class Record:
 
     @property
     def has_erased_steps_to_come(self) -> bool:
-        return self.has_erased_names and any(ERASED_NAME.fullmatch(entry.name) for entry in self.unreached())
+        to_come = chain(self._in_order, self._unreached.values())
+        return self.has_erased_names and any(ERASED_NAME.fullmatch(entry.name) for entry in to_come)
 
     def _erased_entry(self, kind: str, name: str, branch: int) -> StepRecord | None:
         run_id = self._run_with_erased_names

@@ -1,14 +1,15 @@
 """Reads the log for a check that must report damage and go on. A column of these events may hold anything."""
 
-from collections.abc import AsyncGenerator, Collection, Iterable
+from collections.abc import AsyncGenerator, AsyncIterator, Collection, Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
 from sqlalchemy import bindparam, select
 
+from statelayer.errors import InvalidState
 from statelayer.model.events import StoredEvent
-from statelayer.model.feed import Range
-from statelayer.store import log, read_pages
+from statelayer.model.feed import Block, Range, parse_ranges
+from statelayer.store import feed, log, read_pages, view
 from statelayer.store.database import Reader
 from statelayer.store.query import ByteCount, Limit, Query, Row, same
 from statelayer.store.schema import events
@@ -44,6 +45,33 @@ async def pages_of_namespace(reader: Reader, namespace: str, after_seq: int) -> 
 async def in_ranges(reader: Reader, ranges: Collection[Range]) -> dict[tuple[str, int], StoredEvent]:
     found = await _events(reader, await reader.fetch_each(_IN_RANGE, ["namespace", "first", "last"], ranges))
     return {(event.namespace, event.seq): event for event in found}
+
+
+async def pages_of_ranges(reader: Reader, size: int) -> AsyncIterator[list[Range]]:
+    """Yields the feed's ranges in order, up to the commit with position `size`. It stops at a gap or at damage."""
+    position = 1
+    while position <= size:
+        ranges: list[Range] = []
+        with suppress(InvalidState):
+            blocks = await feed.blocks_between(reader, position, min(position + log.WINDOW, size))
+            for block in log.within_page_bytes(blocks):
+                if block.position != position or not _is_whole(block):
+                    break
+                ranges += parse_ranges(block.ranges)
+                position += block.events
+        if not ranges:
+            return
+        yield ranges
+
+
+def _is_whole(block: Block) -> bool:
+    return 0 < sum(last - first + 1 for _, first, last in parse_ranges(block.ranges)) == block.events
+
+
+async def last_seqs(reader: Reader, namespaces: Collection[str]) -> dict[str, int]:
+    """Returns the `seq` of each head that is there and can be read."""
+    rows = await reader.fetch_each(view.ANY_HEAD, ["namespace"], [(namespace,) for namespace in namespaces])
+    return {row[0]: head.seq for row in rows if (head := view.readable_head(row))}
 
 
 async def _events(reader: Reader, rows: Iterable[Row]) -> list[StoredEvent]:

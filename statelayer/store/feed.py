@@ -56,6 +56,12 @@ async def last_block(reader: Reader) -> Block | None:
     return next((parse_block(row) for row in await reader.fetch(_LAST)), None)
 
 
+async def size_of(reader: Reader) -> int:
+    """Returns the last position that has been given."""
+    last = await last_block(reader)
+    return last.last_position if last else 0
+
+
 async def first_unpacked(reader: Reader, limit: int) -> list[Block]:
     return [parse_block(row) for row in await reader.fetch(_FIRST, limit=limit)]
 

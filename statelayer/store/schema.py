@@ -272,6 +272,7 @@ archives = Table(
     "state_archives",
     metadata,
     *_required(namespace=Name, status=Text, seq=BigInteger, file=Text, digest=Text, stamp=BigInteger),
+    *_optional(earlier_files=Json),
     PrimaryKeyConstraint("namespace"),
     _partial("state_archives_moving", "namespace", where=IS_MOVING),
 )

@@ -7,8 +7,9 @@ from statelayer.store.query import Query, insert_into, same
 from statelayer.store.schema import seals
 
 # After history was lost, the seal of the new origin may be the smaller one.
-_LATEST = Query(select(seals.c.note, seals.c.size).order_by(seals.c.at.desc(), seals.c.size.desc()).limit(1))
-_OF_ORIGIN = Query(select(seals.c.note).where(*same(seals, "origin")))
+_newest_first = select(seals.c.note, seals.c.size).order_by(seals.c.at.desc(), seals.c.size.desc())
+_LATEST = Query(_newest_first.limit(1), is_lenient=True)
+_OF_ORIGIN = Query(select(seals.c.note).where(*same(seals, "origin")), is_lenient=True)
 
 
 async def latest(reader: Reader) -> str | None:

@@ -20,7 +20,7 @@ from statelayer.store.database import CommitInDoubt, Database, Reader, Transacti
 from statelayer.store.query import Query, insert_into, same
 from statelayer.store.schema import events, tiles
 
-_LEAVES_PER_STEP = 4096
+_LEAVES_PER_STEP, _MAX_TILES = 4096, 2**48
 
 t, e = tiles.c, events.c
 _is_of_leaves = t.level == literal_column("0")
@@ -41,7 +41,7 @@ _LEAVES = Query(
 async def size_of(reader: Reader) -> int:
     """Returns the number of leaves, which is the position of the last event in the tree."""
     number, length = next(iter(await reader.fetch(_LAST)), (0, 0))
-    if type(number) is not int or type(length) is not int:
+    if type(number) is not int or type(length) is not int or not 0 <= number < _MAX_TILES:
         raise _damaged()
     return number * TILE_WIDTH + length // HASH_BYTES
 
@@ -69,6 +69,22 @@ async def leaf_hashes(reader: Reader, positions: Iterable[int]) -> dict[int, byt
             if isinstance(hashes, bytes) and len(hash := hashes[start : start + HASH_BYTES]) == HASH_BYTES:
                 found[index + 1] = hash
     return found
+
+
+async def agrees_with_leaves(reader: Reader, size: int) -> bool:
+    """Computes the higher tiles of the tree of this size again, and compares. The stored ones may have grown since."""
+    last: Tiles = {}
+    for start in range(0, size, _LEAVES_PER_STEP):
+        end = min(start + _LEAVES_PER_STEP, size)
+        leaves = await leaf_hashes(reader, range(start + 1, end + 1))
+        if len(leaves) < end - start:
+            raise _damaged()
+        changed = merkle.with_leaves(last, start, b"".join(leaves[position] for position in sorted(leaves)))
+        stored = await _load(reader, higher := [key for key in changed if key[0] > 0])
+        if not all(stored.get(key, b"").startswith(changed[key]) for key in higher):
+            return False
+        last = {key: changed.get(key) or last[key] for key in merkle.last_tiles(end)}
+    return True
 
 
 async def grow_some(database: Database) -> bool:

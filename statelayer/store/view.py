@@ -5,11 +5,14 @@ from typing import NamedTuple
 
 from sqlalchemy import BigInteger, and_, bindparam, case, literal_column, select, tuple_, update
 
+from statelayer.errors import InvalidState
 from statelayer.model.decisions.rows import Rows
 from statelayer.model.decisions.snapshot import Head
 from statelayer.model.event_checks import as_text
 from statelayer.model.events import StoredEvent, is_fact
+from statelayer.model.paths import quoted
 from statelayer.model.patterns import Pattern
+from statelayer.model.times import SECOND
 from statelayer.store import log
 from statelayer.store.database import Reader, Transaction
 from statelayer.store.query import ByteCount, Limit, Query, Row, delete_from, same
@@ -17,6 +20,7 @@ from statelayer.store.saving import save_table_by_table
 from statelayer.store.schema import Name, current, events, heads
 
 c, e = current.c, events.c
+_YEAR_10000 = 253_402_300_800 * SECOND
 
 
 class FactKey(NamedTuple):
@@ -61,11 +65,13 @@ _ACROSS = Query(
     )
 )
 HEAD = Query(select(heads).where(*same(heads, "namespace")))
+ANY_HEAD = Query(HEAD.statement, is_lenient=True)
 _HEADS = Query(
     select(heads)
     .where(heads.c.namespace >= bindparam("low"), heads.c.namespace < bindparam("high"))
     .order_by(heads.c.namespace)
-    .limit(Limit)
+    .limit(Limit),
+    is_lenient=True,
 )
 _sign = case((heads.c.revision < literal_column("0"), literal_column("-1")), else_=literal_column("1"))
 _REVISE = Query(
@@ -132,7 +138,7 @@ async def facts_matching(reader: Reader, pattern: Pattern, limit: int) -> list[S
 
 
 async def heads_of(reader: Reader, namespaces: Collection[str]) -> dict[str, Head]:
-    rows = await reader.fetch_each(HEAD, ["namespace"], [(namespace,) for namespace in namespaces])
+    rows = await reader.fetch_each(ANY_HEAD, ["namespace"], [(namespace,) for namespace in namespaces])
     return {row[0]: _head_of(row) for row in rows}
 
 
@@ -140,9 +146,19 @@ async def heads_between(reader: Reader, low: str, high: str, limit: int) -> list
     return [(row[0], _head_of(row)) for row in await reader.fetch(_HEADS, low=low, high=high, limit=limit)]
 
 
+def readable_head(row: Row) -> Head | None:
+    """Returns None if a column holds what no head could."""
+    namespace, revision, seq, hash, at, awaited = row
+    is_typed = {*map(type, (revision, seq, at))} == {int} and isinstance(awaited, int | None)
+    if is_typed and seq >= 0 and 0 <= at < _YEAR_10000 and as_text(hash) == hash and as_text(namespace) == namespace:
+        return Head(seq, hash, at, bool(awaited), archived=revision < 0)
+    return None
+
+
 def _head_of(row: Row) -> Head:
-    _, revision, seq, hash, at, awaited = row
-    return Head(seq, hash, at, bool(awaited), archived=revision < 0)
+    if (head := readable_head(row)) is None:
+        raise InvalidState(f"The row of {quoted(as_text(row[0]))} in state_heads is damaged. Restore it from a backup.")
+    return head
 
 
 async def revise(transaction: Transaction, namespaces: Collection[str], revision: int) -> None:

@@ -203,6 +203,21 @@ async def test_a_model_gets_the_result_of_an_agent_whose_run_was_pruned_while_it
     assert outcomes(model) == [42]
 
 
+async def test_a_model_is_told_that_an_agents_result_was_redacted_while_it_waited(state, app):
+    app.define("agents", "far", {"kind": "pull"})
+    with scripted_model(("far", {"request": 21}), "done") as model:
+        app.define("agents", "a", {"kind": "llm", **model.model, "tools": {"far": {"kind": "agent", "agentId": "far"}}})
+        async with working(state, app):
+            await state.write("/tasks/T/go", "go")
+        [claim] = await state.claim("far")
+        await state.complete(claim.run.id, claim.token, result=42)
+        await state.redact("/tasks/T/agents/far/results/*", reason="asked")
+        state.engine.clock.shift += 20_000_000
+        async with working(state, app):
+            pass
+    assert outcomes(model) == ["redacted"]
+
+
 async def test_an_mcp_servers_tools_are_whitelisted(state, app):
     calls = [
         ("read_fact", {"path": "/tasks/T/go"}),

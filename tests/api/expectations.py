@@ -85,6 +85,7 @@ EXPECTATIONS = {
     "GET /v1/watch": Expect(SCOPED, "/v1/watch?namespace=/tasks/PRIVATE"),
     "GET /v1/projections/{id}/wait": Expect(SCOPED, "/v1/projections/seen/wait?eventId={event}"),
     "GET /v1/trace": Expect(SCOPED, "/v1/trace?eventId={event}"),
+    "GET /v1/verify/feed": Expect(ADMIN, "/v1/verify/feed"),
     "GET /v1/verify": Expect(SCOPED, "/v1/verify?namespace=/tasks/PRIVATE"),
     "GET /v1/tasks/{id}/trajectory": Expect(SCOPED, "/v1/tasks/PRIVATE/trajectory"),
     "POST /v1/tasks/{id}/reconcile": Expect(SCOPED, "/v1/tasks/PRIVATE/reconcile"),

@@ -1,6 +1,6 @@
 """Whatever depends on an archived namespace is refused, or counts it."""
 
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 
 import httpx
 import pytest
@@ -198,3 +198,64 @@ async def test_a_schedule_whose_namespace_is_archived_holds_up_no_other(state, f
     assert await state.read("/clock/hours/tick")
     await state.restore(TASK)
     assert await state.read(f"{TASK}/tick") is None
+
+
+@pytest.mark.parametrize("target", ["/votes/V/yes", "/votes/V/*"])
+async def test_a_wait_that_is_retried_past_its_deadline_does_not_time_out_on_an_archive(state, folder, target):
+    app = App()
+    app.subscribe("s", "/tasks/*/go", workflow="w")
+
+    @app.workflow("w")
+    async def settle(run):
+        vote = None
+        with suppress(Exception):
+            vote = await run.wait_for(target, timeout=100)
+        run.write(f"{TASK}/out", "pay" if vote else "refund")
+
+    async with working(state, app) as scratch:
+        await state.write(f"{TASK}/go", 1)
+        await scratch.run_until_idle()
+        run = await state.cancel((await only_run(state)).id)
+        await state.write("/votes/V/yes", 1)
+        await scratch.advance(3600)
+        await archive(state, folder, "/votes/V")
+        await state.retry(run.id)
+        await scratch.run_until_idle()
+        assert ((await state.run(run.id)).error.code, await state.read(f"{TASK}/out")) == ("archived", None)
+        await state.restore("/votes/V")
+        await state.retry(run.id)
+    assert (await state.read(f"{TASK}/out")).value == "pay"
+
+
+async def test_a_refused_read_that_the_handler_caught_is_refused_again_on_replay(state, file):
+    app, outcomes = App(), []
+    app.subscribe("audit", "/audits/*/go", workflow="audit")
+
+    @app.workflow("audit")
+    async def audit(run):
+        try:
+            outcomes.append(await run.read(PATH))
+        except statelayer.Archived as error:
+            outcomes.append(error.namespace)
+        await run.ask("Go on?")
+
+    async with working(state, app) as scratch:
+        await state.write("/audits/A/go", 1)
+        await scratch.run_until_idle()
+        await state.restore(TASK)
+        await state.resume((await only_run(state, subscription_id="audit")).id, "yes")
+    assert (outcomes, (await only_run(state, subscription_id="audit")).status) == ([TASK, TASK], "completed")
+
+
+async def test_an_error_fact_does_not_name_the_file_that_a_handler_was_told(state, file):
+    app = App()
+    app.subscribe("audit", "/audits/*/go", workflow="audit")
+
+    @app.workflow("audit")
+    async def audit(run):
+        await run.state.read(PATH)
+
+    async with working(state, app):
+        await state.write("/audits/A/go", 1)
+    [fact] = await state.facts("/audits/A/workflows/audit/errors/*")
+    assert fact.value["error"]["code"] == "archived" and file not in str(fact.value)

@@ -9,7 +9,7 @@ import asyncpg
 import pytest
 
 import statelayer
-from statelayer import App, NotFound, Write
+from statelayer import App, InvalidState, NotFound, Write
 from statelayer.model.seals import new_key
 from tests.archives.archiving import INDEX, TASK, archive, fill, refusal, rows_of, tables_holding
 from tests.rig.feeds import whole_feed

@@ -37,6 +37,7 @@ def test_keygen_prints_just_a_signer_key_and_its_verifier_key_and_opens_no_datab
     assert [key.verifier for key in parse_signer_keys(secret)] == parse_verifier_keys(verifier)
     assert cli.json("seal", "keygen", "example.com/é")["verifierKey"] != verifier
     assert "no space" in cli("seal", "keygen", "my log", status=2).stderr
+    assert secret[-20:] not in cli("seal", "keygen", secret, status=2).stderr
     assert not Path("statelayer.db").exists()
 
 
@@ -85,6 +86,16 @@ def test_seals_are_signed_shown_and_compared(either_cli):
         assert "two histories" in cli("seal", "compare", "fork.txt", "seal.txt", *WITH_KEY, status=1).stdout
         assert not cli.json("verify", "--seal", "fork.txt", *WITH_KEY, status=1)["ok"]
         cli("write", "/tasks/T/a", "1", "--url", "sqlite:///fork.db")
+    cli("write", "/tasks/T/a", "1", "--url", "sqlite:///fork.db")
+    Path("fork.txt").write_bytes(cli("seal", "sign", "--url", "sqlite:///fork.db").stdout_bytes)
+    assert "log was cut" in cli("seal", "compare", "fork.txt", "seal.txt", *WITH_KEY, status=1).stdout
+
+
+def test_the_proof_of_a_large_and_deeply_nested_value_is_not_too_large_to_check(cli):
+    settle(cli)
+    cli("write", "/tasks/T/map", "-", stdin=json.dumps([[[[[[[1, 2]] * 110_000]]]]]))
+    cli("seal", "sign")
+    assert cli.json("verify", "--file", "-", *WITH_KEY, stdin=cli("prove", "/tasks/T/map").stdout)["ok"]
 
 
 def test_prove_takes_a_path_a_version_or_an_id_and_proves_a_delete_too(either_cli):
@@ -110,6 +121,8 @@ def test_a_proof_that_is_not_what_it_seems_is_refused_with_the_cause(cli):
         (proof.replace('"cents":', '"cents": 99000, "cents":'), WITH_KEY, "appears twice"),
         (proof.replace('"index": 1', '"index": 0'), WITH_KEY, "does not cover"),
         (proof.replace("\\n2\\n", "\\n3\\n"), WITH_KEY, "signature is wrong"),
+        (proof.replace('"value":', '"Value": 99000, "value":'), WITH_KEY, "somebody has added it"),
+        (proof.replace('"index":', '"amount": 99000, "index":'), WITH_KEY, "somebody has added it"),
         (proof[:-20], WITH_KEY, "not JSON"),
         (proof, other, "not signed by this key"),
         (proof, ("/tasks/U", *WITH_KEY), "not in /tasks/U"),
@@ -164,7 +177,6 @@ def test_a_seal_shows_a_namespace_that_was_removed_whole(database_cli, database_
     drop_triggers(database_url, sql)
     for table in ("events", "current", "heads"):
         sql(f"DELETE FROM state_{table}")
-    cli("verify")
     assert "gap seq 2 /tasks/T" in cli("verify", "--seal", "seal.txt", *WITH_KEY, status=1).stdout
 
 

@@ -22,7 +22,7 @@ def fill(url, count):
 def test_a_large_database_gets_a_pool_whose_report_is_the_same(database_cli, database_url, sql, monkeypatch):
     fill(database_url, 120)
     sql("UPDATE state_current SET value = '999' WHERE namespace IN ('/tasks/007', '/tasks/110')")
-    sql("UPDATE state_heads SET archived = true WHERE namespace = '/tasks/060'")
+    sql("UPDATE state_heads SET revision = -revision WHERE namespace = '/tasks/060'")
     sizes, pool = [], namespaces.process_pool
     monkeypatch.setattr(namespaces, "process_pool", lambda url, size: sizes.append(size) or pool(url, size))
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1}, raising=False)
@@ -31,6 +31,18 @@ def test_a_large_database_gets_a_pool_whose_report_is_the_same(database_cli, dat
     monkeypatch.setattr(namespaces, "_MANY_EVENTS", 100)
     assert (database_cli.json("verify", status=1), sizes) == (alone, [2])
     assert [it["namespace"] for it in alone["items"] if not it["ok"]] == ["/tasks/007", "/tasks/060", "/tasks/110"]
+
+
+@pytest.mark.parametrize(
+    "edit", ["seq = 0", "namespace = '/tasks/x'", "seq = 'zz'", "revision = 'zz'", "at = 9e18", "hash = x'ff'"]
+)
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+def test_a_namespace_whose_head_is_damaged_is_not_passed_over(database_cli, database_url, sql, edit):
+    fill(database_url, 3)
+    cli = database_cli
+    sql(f"UPDATE state_heads SET {edit} WHERE namespace = '/tasks/001'")
+    assert "gap /tasks/001: The feed has events" in cli("verify", status=1).stdout
+    assert not cli.json("verify", status=1)["ok"]
 
 
 def is_running(pid):

@@ -247,3 +247,18 @@ async def test_archives_that_may_hold_a_copy_are_counted_or_named(state, tmp_pat
         await state.redact("/people/Q/address", reason="asked")
     with pytest.raises(statelayer.Archived):
         await state.erase(["/people/Q/address"], reason="asked")
+
+
+async def test_a_copy_is_listed_though_the_event_between_is_archived_and_so_is_every_earlier_file(state, tmp_path):
+    value = await state.write("/people/P/address", SECRET)
+    link = await state.write("/tasks/T/address", SECRET, caused_by=value.id)
+    copy = await state.write("/ledger/L/address", SECRET, caused_by=link.id)
+    state.engine.clock.shift += 10_000_000
+    files = []
+    for _ in range(2):
+        files += [it.file for it in await state.archive("/tasks/*", idle="1s", to=str(tmp_path / "archives"))]
+        plan = await state.redact(value.path, reason="asked", dry_run=True)
+        assert (plan.derived, plan.archived, plan.unsearched) == ([copy], 0, 1)
+        await state.restore("/tasks/T")
+    plan = await state.redact(value.path, reason="asked", dry_run=True)
+    assert (plan.derived, plan.unsearched, plan.archive_files) == ([link, copy], 0, sorted(files))

@@ -22,6 +22,10 @@ async def in_a_branch(run, name, function):
     await Branch(run, name).step("send", function)
 
 
+async def in_a_frameworks_branch(run, name, function):
+    await run.branch("node").step(name, function)
+
+
 async def in_a_transaction(run, name, function):
     async def with_connection(_):
         return function()
@@ -40,7 +44,7 @@ async def redacted_while_parked(state, app):
     return await only_run(state), (check.fitting, len(check.unchecked), check.misfits)
 
 
-@pytest.mark.parametrize("call", [in_order, in_a_task, in_a_branch, in_a_transaction])
+@pytest.mark.parametrize("call", [in_order, in_a_task, in_a_branch, in_a_frameworks_branch, in_a_transaction])
 @pytest.mark.parametrize("result", [SECRET, None])
 async def test_it_replays_if_it_returned_nothing_and_otherwise_fails_the_run(state, app, on_go, sql, call, result):
     calls = []
@@ -60,7 +64,7 @@ async def test_it_replays_if_it_returned_nothing_and_otherwise_fails_the_run(sta
         assert (run.error.code, calls, check) == ("redacted", ["mail", "mail"], (0, 1, []))
 
 
-@pytest.mark.parametrize("call", [in_order, in_a_task])
+@pytest.mark.parametrize("call", [in_order, in_a_task, in_a_frameworks_branch])
 async def test_a_name_that_was_made_of_the_erased_value_does_not_make_a_new_step(state, app, on_go, call):
     calls = []
 

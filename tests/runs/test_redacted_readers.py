@@ -227,3 +227,22 @@ async def test_a_read_that_commits_after_the_redaction_is_found_by_a_repeat(stat
         await state.redact(PASSPORT, reason="asked")
         is_redacted.set()
     assert (len((await state.redact(PASSPORT, reason="asked")).runs), tables_holding(sql)) == (1, [])
+
+
+async def test_a_repeat_leaves_alone_a_run_that_read_the_value_only_once_it_was_gone(state, app, on_go):
+    @on_go()
+    async def handler(run):
+        await run.read(PASSPORT)
+        await run.facts("/people/*/passport")
+        reference = await run.step("charge", lambda: "ch_1")
+        await run.ask("Release?")
+        return reference
+
+    await state.write(PASSPORT, SECRET)
+    await state.redact(PASSPORT, reason="asked")
+    async with working(state, app) as scratch:
+        await state.write("/tasks/T/go", 1)
+        await scratch.run_until_idle()
+        assert (await state.redact(PASSPORT, reason="asked")).runs == []
+        await state.resume((await only_run(state)).id, "yes")
+    assert (await only_run(state)).result == "ch_1"

@@ -84,6 +84,12 @@ async def test_evidence_that_was_forged_with_care_is_refused(state):
     two_values = settlement.partition(',"check"')[0].replace('"value":', '"value":99000,"value":')
     with pytest.raises(InvalidRequest, match="Line 3"):
         faults_of([start, escrow, evidence._with_checksum(two_values), proof, end])
+    other_member = settlement.partition(',"check"')[0].replace('"value":', '"Value":99000,"value":')
+    with pytest.raises(InvalidRequest, match="somebody has added it"):
+        faults_of([start, escrow, evidence._with_checksum(other_member), proof, end])
+    for added in (evidence.line_of("Event", {"value": 99000}), proof):
+        with pytest.raises(InvalidRequest, match="does not cover it"):
+            faults_of([start, escrow, settlement, proof, added, evidence.last_line(4)])
 
 
 def test_a_key_vouches_only_for_the_log_that_it_is_named_after():

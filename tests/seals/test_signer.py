@@ -82,6 +82,15 @@ async def test_after_a_restore_from_a_backup_only_a_new_origin_is_signed(sqlite_
             await state.sign_seal()
     async with statelayer.connect(f"sqlite:///{backup}", seal_key=NEW_ORIGIN.secret_text(), seal_file=file) as state:
         assert await state.sign_seal() == file.read_text(encoding="utf-8")
+    async with statelayer.connect(f"sqlite:///{backup}", seal_key=SECRET, seal_file=file) as with_the_old_key:
+        with pytest.raises(InvalidState, match="new origin"):
+            await with_the_old_key.sign_seal()
+
+
+async def test_a_seal_file_that_is_a_link_stays_one(sqlite_url, tmp_path):
+    (link := tmp_path / "link").symlink_to(target := tmp_path / "safe")
+    async with statelayer.connect(sqlite_url, seal_key=SECRET, seal_file=link) as state:
+        assert (await state.sign_seal(), link.is_symlink()) == (target.read_text(encoding="utf-8"), True)
 
 
 async def test_the_seal_of_a_new_origin_is_the_latest_though_it_is_smaller(state, database_url, tamper):

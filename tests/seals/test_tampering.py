@@ -41,6 +41,8 @@ class Sealed(NamedTuple):
         """Asks a new process, which remembers nothing. No check and no export may fail in any other way."""
         async with self.connect() as state:
             reports = {VERIFY: await state.verify(namespace), SEAL: await state.verify_seal(self.seal, VERIFIER)}
+            if (of_feed := await state.verify_feed()).mismatches:
+                reports[VERIFY] = of_feed
             json.dumps([it.to_dict() for it in reports.values()], ensure_ascii=False).encode()
             for exported in (namespace, None):
                 with suppress(InvalidState, NotFound):
@@ -172,15 +174,18 @@ TABLE = {
     "a row inserted before the first": ([copy_of_second(seq="0", path="'/tasks/T/e'")], {VERIFY}),
     "an event removed from the middle": ([f"DELETE FROM state_events {SECOND}"], {VERIFY, SEAL}),
     "the tail removed": (TAIL, {VERIFY, SEAL}),
-    "the tail removed, and the head and view set back": (TAIL_WITH_CARE, {SEAL}),
-    "the tail removed from the feed too": ([*TAIL_WITH_CARE, "DELETE FROM state_feed WHERE position = 5"], {SEAL}),
+    "the tail removed, and the head and view set back": (TAIL_WITH_CARE, {VERIFY, SEAL}),
+    "the tail removed from the feed too": (
+        [*TAIL_WITH_CARE, "DELETE FROM state_feed WHERE position = 5"],
+        {VERIFY, SEAL, SIGNER},
+    ),
     "the tail removed from the feed and the tree too": (
         [*TAIL_WITH_CARE, "DELETE FROM state_feed WHERE position = 5", NO_TREE, NO_SEAL],
         {SEAL, SIGNER},
     ),
     "a namespace's events removed": (NAMESPACE[:1], {VERIFY, SEAL}),
-    "a whole namespace removed": (NAMESPACE, {SEAL}),
-    "a whole namespace removed from the tree too": ([*NAMESPACE, NO_TREE], {SEAL, SIGNER}),
+    "a whole namespace removed": (NAMESPACE, {VERIFY, SEAL}),
+    "a whole namespace removed from the tree too": ([*NAMESPACE, NO_TREE], {VERIFY, SEAL, SIGNER}),
     "a whole namespace removed from the feed and the tree too": (
         [*NAMESPACE, "DELETE FROM state_feed WHERE position > 1", NO_TREE, NO_SEAL],
         {SEAL, SIGNER},
@@ -191,19 +196,23 @@ TABLE = {
         [f"UPDATE state_events SET epoch = 7 {SECOND}", NO_TREE, NO_SEAL],
         {SEAL, SIGNER},
     ),
-    "a head marked as archived": ([f"UPDATE state_heads SET archived = true {OF_T}"], {VERIFY}),
+    "an epoch edited, and the tree grown again under the stored seal": (
+        [f"UPDATE state_events SET epoch = 7 {SECOND}", NO_TREE],
+        {VERIFY, SEAL, SIGNER},
+    ),
+    "a head marked as archived": ([f"UPDATE state_heads SET revision = -revision {OF_T}"], {VERIFY}),
     "a head with another hash": ([f"UPDATE state_heads SET hash = 'x' {OF_T}"], {VERIFY}),
     "the tree removed, which grows again as it was": ([NO_TREE], set()),
     "a tile overwritten": (
         ["UPDATE state_tiles SET hashes = (SELECT substr(hashes, 33) FROM state_tiles)"],
         {VERIFY, SEAL, SIGNER},
     ),
-    "the stored seal garbled": (["UPDATE state_seals SET note = 'garbled'"], {SIGNER}),
+    "the stored seal garbled": (["UPDATE state_seals SET note = 'garbled'"], {VERIFY, SIGNER}),
     "a row of the feed removed": (["DELETE FROM state_feed WHERE position = 3"], {VERIFY, SEAL}),
     "a row of the feed that is not JSON": (feed_row("ranges = '[['"), {VERIFY, SEAL}),
     "a row of the feed of another shape": (feed_row("ranges = '[5]'"), {VERIFY, SEAL}),
     "a row of the feed that names another event": (feed_row("""ranges = '[["/tasks/T",1,1]]'"""), {VERIFY, SEAL}),
-    "a row of the feed with an endless range": (feed_row(f"""ranges = '[["/tasks/T",2,{2**62}]]'"""), {SEAL}),
+    "a row of the feed with an endless range": (feed_row(f"""ranges = '[["/tasks/T",2,{2**62}]]'"""), {VERIFY, SEAL}),
 }
 
 
@@ -219,13 +228,12 @@ async def test_each_kind_of_tampering_is_caught_by_the_checks_that_the_table_nam
 @on_sqlite
 @pytest.mark.parametrize(
     ("table", "column"),
-    [(it.name, column) for it in (schema.feed, schema.tiles, schema.seals) for column in it.c.keys()]  # noqa: SIM118
-    + [("state_heads", "seq"), ("state_heads", "hash")],
+    [(it.name, column.name) for it in (schema.feed, schema.tiles, schema.seals, schema.heads) for column in it.c],
 )
 async def test_contents_of_any_kind_in_the_feed_the_tree_or_a_head_crash_nothing(sealed, tamper, table, column):
     tamper(f"CREATE TABLE kept AS SELECT * FROM {table}")
     row = {"state_feed": "WHERE position = 3", "state_heads": OF_T}.get(table, "")
-    for content in ("x'00ff'", "CAST(x'ff' AS TEXT)", "'text'", "-1.5"):
+    for content in ("x'00ff'", "CAST(x'ff' AS TEXT)", "'text'", "-1.5", str(2**63 - 1)):
         tamper(f"UPDATE {table} SET {column} = {content} {row}")
         assert await sealed.caught_by() or column not in ("position", "ranges", "note", "seq", "hash"), content
         tamper(f"DELETE FROM {table}")
@@ -247,6 +255,14 @@ async def test_a_tile_removed_from_the_middle_is_found(state, tamper):
         ("tree", seq) for seq in range(1, 257)
     ]
     assert [it.kind for it in (await state.verify_seal(seal, VERIFIER)).mismatches] == ["tree"]
+
+
+@on_sqlite
+async def test_a_higher_tile_that_does_not_follow_from_the_leaves_is_found(state, tamper):
+    await state.write_many([Write(f"/tasks/T/{n}", n) for n in range(300)])
+    assert (await state.verify_feed()).ok
+    tamper("UPDATE state_tiles SET hashes = zeroblob(32) WHERE level = 1")
+    assert [it.kind for it in (await state.verify_feed()).mismatches] == ["tree"]
 
 
 async def test_a_garbled_page_of_reads_is_found(sealed, tamper):

@@ -41,7 +41,7 @@ async function perform({ mode, paths, reason, version }, copies, dryRun) {
     return [...byId.values()];
   }
   const events = all("events"), runs = all("runs"), archiveFiles = [...new Set(replies.flatMap((reply) => reply.archiveFiles))];
-  return { events, runs, derived: all("derived", events), derivedRuns: all("derivedRuns", runs), archived: 0, archiveFiles, dryRun };
+  return { events, runs, derived: all("derived", events), derivedRuns: all("derivedRuns", runs), archived: 0, unsearched: replies[0].unsearched, archiveFiles, dryRun };
 }
 
 class Plan {

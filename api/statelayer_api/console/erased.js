@@ -30,9 +30,10 @@ export function erasedParts({ events, runs, dryRun }) {
   ];
 }
 
-export const leftParts = ({ derivedRuns, archived, archiveFiles }) => [
+export const leftParts = ({ derivedRuns, archived, unsearched, archiveFiles }) => [
   derivedRuns.length > 0 && card("Runs that may hold copies", h("p.muted", "A run's record is erased with any event that it held."), runTable(derivedRuns)),
   archived > 0 && notice("warn", h("strong", `Not searched: ${counted(archived, "archived namespace")}`), h("p", "Restore, and then redact again.")),
+  unsearched > archived && notice("plain", h("p", `Copies were not looked for in ${counted(unsearched - archived, "archived namespace")} outside the pattern.`)),
   archiveFiles.length > 0 && notice("warn", h("strong", "These archives were restored, but their files may still hold copies"),
     h("ul", archiveFiles.map((file) => h("li", h("code", file))))),
 ];

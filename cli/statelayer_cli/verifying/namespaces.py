@@ -4,10 +4,12 @@ import asyncio
 import os
 from collections import deque
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
-from contextlib import aclosing, nullcontext
+from contextlib import aclosing, nullcontext, suppress
 from functools import partial
 
 from statelayer.connecting import is_server_url
+from statelayer.errors import ConfigurationError, Forbidden, InvalidState
+from statelayer.model.replies import Mismatch
 from statelayer.state import State
 from statelayer_cli.lists import pages
 from statelayer_cli.options import target_url
@@ -24,8 +26,19 @@ _BATCH_EVENTS, _BATCH_NAMESPACES = 5000, 50
 
 async def verify_all(state: State, jobs: int | None) -> bool:
     """`jobs` is the number of processes. A server does its own checking, so there it has no effect."""
-    jobs = 1 if is_server_url(target_url()) else jobs or await _jobs_for(state)
-    summary, events = Summary(), 0
+    summary = Summary()
+    try:
+        await _verify_namespaces(state, 1 if is_server_url(target_url()) else jobs or await _jobs_for(state), summary)
+    except InvalidState as error:
+        summary.add_for_all([Mismatch("chain", None, None, f"Not every namespace was checked. {error.detail}")])
+    # A key that is not an admin's checks only the namespaces that it may read. A server of release 0.1 has no feed.
+    with suppress(Forbidden, ConfigurationError), progress("events of the feed") as reached:
+        summary.add_for_all((await state.verify_feed(on_progress=reached)).mismatches)
+    return summary.end()
+
+
+async def _verify_namespaces(state: State, jobs: int, summary: Summary) -> None:
+    events = 0
     with progress("events") as reached:
 
         def count(more: int) -> None:
@@ -39,7 +52,6 @@ async def verify_all(state: State, jobs: int | None) -> bool:
             async for batch in results:
                 for checked in batch:
                     summary.add(*checked)
-    return summary.end()
 
 
 async def _jobs_for(state: State) -> int:

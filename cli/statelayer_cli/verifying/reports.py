@@ -77,6 +77,7 @@ class Summary:
     def __init__(self) -> None:
         self._namespaces = self._events = self._failed = self._archived = 0
         self._list = JsonList()
+        self._for_all: list[Mismatch] = []
 
     def add(self, namespace: str, result: Verification | None) -> None:
         """The result is None for an archived namespace."""
@@ -91,15 +92,22 @@ class Summary:
         elif not result.ok:
             _show_mismatches(namespace, result.mismatches)
 
+    def add_for_all(self, mismatches: Sequence[Mismatch]) -> None:
+        """Takes mismatches that no one namespace's check has found."""
+        self._for_all += mismatches
+
     def end(self) -> bool:
+        ok = not self._failed and not self._for_all
         totals = f"{counted(self._namespaces, 'namespace')}, {counted(self._events, 'event')}"
         if wants_json():
-            self._list.end(next=None, ok=not self._failed, archived=self._archived)
-            return not self._failed
+            self._list.end(next=None, ok=ok, archived=self._archived, mismatches=[it.to_dict() for it in self._for_all])
+            return ok
+        if self._for_all:
+            _show_mismatches("the log as a whole", self._for_all)
         if self._failed:
             print_line(f"FAILED  {self._failed:,} of {totals}", fg="red", bold=True)
-        else:
+        elif ok:
             print_line(f"ok  {totals}", fg="green")
         if self._archived:
             print_line(f"    archived, and so not checked: {counted(self._archived, 'namespace')}")
-        return not self._failed
+        return ok

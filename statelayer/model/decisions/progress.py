@@ -48,7 +48,7 @@ class Work(NamedTuple):
     time_used: int | None = None
     """How many microseconds of its timeout the attempt has used. None stands for all the time since its lease began."""
     new_reads: Sequence[tuple[str, int]] = ()
-    """The paths and versions in `reads` that no earlier commit had."""
+    """The paths and versions in `reads` that no earlier commit had, and whose values the run has seen."""
 
 
 class KeepRunning(NamedTuple):

@@ -54,9 +54,12 @@ async def _poll_call(journal: Journal, state: State, tool: Tool, call: dict[str,
     if run is None:
         return results.failure("validation", "unknown_agent", f"There is no agent {call['agentId']!r}.")
     if run.status == "completed":
-        path = f"{run.namespace}/agents/{call['agentId']}/results/{run.event_id}"
-        fact = await state.read(path) if run.pruned else None  # A pruned run has lost its own copy of the result.
-        return results.success(fact.value if fact else run.result)
+        # The run's own copy of its result may have been pruned, or erased with something that it had read.
+        fact = await state.read(f"{run.namespace}/agents/{call['agentId']}/results/{run.event_id}")
+        if fact is None or fact.redacted:
+            return results.failure("business", "redacted", "Its result was redacted.")
+        journal.reads.add_events([fact])
+        return results.success(fact.value)
     if run.ended_at:
         return (
             results.failure(**run.error.to_dict())

@@ -96,7 +96,7 @@ class Tools:
 
     def _record_reads(self, facts: list[Event]) -> list[dict[str, Any]]:
         """Records that the run read these facts, and returns them in the form that the model is given."""
-        self._journal.reads.add((fact.path, fact.version) for fact in facts)
+        self._journal.reads.add_events(facts)
         return [{"path": fact.path, "version": fact.version, "value": fact.value} for fact in facts]
 
 
