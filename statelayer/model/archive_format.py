@@ -57,4 +57,6 @@ def _digest_of(file: IO[bytes]) -> str:
                 digest.update(chunk)
     except (gzip.BadGzipFile, zlib.error, EOFError):
         raise InvalidRequest("It is cut short, damaged, or not compressed with gzip.") from None
+    if not file.tell():
+        raise InvalidRequest("It is empty.")
     return digest.hexdigest()

@@ -15,7 +15,7 @@ from statelayer.model.feed import parse_ranges
 from statelayer.model.ids import parse_id
 from statelayer.model.numbers import parse_count
 from statelayer.model.parameters import MAX_LIMIT
-from statelayer.model.paths import namespace_of, quoted
+from statelayer.model.paths import quoted
 from statelayer.model.patterns import Pattern
 from statelayer.model.replies import Page, paged
 from statelayer.state import State
@@ -82,15 +82,15 @@ class OperationGroup(State):
         """Returns the event if the caller may read it. Raises `Archived` if it may lie in an archive."""
         id = parse_id(text)
         if id and (event := await log.by_id(self._reader, id)):
-            return event if await self._may_show(event.path) else None
+            return event if await self._may_show(event.namespace, event.path) else None
         if id:
             await self._refuse_archived_ids(id, id)
         return None
 
-    async def _may_show(self, path: str) -> bool:
+    async def _may_show(self, namespace: str, path: str) -> bool:
         """Says whether the caller may read a row that was found by id. Raises `Archived` if it is being moved."""
         if may_read := self.caller.may_read(path):
-            await archives.refuse(self._reader, [namespace_of(path)])
+            await archives.refuse(self._reader, [namespace])
         return may_read
 
     async def _refuse_archived_ids(self, low: str, high: str) -> None:

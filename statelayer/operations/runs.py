@@ -59,7 +59,7 @@ class RunOperations(OperationGroup):
 
     async def run(self, run_id: str) -> Run | None:
         run = await self._find_run(run_id)
-        return (await self._run_replies([run]))[0] if run and await self._may_show(run.path) else None
+        return (await self._run_replies([run]))[0] if run and await self._may_show(run.namespace, run.path) else None
 
     async def run_steps(self, run_id: str, *, limit: int | None = None, cursor: str | None = None) -> Page[RunStep]:
         run = await self._run_for_operator(run_id, "see its record")
@@ -81,7 +81,7 @@ class RunOperations(OperationGroup):
     async def _run_for_operator(self, run_id: str, action: str) -> RunRecord:
         """Returns the run, if the caller is one of its operators. It is `NotFound` unless they may read its event."""
         run = await self._find_run(run_id)
-        if run is None or not await self._may_show(run.path):
+        if run is None or not await self._may_show(run.namespace, run.path):
             raise no_such_run(run_id)
         if not (await self._is_operator_of([run]))[0]:
             raise Forbidden(f"Only an admin or one of its subscription's operators may {action}.")

@@ -82,9 +82,14 @@ def _fields(table: Table) -> list[tuple[str, Callable[[Any], Any]]]:
         vectors.c.vector: lambda vector: array("f", vector).tolist(),
     }
     return [
-        (camel(it.name), special.get(it) or (bool if isinstance(it.type, Boolean) else lambda value: value))
+        (camel(it.name), special.get(it) or (_flag if isinstance(it.type, Boolean) else lambda value: value))
         for it in table.c
     ]
+
+
+def _flag(value: int | None) -> bool | None:
+    """SQLite gives a number for a boolean."""
+    return None if value is None else bool(value)
 
 
 async def add_rows(transaction: Transaction, type: str, rows: Sequence[dict[str, Any]]) -> None:

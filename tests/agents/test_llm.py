@@ -215,7 +215,7 @@ async def test_a_model_is_told_that_an_agents_result_was_redacted_while_it_waite
         state.engine.clock.shift += 20_000_000
         async with working(state, app):
             pass
-    assert outcomes(model) == ["redacted"]
+    assert outcomes(model) == [("business", "redacted")]
 
 
 async def test_an_mcp_servers_tools_are_whitelisted(state, app):

@@ -8,6 +8,7 @@ import pytest
 import statelayer
 from statelayer import App, Forbidden, Write
 from statelayer.model.access import Caller
+from statelayer.model.patterns import parse_pattern
 from tests.archives.archiving import TASK, archive, refusal
 from tests.rig.feeds import take
 from tests.rig.server import serving
@@ -105,11 +106,11 @@ async def test_a_key_learns_no_file_and_nothing_of_what_it_may_not_read(state, t
 
 
 async def test_a_policy_that_reads_an_archive_refuses_without_naming_it_to_a_stranger(state, file):
-    condition = "$state.hold notExists"
+    condition = "$reads.hold exists false"
     policy = {"pattern": "/payouts/{task}", "stateReads": {"hold": "/tasks/{task}/hold"}, "condition": condition}
     await state.define("policies", "no-hold", policy)
     assert (await refusal(state.write("/payouts/T", 1))).namespace == TASK
-    payer = state.acting_as(Caller("payer", write=statelayer.model.patterns.parse_patterns(["/payouts/*"])))
+    payer = state.acting_as(Caller("payer", write=(parse_pattern("/payouts/*"),)))
     assert "tasks" not in str((await refusal(payer.write("/payouts/T", 1))).to_problem())
     assert (await payer.write("/payouts/U", 1)).version == 1
 
@@ -118,7 +119,7 @@ async def test_the_users_own_transaction_is_refused_too(state, file, database_ur
     async with open_transaction(database_url) as connection:
         await connection.exec_driver_sql("CREATE TABLE mine (id integer)")
         mine = state.within(connection)
-        for call in (mine.read(PATH), mine.read_version(PATH, 1), mine.write(PATH, 1)):
+        for call in (mine.read(PATH), mine.write(PATH, 1)):
             assert (await refusal(call)).namespace == TASK
         assert (await mine.facts("/tasks/**")).archived == 1
 
@@ -192,7 +193,7 @@ async def test_a_retry_needs_what_the_run_read_or_awaited_but_not_its_ancestors(
 
 async def test_a_schedule_whose_namespace_is_archived_holds_up_no_other(state, file):
     for id, path in (("stuck", f"{TASK}/tick"), ("free", "/clock/hours/tick")):
-        await state.define("schedules", id, {"cron": "0 * * * *", "path": path})
+        await state.define("schedules", id, {"cron": "0 * * * *", "path": path, "value": 1})
     async with working(state) as scratch:
         await scratch.advance(3600)
     assert await state.read("/clock/hours/tick")

@@ -22,7 +22,7 @@ def yesterdays_tasks(sqlite_url):
             state.engine.clock.shift = -86_400 * 10**6
             await fill(state)
             await state.define("agents", "absent", {"kind": "pull"})
-            action = {"type": "invoke_agent", "agentId": "absent"}
+            action = {"type": "execute_agent", "agentId": "absent"}
             await state.define("subscriptions", "ship", {"pattern": "/tasks/*/order", "action": action})
             await state.write("/tasks/open/order", 1)
 

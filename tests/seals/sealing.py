@@ -15,6 +15,7 @@ def drop_triggers(database_url, sql):
             sql(f"DROP TRIGGER {name}")
     else:
         drops = [f"DROP TRIGGER state_{it}_append_only ON state_{it}" for it in ("events", "feed", "read_pages")]
+        drops.append("DROP TRIGGER state_feed_no_delete ON state_feed")
         sql(f"DO $$ BEGIN SET LOCAL citus.enable_unsafe_triggers = on; {'; '.join(drops)}; END $$")
 
 
