@@ -3,6 +3,7 @@
 import asyncio
 import sys
 from contextlib import chdir
+from functools import cache
 from importlib import import_module
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
@@ -59,6 +60,7 @@ async def _serve(url: str, port: int, stop: asyncio.Event) -> None:
         await statelayer_api.serve(state, port=port, stop=stop, on_ready=show)
 
 
+@cache
 def load_example() -> ModuleType:
     """Imports the fulfilment example. A wheel has it beside this file, and a checkout has it under `examples/`."""
     here = Path(__file__).resolve().parent

@@ -14,6 +14,7 @@ from statelayer_cli.options import (
     async_command,
     connected,
     json_option,
+    target_options,
     unused_url_option,
     with_state,
 )
@@ -24,6 +25,8 @@ from statelayer_cli.verifying.reports import show_refusal
 
 
 @click.group()
+@target_options
+@json_option
 def seal() -> None:
     """Make a key for seals, or sign, show or compare them."""
 

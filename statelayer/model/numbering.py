@@ -49,7 +49,7 @@ class Marker(NamedTuple):
 
     def written_ranges(self) -> list[Range]:
         left_out = set(orjson.loads(self.left_out or "[]"))
-        return [it for it in parse_ranges(self.ranges or "[]") if it[0] not in left_out]
+        return [it for it in parse_ranges(self.ranges) if it[0] not in left_out] if self.ranges else []
 
     def summary(self) -> Summary:
         if self.ranges is not None and self.left_out is None:

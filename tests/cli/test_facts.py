@@ -75,7 +75,7 @@ def test_the_url_may_stand_anywhere_and_defaults_to_a_file_here(cli):
     cli("write", "/tasks/T/a", "1")
     cli.env["STATELAYER_URL"] = "sqlite:///elsewhere.db"
     assert cli("--url", "sqlite:///statelayer.db", "read", "/tasks/T/a").stdout == "1\n"
-    assert cli.json("runs", "--url", "sqlite:///statelayer.db", "list") == {"items": [], "next": None}
+    assert cli.json("runs", "--url", "sqlite:///statelayer.db", "list") == {"items": [], "next": None, "archived": 0}
 
 
 def test_lists_are_whole_filtered_or_limited(either_cli, sqlite_url):

@@ -100,7 +100,7 @@ def test_trace_takes_a_task_a_namespace_an_event_or_a_path(either_cli):
 
     subjects = [[task], ["/orders/O"], [effect["id"]], ["/orders/O/b"], ["--task", task], ["--event-id", cause["id"]]]
     for subject in subjects:
-        assert cli.json("trace", *subject) == {"events": [cause, effect], "runs": [], "next": None}
+        assert cli.json("trace", *subject) == {"events": [cause, effect], "runs": [], "next": None, "archived": 0}
     assert "e1 --> e2" in cli("trace", task, "--mermaid").stdout
     cli("trace", "nobody", status=4)
     cli("trace", status=2)

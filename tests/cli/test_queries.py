@@ -39,7 +39,7 @@ def test_aggregate_prints_integers_exactly_and_groups_as_text(either_cli):
         ['"held"', "3", str(HUGE + 2), "2", str(HUGE), "1"],
     ]
     held = {"group": "held", "count": 3, "sum": HUGE + 2, "min": 2, "max": HUGE, "skipped": 1}
-    assert either_cli.json(*totals, "--where", HELD) == {"items": [held], "next": None}
+    assert either_cli.json(*totals, "--where", HELD) == {"items": [held], "next": None, "archived": 0}
     assert either_cli("aggregate", "/tasks/A").stdout.split() == ["COUNT", "1"]
     assert either_cli("aggregate", "/nothing").stdout.split() == ["COUNT", "0"]
 
