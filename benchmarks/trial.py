@@ -32,7 +32,7 @@ class Contender(NamedTuple):
         return [sys.executable, "-P", "-m", "benchmarks.trial", self.function, url, json.dumps(self.options)]
 
     def run(self, url: str) -> Figures:
-        folders = filter(None, [self.source, Path(__file__).parents[1]])
+        folders = [*([self.source, self.source / "workers"] if self.source else []), Path(__file__).parents[1]]
         env = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, folders))}
         printed = subprocess.check_output(self.command(url), env=env, text=True, timeout=1800)
         return dict(json.loads(printed.splitlines()[-1]))

@@ -1,5 +1,6 @@
 """What the owner of a database can do to the log, and which check then shows it."""
 
+import asyncio
 import json
 import re
 from contextlib import suppress
@@ -67,6 +68,18 @@ async def sealed(database_url, tmp_path):
 
 async def test_no_check_objects_to_a_log_that_was_left_alone(sealed):
     assert await sealed.caught_by() == set()
+
+
+async def test_writes_and_seals_meanwhile_raise_no_false_alarm(state):
+    async def write_and_sign():
+        for number in range(20):
+            await state.write_many([Write(f"/tasks/{number}/{n}", n) for n in range(30)])
+            await state.sign_seal()
+
+    writing = asyncio.create_task(write_and_sign())
+    while not writing.done():
+        assert (await state.verify_feed()).mismatches == []
+    await writing
 
 
 EDITS = {
