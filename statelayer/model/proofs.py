@@ -48,7 +48,10 @@ def check_proof(proof: object, keys: Sequence[VerifierKey]) -> Proven:
     refuse_other_members(fields, {*EVENT_MEMBERS, "previousHash"})
     previous = fields.get("previousHash")
     if not isinstance(previous, str) or not re.fullmatch("[0-9a-f]{64}", previous) or not follows(previous, event):
-        raise InvalidProof("The event does not have the hash that it claims: its value or another field was changed.")
+        raise InvalidProof(
+            "The event does not have the hash that it claims: its value or another field was changed. "
+            "Even sorting its keys or normalising its Unicode does that."
+        )
     if _decoded(proof["leaf"]) != leaf_of_event(event):
         raise InvalidProof("The proof's leaf is not this event's: one of them was changed.")
     index, hashes = proof["index"], proof["proof"]
