@@ -5,12 +5,11 @@ from collections.abc import Callable
 
 import click
 
-from statelayer.model.durations import parse_duration
 from statelayer.model.replies import Archiving, Page
 from statelayer.state import State
 from statelayer.store.archive_files import parse_location
 from statelayer_cli.lists import Columns, JsonList, Table, pages
-from statelayer_cli.options import NAMESPACE, PATTERN, Parsed, with_state
+from statelayer_cli.options import DURATION, NAMESPACE, PATTERN, Parsed, with_state
 from statelayer_cli.output import counted, print_line, print_reply, wants_json
 from statelayer_cli.progress import progress
 
@@ -23,22 +22,13 @@ _COLUMNS: Columns[Archiving] = {
         f"left: {it.reason}" if it.reason else f"archived to {it.file}" if it.archived else "would go"
     ),
 }
-
-
-def _checked_duration(text: str) -> str:
-    parse_duration(text, "It")
-    return text
-
-
 # A relative path is made absolute here, since a server would look for it in a working directory of its own.
 _LOCATION = Parsed("location", lambda text: parse_location(text, "It"))
 
 
 @click.command()
 @click.argument("pattern", type=PATTERN)
-@click.option(
-    "--idle", required=True, type=Parsed("duration", _checked_duration), help="Not written for that long, such as 365d."
-)
+@click.option("--idle", required=True, type=DURATION, help="Not written for that long, such as 365d.")
 @click.option("--to", required=True, type=_LOCATION, metavar="FOLDER_OR_URL", help="A folder, or s3://bucket/prefix.")
 @click.option("--dry-run", is_flag=True, help="List what would be archived or left, and move nothing.")
 @with_state("existing")

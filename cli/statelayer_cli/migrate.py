@@ -55,5 +55,4 @@ async def _number_old_events(engine: Engine) -> None:
     with progress("events numbered") as reached:
         while await numbering.has_backlog(engine.database):
             await engine.feed.number_some()
-            if last := await feed.last_block(engine.database):
-                reached(last.last_position)
+            reached(await feed.size_of(engine.database))

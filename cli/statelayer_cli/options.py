@@ -13,6 +13,7 @@ import click
 
 from statelayer.connecting import Connecting, Schema, connect, is_server_url
 from statelayer.errors import InvalidInput
+from statelayer.model.durations import parse_duration
 from statelayer.model.paths import parse_namespace, parse_path
 from statelayer.model.patterns import parse_pattern
 from statelayer.model.times import format_time, parse_time
@@ -156,10 +157,16 @@ def _verifier_keys(text: str) -> str:
     return " ".join(map(str, parse_verifier_keys(text)))
 
 
+def _checked_duration(text: str) -> str:
+    parse_duration(text, "It")
+    return text
+
+
 VERIFIER_KEY = Parsed("verifier", _verifier_keys)
 PATH = Parsed("path", parse_path)
 NAMESPACE = Parsed("namespace", parse_namespace)
 PATTERN = Parsed("pattern", lambda text: parse_pattern(text).text)
 TIME = Parsed("time", lambda text: format_time(parse_time(text)))
+DURATION = Parsed("duration", _checked_duration)
 COUNT = click.IntRange(min=0)
 FILE = click.Path(dir_okay=False, allow_dash=True, readable=False)

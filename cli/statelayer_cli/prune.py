@@ -2,17 +2,16 @@
 
 import click
 
-from statelayer.model.durations import parse_duration
 from statelayer.state import State
-from statelayer_cli.options import Parsed, with_state
+from statelayer_cli.options import DURATION, with_state
 from statelayer_cli.output import counted, print_reply
 from statelayer_cli.progress import progress
 
-_AGE = Parsed("age", lambda text: parse_duration(text, "It") and text)
-
 
 @click.command()
-@click.option("--before", required=True, type=_AGE, metavar="AGE", help="Completed at least this long ago, as in 30d.")
+@click.option(
+    "--before", required=True, type=DURATION, metavar="AGE", help="Completed at least this long ago, as in 30d."
+)
 @click.option("--dry-run", is_flag=True, help="Only count the runs.")
 @with_state("existing")
 async def prune(state: State, before: str, dry_run: bool) -> None:

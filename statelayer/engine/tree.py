@@ -23,8 +23,8 @@ class Tree:
         while await self._feed.number_some():
             if time.monotonic() > deadline:
                 return False
-        last = await feed.last_block(self._database)
-        while await self.grow_some() and last and await tiles.size_of(self._database) < last.last_position:
+        size = await feed.size_of(self._database)
+        while await self.grow_some() and await tiles.size_of(self._database) < size:
             if time.monotonic() > deadline:
                 return False
         return True

@@ -120,6 +120,10 @@ def _damaged() -> InvalidState:
     return InvalidState("A row of the table state_feed is damaged. Restore the database from a backup.")
 
 
+def events_in(ranges: list[Range]) -> int:
+    return sum(last - first + 1 for _, first, last in ranges)
+
+
 def places_in(ranges: list[Range]) -> Iterator[tuple[str, int]]:
     """Yields the namespace and the `seq` of each event."""
     return ((namespace, seq) for namespace, first, last in ranges for seq in range(first, last + 1))

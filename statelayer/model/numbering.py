@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, Protocol
 import orjson
 
 from statelayer.model.events import StoredEvent
-from statelayer.model.feed import Block, Range, parse_ranges
+from statelayer.model.feed import Block, Range, events_in, parse_ranges
 
 _OLD_EVENTS_PER_BLOCK, _OLD_BYTES_PER_BLOCK = 200, 128 * 1024
 # The first 18 characters of an id are its time, and the four digits after the next dash count within its batch.
@@ -55,8 +55,7 @@ class Marker(NamedTuple):
         if self.ranges is not None and self.left_out is None:
             return Summary(self.events, self.bytes, self.first_id, self.last_id, self.ranges)
         ranges = self.written_ranges()
-        count = sum(last - first + 1 for _, first, last in ranges)
-        return Summary(count, self.bytes, self.first_id, self.last_id, orjson.dumps(ranges).decode())
+        return Summary(events_in(ranges), self.bytes, self.first_id, self.last_id, orjson.dumps(ranges).decode())
 
 
 class Placed(Protocol):

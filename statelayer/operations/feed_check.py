@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator, Callable
 
 from statelayer.errors import InvalidState
 from statelayer.model.chain_check import MAX_MISMATCHES
+from statelayer.model.feed import events_in
 from statelayer.model.replies import FeedVerification, Mismatch
 from statelayer.model.seals import parse_stored_seal
 from statelayer.operations.base import OperationGroup
@@ -34,8 +35,8 @@ async def _check_heads(reader: Reader, on_progress: Callable[[int], None] | None
     size, reached = await feed.size_of(reader), 0
     async for ranges in audit.pages_of_ranges(reader, size):
         heads = await audit.last_seqs(reader, {namespace for namespace, _, _ in ranges})
-        for namespace, first, last in ranges:
-            reached += last - first + 1
+        reached += events_in(ranges)
+        for namespace, _, last in ranges:
             if heads.get(namespace, 0) < last:
                 message = "The feed has events of this namespace, but its head is missing, damaged or set back."
                 yield Mismatch("gap", namespace, None, message)

@@ -72,11 +72,11 @@ class ProjectionOperations(OperationGroup):
             return []
         with suppress(Unavailable, ConfigurationError):  # On a read-only database, lag counts only numbered events.
             await self.engine.feed.number_some()
-        last, now = await feed.last_block(self._database), self.engine.clock.now()
+        size, now = await feed.size_of(self._database), self.engine.clock.now()
         found = []
         for row in rows:
             position, seconds = parse_cursor(row.cursor).position, 0.0
-            if lag := max((last.last_position if last else 0) - position, 0):
+            if lag := max(size - position, 0):
                 [next_block] = await feed.blocks_between(self._database, position + 1, position + 1)
                 seconds = max(now - time_of_id(next_block.first_id), 0) / SECOND
             error = None if row.error is None else RunError.from_dict(loads(row.error))

@@ -8,7 +8,7 @@ from sqlalchemy import bindparam, select
 
 from statelayer.errors import InvalidState
 from statelayer.model.events import StoredEvent
-from statelayer.model.feed import Block, Range, parse_ranges
+from statelayer.model.feed import Range, events_in, parse_ranges
 from statelayer.store import feed, log, read_pages, view
 from statelayer.store.database import Reader
 from statelayer.store.query import ByteCount, Limit, Query, Row, same
@@ -55,17 +55,14 @@ async def pages_of_ranges(reader: Reader, size: int) -> AsyncIterator[list[Range
         with suppress(InvalidState):
             blocks = await feed.blocks_between(reader, position, min(position + log.WINDOW, size))
             for block in log.within_page_bytes(blocks):
-                if block.position != position or not _is_whole(block):
+                of_block = parse_ranges(block.ranges)
+                if block.position != position or events_in(of_block) != block.events:
                     break
-                ranges += parse_ranges(block.ranges)
+                ranges += of_block
                 position += block.events
         if not ranges:
             return
         yield ranges
-
-
-def _is_whole(block: Block) -> bool:
-    return 0 < sum(last - first + 1 for _, first, last in parse_ranges(block.ranges)) == block.events
 
 
 async def last_seqs(reader: Reader, namespaces: Collection[str]) -> dict[str, int]:

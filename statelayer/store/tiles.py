@@ -11,7 +11,7 @@ from sqlalchemy import Integer, LargeBinary, bindparam, func, literal_column, se
 
 from statelayer.errors import InvalidState, Unavailable
 from statelayer.model import merkle
-from statelayer.model.feed import Block, parse_ranges, places_in
+from statelayer.model.feed import Block, events_in, parse_ranges, places_in
 from statelayer.model.hashing import leaf_of
 from statelayer.model.merkle import HASH_BYTES, TILE_WIDTH, Span, TileKey, Tiles
 from statelayer.model.paths import quoted
@@ -116,8 +116,7 @@ async def grow_some(database: Database) -> bool:
 async def _hashes_after(reader: Reader, size: int, blocks: Sequence[Block]) -> bytes:
     """Returns the hashes of the next leaves. It stops at an event that is gone or unreadable, and raises if first."""
     ranges = [it for block in blocks for it in parse_ranges(block.ranges)]
-    count = sum(last - first + 1 for _, first, last in ranges)
-    if blocks[0].position > size + 1 or count != blocks[-1].last_position - blocks[0].position + 1:
+    if blocks[0].position > size + 1 or events_in(ranges) != blocks[-1].last_position - blocks[0].position + 1:
         raise InvalidState(f"The feed is damaged after position {size}. Restore the database from a backup.")
     rows = await reader.fetch_each(_LEAVES, ["namespace", "first", "last"], ranges)
     columns = {(row[0], row[1]): row[2:] for row in rows}

@@ -188,7 +188,7 @@ async def test_other_agents_are_tools_whose_failure_or_silence_is_a_result(state
         await state.write("/tasks/T/agents/double/calls/forged", 1)
 
 
-async def test_a_model_gets_the_result_of_an_agent_whose_run_was_pruned_while_it_waited(state, app):
+async def outcomes_of_a_call_answered_while_no_worker_ran(state, app, meanwhile):
     app.define("agents", "far", {"kind": "pull"})
     with scripted_model(("far", {"request": 21}), "done") as model:
         app.define("agents", "a", {"kind": "llm", **model.model, "tools": {"far": {"kind": "agent", "agentId": "far"}}})
@@ -197,25 +197,24 @@ async def test_a_model_gets_the_result_of_an_agent_whose_run_was_pruned_while_it
         [claim] = await state.claim("far")
         await state.complete(claim.run.id, claim.token, result=42)
         state.engine.clock.shift += 20_000_000
-        assert (await state.prune(before="1s")).runs == 1
+        await meanwhile()
         async with working(state, app):
             pass
-    assert outcomes(model) == [42]
+    return outcomes(model)
+
+
+async def test_a_model_gets_the_result_of_an_agent_whose_run_was_pruned_while_it_waited(state, app):
+    async def prune():
+        assert (await state.prune(before="1s")).runs == 1
+
+    assert await outcomes_of_a_call_answered_while_no_worker_ran(state, app, prune) == [42]
 
 
 async def test_a_model_is_told_that_an_agents_result_was_redacted_while_it_waited(state, app):
-    app.define("agents", "far", {"kind": "pull"})
-    with scripted_model(("far", {"request": 21}), "done") as model:
-        app.define("agents", "a", {"kind": "llm", **model.model, "tools": {"far": {"kind": "agent", "agentId": "far"}}})
-        async with working(state, app):
-            await state.write("/tasks/T/go", "go")
-        [claim] = await state.claim("far")
-        await state.complete(claim.run.id, claim.token, result=42)
+    async def redact():
         await state.redact("/tasks/T/agents/far/results/*", reason="asked")
-        state.engine.clock.shift += 20_000_000
-        async with working(state, app):
-            pass
-    assert outcomes(model) == [("business", "redacted")]
+
+    assert await outcomes_of_a_call_answered_while_no_worker_ran(state, app, redact) == [("business", "redacted")]
 
 
 async def test_an_mcp_servers_tools_are_whitelisted(state, app):
