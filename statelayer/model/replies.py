@@ -19,8 +19,10 @@ RunStatus = Literal[
 """A run is `pending` until it is leased, and then `running`. It may park as `needs_input` or `waiting` and run again.
 
 It ends as `completed`, `failed`, `exhausted` (its handler ran out of a budget), `cancelled`, or `suppressed` (a limit
-kept it from starting). A retry by hand makes any ended run but a completed one `pending` again.
+kept it from starting, or a later event replaced it). A retry by hand makes an ended run `pending` again, unless it has
+completed or was debounced.
 """
+HeldBy = Literal["paused", "backoff", "order", "concurrency", "rate_limit", "debounce", "other_code", "no_worker"]
 ErrorType = Literal["validation", "business", "execution"]
 
 
@@ -162,6 +164,12 @@ class Run(Reply):
     """In the reply to a retry, a `{code, message}` for each thing that is allowed but probably a mistake."""
     pruned: bool = False
     """True once the steps and the result of a completed run have been dropped."""
+    held_by: HeldBy | None = None
+    """What keeps a `pending` run from starting. It is None if the run waits only for its turn at a worker."""
+    earlier_errors: list[RunError] = field(default_factory=list)
+    """The errors of its earlier attempts, oldest first. The latest twenty are kept."""
+    cancelled_by: str | None = None
+    """The id of the event that cancelled it, if its subscription's `cancelOn` did."""
 
 
 @dataclass
@@ -211,7 +219,7 @@ class Trace(Reply):
 class Explanation(Reply):
     subscription_id: str
     fired: bool
-    reason: Literal["fired", "draft", "condition", "max_trigger_depth", "max_runs_per_root"]
+    reason: Literal["fired", "draft", "condition", "max_trigger_depth", "max_runs_per_root", "debounced"]
     detail: str
 
 

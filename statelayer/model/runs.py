@@ -99,6 +99,12 @@ class RunRecord(NamedTuple):
     """A JSON object of the runs that this one has called and has not yet heard from: their ids, by the call's path."""
     pruned: bool | None = None
     """True once the run's record, input and result have been dropped."""
+    earlier_errors: str | None = None
+    """A JSON list of the errors of its latest earlier attempts, oldest first."""
+    cancelled_by: str | None = None
+    """The id of the event that cancelled it, if its subscription's `cancelOn` did."""
+    escapes_webhook_id: bool | None = None
+    """None for a run from release 0.1, which keeps the `webhook-id` that a receiver may already have seen."""
     queue: str | None = None
     """The run's `Queue` as text, or None once the run has ended."""
     due_at: int | None = None
@@ -114,6 +120,16 @@ class RunRecord(NamedTuple):
     """The number of its rows in `state_waits`."""
     misfit: str | None = None
     """A `Misfit` as JSON, while the run is left for a worker with other code."""
+    limit_keys: str | None = None
+    """Its `LimitKeys` as text, if a limit of its subscription has a key."""
+    begun_attempt: int | None = None
+    """The last attempt that was leased. An attempt counts against a rate limit only at its first lease."""
+    burst: str | None = None
+    """Set while a debounced run has not started. The next run with the same namespace and burst replaces it."""
+    burst_began: int | None = None
+    """When the first of the runs that it has replaced was created. `maxSeconds` counts from then."""
+    quiet_at: int | None = None
+    """The earliest time at which a debounced run may start."""
 
     def changed(self, **changes: Any) -> "RunRecord":
         """Returns a copy with these fields changed.
@@ -128,6 +144,15 @@ class RunRecord(NamedTuple):
     @property
     def has_ended(self) -> bool:
         return self.status not in UNFINISHED
+
+    @property
+    def may_be_retried(self) -> bool:
+        """A debounced run may not, because the run of a later event has taken its place."""
+        return self.has_ended and self.status != "completed" and not self.is_debounced
+
+    @property
+    def is_debounced(self) -> bool:
+        return self.status == "suppressed" and self.reason == "debounced"
 
     @property
     def is_behind_in_lane(self) -> bool:
@@ -233,7 +258,7 @@ class RunRecord(NamedTuple):
     def to_reply(self, whole: bool = True) -> Run:
         """Converts the row to the public `Run`.
 
-        With `whole=False`, it leaves out the error, question, result and interventions, which only callers who may
+        With `whole=False`, it leaves out the errors, question, result and interventions, which only callers who may
         resume the run are allowed to see. The question's deadline is in the run's record, so the caller adds it.
         """
         is_agent = self.action_kind == "agents"
@@ -261,6 +286,8 @@ class RunRecord(NamedTuple):
             ended_at=to_datetime(self.ended_at) if self.ended_at else None,
             question_id=self.question_id if whole and self.status == "needs_input" else None,
             pruned=bool(self.pruned),
+            earlier_errors=[RunError.from_dict(it) for it in from_json(self.earlier_errors) or () if whole],
+            cancelled_by=self.cancelled_by,
         )
 
 

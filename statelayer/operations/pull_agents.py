@@ -10,7 +10,7 @@ from statelayer.model.access import Caller
 from statelayer.model.bounds import allowed_patterns
 from statelayer.model.decisions.admission import Claimant
 from statelayer.model.decisions.progress import Finish, KeepRunning, Next, Progress, Work
-from statelayer.model.decisions.run_endings import Fail
+from statelayer.model.decisions.retries import Fail
 from statelayer.model.definitions.spec import AgentSpec
 from statelayer.model.events import StoredEvent
 from statelayer.model.ids import parse_name

@@ -19,7 +19,7 @@ from statelayer.errors import (
     TooLarge,
 )
 from statelayer.model.archives import archived
-from statelayer.model.decisions.run_endings import Fail
+from statelayer.model.decisions.retries import Fail
 from statelayer.model.paths import quoted
 from statelayer.model.replies import ErrorType
 from statelayer.model.runs import StepRecord, run_error

@@ -7,7 +7,8 @@ the namespace's rows in any table gives it a new `revision`, which is negative w
 while it is parked. `state_read_pages` is part of the log: it holds the long lists of reads that events refer to.
 `state_receipts` holds idempotency keys and `state_roots` counts the runs of each chain. `state_vectors` is an index of
 facts by meaning, and `state_index_entries` one by their fields, and `state_readings` one of runs by what they have
-read; none of these three is exported. `state_feed_markers` lists the commits that have no positions yet.
+read. `state_starts` holds the recent starts that rate limits count. None of these four is exported.
+`state_feed_markers` lists the commits that have no positions yet.
 `state_archives` names the file of each namespace that has ever been archived, and `state_archive_counts` counts those
 that still are. All of these are keyed by namespace first, so that Citus can shard them together.
 
@@ -130,7 +131,7 @@ def _run_columns() -> list[Column[Any]]:
         *_required(has_steps=Boolean),
         *_optional(reads=Json, awaits=BigInteger, call=Json, input=Json, lease=Text, finisher=Text, recall_at=Time),
         *_required(stamp=BigInteger),
-        *_optional(open_calls=Json, pruned=Boolean),
+        *_optional(open_calls=Json, pruned=Boolean, earlier_errors=Json, cancelled_by=Uuid, escapes_webhook_id=Boolean),
     ]
 
 
@@ -139,11 +140,18 @@ outbox = Table(
     metadata,
     *_run_columns(),
     *_optional(queue=Name, due_at=Time, leased_at=Time, lease_until=Time, holder=Text, wait_count=Integer, misfit=Json),
+    *_optional(limit_keys=Name, begun_attempt=Integer, burst=Name, burst_began=Time, quiet_at=Time),
     PrimaryKeyConstraint("namespace", "id"),
     Index("state_outbox_by_id", "id"),
     _partial("state_outbox_due", "queue", "due_at", "id", where="due_at IS NOT NULL"),
     _partial("state_outbox_running", "lease_until", where="lease_until IS NOT NULL"),
     _partial("state_outbox_lanes", "namespace", "lane", "status", "seq", where="lane IS NOT NULL"),
+    _partial(
+        "state_outbox_due_by_keys",
+        *("queue", "limit_keys", "due_at", "id"),
+        where="due_at IS NOT NULL AND limit_keys IS NOT NULL",
+    ),
+    _partial("state_outbox_bursts", "namespace", "burst", where="burst IS NOT NULL"),
 )
 
 runs = Table(
@@ -175,6 +183,14 @@ waits = Table(
     *_required(namespace=Name, run_id=Uuid, number=Integer, prefix=Name, shape=Name),
     PrimaryKeyConstraint("namespace", "run_id", "number"),
     Index("state_waits_by_prefix", "prefix"),
+)
+
+# Its `namespace` is the one that the claims of a subscription lock. No event is ever written there.
+starts = Table(
+    "state_starts",
+    metadata,
+    *_required(namespace=Name, key=Name, number=BigInteger, at=Time),
+    PrimaryKeyConstraint("namespace", "key", "number"),
 )
 
 read_pages = Table(

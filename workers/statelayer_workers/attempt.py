@@ -15,7 +15,7 @@ from statelayer.errors import BusinessError, OutcomeUnknown, StateLayerError, Un
 from statelayer.logs import logger, traceback_fields
 from statelayer.model.decisions.progress import Finish, HandBack, Mismatch, Next
 from statelayer.model.decisions.reclaims import Reclaim
-from statelayer.model.decisions.run_endings import Fail, timeout_error
+from statelayer.model.decisions.retries import Fail, timeout_error
 from statelayer.model.runs import Lease, from_json
 from statelayer.model.times import SECOND
 from statelayer.model.values import encode_value

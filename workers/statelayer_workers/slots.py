@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import TypeVar
 
 from statelayer.engine.rulebook import Rulebook
-from statelayer.model.decisions.run_endings import MAX_LOSSES
+from statelayer.model.decisions.retries import MAX_LOSSES
 from statelayer.model.queues import Queue
 from statelayer.model.runs import RunRecord
 from statelayer_workers.attempt import Attempt

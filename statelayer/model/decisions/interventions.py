@@ -13,7 +13,8 @@ from statelayer.model.decisions.leases import release
 from statelayer.model.decisions.lookups import Lookup, RunOf
 from statelayer.model.decisions.progress import outcome_step
 from statelayer.model.decisions.proposals import Proposal
-from statelayer.model.decisions.run_endings import end, restart
+from statelayer.model.decisions.retries import restart
+from statelayer.model.decisions.run_endings import end
 from statelayer.model.events import StoredEvent
 from statelayer.model.questions import QuestionNotAnswerable
 from statelayer.model.rules import Rules
@@ -46,6 +47,8 @@ class Intervene(Proposal[RunRecord]):
             return run
         if run is not None and self.question_id is not None and not _is_parked_on(run, self.question_id):
             raise QuestionNotAnswerable(run)
+        if run is not None and self.kind == "retry" and run.is_debounced:
+            raise InvalidState("The run was debounced: a later event's run took its place, so it cannot be retried.")
         if run is None or not self._is_allowed(run):
             needs = {"resume": "is in needs_input", "cancel": "has not ended", "retry": "has ended uncompleted"}
             status = run.status if run else "missing"
@@ -68,7 +71,7 @@ class Intervene(Proposal[RunRecord]):
     def _is_allowed(self, run: RunRecord) -> bool:
         if self.kind == "resume":
             return run.status == "needs_input"
-        return not run.has_ended if self.kind == "cancel" else run.has_ended and run.status != "completed"
+        return not run.has_ended if self.kind == "cancel" else run.may_be_retried
 
     @property
     def _author(self) -> Author:

@@ -27,6 +27,7 @@ CONCURRENCY_LOCKS = "/$concurrency/"
 """A subscription's id after this prefix names a namespace with no events, whose head its claims lock."""
 _ANY_CLAIMANT = Claimant()
 NO_LEASE: Mapping[str, Any] = dict.fromkeys(("lease", "leased_at", "lease_until", "holder"))
+NO_BURST: Mapping[str, Any] = dict.fromkeys(("burst", "burst_began", "quiet_at"))
 
 
 def enqueue(change_set: ChangeSet, run: RunRecord) -> RunRecord:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statelayer.model.decisions.change_set import ChangeSet
 from statelayer.model.decisions.lookups import Lookup, RunOf
 from statelayer.model.decisions.proposals import Proposal
-from statelayer.model.decisions.run_endings import Fail, fail, give_up_place, handle_lost_worker, timeout_error
+from statelayer.model.decisions.retries import Fail, fail, give_up_place, handle_lost_worker, timeout_error
 from statelayer.model.events import StoredEvent
 from statelayer.model.rules import Rules
 

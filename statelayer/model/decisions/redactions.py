@@ -102,6 +102,8 @@ def _erase(change_set: ChangeSet, run: RunRecord) -> RunRecord:
         result=None,
         input=None,
         error=run.error and dumps({**loads(run.error), "message": "Redacted."}),
+        earlier_errors=run.earlier_errors
+        and dumps([{**error, "message": "Redacted."} for error in loads(run.earlier_errors)]),
         interventions=run.interventions and dumps([{**act, "value": None} for act in loads(run.interventions)]),
     )
     # The input of a call to an agent has just been erased, so the call is dropped and the workflow's node makes it

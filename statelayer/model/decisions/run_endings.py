@@ -1,36 +1,15 @@
-"""Ends runs and starts them again, and decides whether a failed attempt is retried.
-
-The runs that a run has called and still waits for share its fate: they are cancelled and retried with it.
-"""
+"""Ends runs. The runs that a run has called and still waits for are cancelled with it."""
 
 from collections.abc import Iterable, Iterator
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any
 
-from statelayer.backoff import pause_after
 from statelayer.model.decisions.change_set import ChangeSet
 from statelayer.model.decisions.lanes import front_of_lane
-from statelayer.model.decisions.leases import NO_LEASE, enqueue, release
+from statelayer.model.decisions.leases import NO_BURST, NO_LEASE
 from statelayer.model.decisions.statuses import change_status
-from statelayer.model.decisions.triggers import retry_settings, write_error_fact
-from statelayer.model.events import StoredEvent
-from statelayer.model.read_lists import ReadList
-from statelayer.model.replies import RunError, RunStatus
-from statelayer.model.runs import RunRecord, from_json
-from statelayer.model.times import SECOND
-from statelayer.model.values import dumps
-
-MAX_LOSSES = 5
-_LONGEST_BACKOFF = 86_400 * SECOND
-
-
-class Fail(NamedTuple):
-    """Reports that an attempt has failed."""
-
-    error: RunError
-    status: RunStatus = "failed"
-    lingers: bool = False
-    """True if a thread of the attempt is still running. The run then keeps its lease until `give_up_place`."""
+from statelayer.model.replies import RunStatus
+from statelayer.model.runs import RunRecord
 
 
 def end(change_set: ChangeSet, run: RunRecord, status: RunStatus, lingers: bool = False, **fields: Any) -> RunRecord:
@@ -46,101 +25,30 @@ def end(change_set: ChangeSet, run: RunRecord, status: RunStatus, lingers: bool 
         queue=None,
         due_at=None,
         misfit=None,
+        **(NO_BURST if run.burst else {}),
         **({} if lingers else NO_LEASE),
         **fields,
     )
     if not lingers and not run.is_behind_in_lane:
-        _advance_lane(change_set, run)
+        advance_lane(change_set, run)
     if run.open_calls:
         cancel_calls(change_set, run, run.called_runs.values())
     return ended
 
 
 def cancel_calls(change_set: ChangeSet, caller: RunRecord, run_ids: Iterable[str]) -> None:
-    for called in _runs_beside(change_set, caller, run_ids):
+    for called in runs_beside(change_set, caller, run_ids):
         if not called.has_ended:
             end(change_set, called, "cancelled", reason="caller_gone")
 
 
-def fail(
-    change_set: ChangeSet,
-    run: RunRecord,
-    event: StoredEvent,
-    failure: Fail,
-    reads: ReadList | None = None,
-    source: str | None = None,
-) -> RunRecord:
-    """Retries an `execution` error if the subscription asked; otherwise ends the run with its error fact.
-
-    `reads` is all that the attempt had read, if that is known. The error fact lists it.
-    """
-    error, status, lingers = failure
-    text = dumps(error.to_dict())
-    if error.type != "execution" or run.failures + 1 >= run.max_attempts:
-        run = end(change_set, run, status, lingers, error=text, reason=error.code if status == "exhausted" else None)
-        write_error_fact(change_set, run, event, error, reads, source)
-        return run
-    for called in _runs_beside(change_set, run, run.called_runs.values()):
-        if called.status == "failed" and from_json(called.error)["type"] == "execution":
-            restart(change_set, called)
-    run = run.changed(attempt=run.attempt + 1, time_left=run.timeout, failures=run.failures + 1, losses=0, error=text)
-    if lingers:
-        return change_status(change_set, run, "pending")
-    return release(change_set, run, due_at=_retry_time(change_set, run))
-
-
-def give_up_place(change_set: ChangeSet, run: RunRecord) -> RunRecord:
-    """Drops the lease of a run that lingered, so that its retry or the next run of its lane can start."""
-    if not run.has_ended:
-        return release(change_set, run, due_at=_retry_time(change_set, run) if run.failures else change_set.now)
-    run = change_set.put_run(run, **NO_LEASE)
-    _advance_lane(change_set, run)
-    return run
-
-
-def handle_lost_worker(change_set: ChangeSet, run: RunRecord, event: StoredEvent) -> RunRecord:
-    """Queues a run again after its lease expired. That counts as the run's failure only if it keeps happening."""
-    if run.losses + 1 < MAX_LOSSES:
-        return release(change_set, run, attempt=run.attempt + 1, time_left=run.timeout, losses=run.losses + 1)
-    message = f"Its worker was lost {MAX_LOSSES} times. If the run itself kills the worker, mend that and retry it."
-    error = RunError("execution", "crashed", message)
-    run = end(change_set, run, "failed", error=dumps(error.to_dict()))
-    write_error_fact(change_set, run, event, error)
-    return run
-
-
-def restart(change_set: ChangeSet, run: RunRecord) -> RunRecord:
-    """Queues an ended run again with its subscription's present timeout and retries, which may have been corrected."""
-    for called in _runs_beside(change_set, run, run.called_runs.values()):
-        if called.has_ended and called.status != "completed":
-            restart(change_set, called)
-    subscription = change_set.rules.subscription(run.subscription_id)
-    settings = retry_settings(subscription.spec) if subscription else {"time_left": run.timeout}
-    again = run.changed(
-        attempt=run.attempt + 1, failures=0, losses=0, reason=None, error=None, ended_at=None, **settings
-    )
-    # A run that lingers is queued once it gives up its place.
-    return change_status(change_set, again, "pending") if run.is_lingering else enqueue(change_set, again)
-
-
-def timeout_error(run: RunRecord) -> RunError:
-    message = f"The attempt ran for more than {run.timeout / SECOND:g} s. Raise the subscription's timeoutSeconds."
-    return RunError("execution", "timeout", message)
-
-
-def _retry_time(change_set: ChangeSet, run: RunRecord) -> int:
-    # Up to a quarter is added, so that runs which fail together are not all retried together.
-    jitter = 1 + (change_set.stamp ^ int(run.id[-4:], 16)) % 256 / 1024
-    backoff = pause_after(run.failures - 1, run.backoff, max(run.backoff, _LONGEST_BACKOFF))
-    return change_set.now + int(backoff * jitter)
-
-
-def _advance_lane(change_set: ChangeSet, ended: RunRecord) -> None:
+def advance_lane(change_set: ChangeSet, ended: RunRecord) -> None:
     if ended.lane is not None:
         behind = min(front_of_lane(change_set, ended.namespace, ended.lane), key=attrgetter("seq"), default=None)
         if behind is not None and behind.is_behind_in_lane:
-            change_set.put_run(behind, due_at=change_set.now)
+            change_set.put_run(behind, due_at=max(change_set.now, behind.quiet_at or 0))
 
 
-def _runs_beside(change_set: ChangeSet, run: RunRecord, ids: Iterable[str]) -> Iterator[RunRecord]:
+def runs_beside(change_set: ChangeSet, run: RunRecord, ids: Iterable[str]) -> Iterator[RunRecord]:
+    """Yields the runs with these ids in the run's own namespace."""
     return filter(None, (change_set.run(run.namespace, id) for id in ids))

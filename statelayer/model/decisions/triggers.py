@@ -119,6 +119,7 @@ def _create_run(
         created_at=max(change_set.now, event.at_micros),
         lane=lane_of(subscription, event.path),
         traceparent=trace,
+        escapes_webhook_id=True,
         due_at=change_set.now,
         **retry_settings(spec),
     )

@@ -1,0 +1,50 @@
+"""What limits, debouncing and repairs know of a run, and the starts that rate limits count. It rewrites no row."""
+
+import sqlalchemy as sa
+from alembic import context, op
+from sqlalchemy.dialects import postgresql
+
+revision = "0005"
+down_revision = "0004"
+
+NAME = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
+UUID = sa.Text().with_variant(postgresql.UUID(as_uuid=False), "postgresql")
+TIME = sa.BigInteger().with_variant(postgresql.TIMESTAMP(timezone=True), "postgresql")
+
+
+def upgrade() -> None:
+    # An earlier migration never changes, so its functions are as safe to use as copies of them.
+    second, fourth = (context.script.get_revision(it).module for it in ("0002", "0004"))
+    is_postgres = op.get_bind().dialect.name == "postgresql"
+    had_schema = bool(context.config.attributes["had_schema"])
+    if is_postgres and had_schema:
+        second._lock_tables()
+    _add_columns()
+    _create_indexes()
+    op.create_table(
+        "state_starts",
+        *fourth._required(namespace=NAME, key=NAME, number=sa.BigInteger, at=TIME),
+        sa.PrimaryKeyConstraint("namespace", "key", "number"),
+    )
+    if is_postgres and had_schema:
+        second._copy_access("TABLE", "state_outbox", "state_starts")
+
+
+def _add_columns() -> None:
+    of_every_run = {"earlier_errors": sa.Text, "cancelled_by": UUID, "escapes_webhook_id": sa.Boolean}
+    of_unfinished = {"limit_keys": NAME, "begun_attempt": sa.Integer, "burst": NAME, "burst_began": TIME}
+    for name, type_ in of_every_run.items():
+        op.add_column("state_runs", sa.Column(name, type_))
+    for name, type_ in {**of_every_run, **of_unfinished, "quiet_at": TIME}.items():
+        op.add_column("state_outbox", sa.Column(name, type_))
+
+
+def _create_indexes() -> None:
+    has_keys = "due_at IS NOT NULL AND limit_keys IS NOT NULL"
+    _create_index("state_outbox_due_by_keys", "state_outbox", ["queue", "limit_keys", "due_at", "id"], has_keys)
+    _create_index("state_outbox_bursts", "state_outbox", ["namespace", "burst"], "burst IS NOT NULL")
+
+
+def _create_index(name: str, table: str, columns: list[str], where: str | None = None) -> None:
+    condition = sa.text(where) if where else None
+    op.create_index(name, table, columns, postgresql_where=condition, sqlite_where=condition)
