@@ -7,22 +7,30 @@ The runs of a namespace that another transaction keeps locked are passed over, s
 import asyncio
 import time
 from collections.abc import Sequence
+from contextlib import suppress
+from math import inf
 from operator import attrgetter
 from typing import Any, NamedTuple
 
 from statelayer.engine.engine import Engine
+from statelayer.engine.key_turns import Turn
 from statelayer.engine.verdicts import NamespaceBlocked
+from statelayer.errors import StateLayerError
 from statelayer.model.decisions.admission import Claimant
-from statelayer.model.decisions.leases import ClaimRun
+from statelayer.model.decisions.claims import ClaimRun
+from statelayer.model.decisions.limits import LIMIT_LOCKS, limits_on
 from statelayer.model.decisions.reclaims import Reclaim
+from statelayer.model.definitions.subscriptions import Subscription
+from statelayer.model.limit_keys import NO_KEYS, LimitKeys
 from statelayer.model.queues import Queue
 from statelayer.model.rules import DefinitionVersion
 from statelayer.model.runs import Lease
 from statelayer.model.times import SECOND
 from statelayer.model.values import loads
-from statelayer.store import log, queues, workers
+from statelayer.store import limits, log, queues, workers
 
 _PASS_OVER_SECONDS = 1
+_FORGET_STARTS_EVERY = 60 * SECOND
 
 
 class DueQueue(NamedTuple):
@@ -32,7 +40,15 @@ class DueQueue(NamedTuple):
     action: DefinitionVersion[Any]
     due_at: int
     room: int | None
-    """How many more runs its subscription's `concurrency` allows, or None if it has no such limit."""
+    """How many more runs the limits that have no key allow, or None if its subscription has no such limit."""
+    keyed_by: DefinitionVersion[Subscription] | None
+    """Its subscription, if that has a limit with a key. It is None for runs that a claim must first give new keys."""
+
+
+class Candidates(NamedTuple):
+    claims: Sequence[ClaimRun] = ()
+    pause: float = inf
+    """The seconds after which there may be more, though nothing is committed meanwhile."""
 
 
 async def due_queues(engine: Engine) -> tuple[list[DueQueue], float]:
@@ -40,35 +56,49 @@ async def due_queues(engine: Engine) -> tuple[list[DueQueue], float]:
 
     A queue that is not due costs almost nothing here, so old versions with parked runs do not slow a claim down.
     """
-    rules, now = await engine.rulebook.refresh(), engine.clock.now()
-    due, later = await queues.next_due(engine.database, now)
-    pause = engine.settings.poll_seconds if later is None else min(engine.settings.poll_seconds, (later - now) / SECOND)
-    due = {queue: due_at for queue, due_at in due.items() if queue.subscription_id not in rules.paused}
-    subscriptions = filter(None, map(rules.subscription, {queue.subscription_id for queue in due}))
-    limits = {it.id: it.spec.concurrency for it in subscriptions if it.spec.concurrency}
-    running = await queues.running_counts(engine.database) if limits else {}
-    room = {id: limit - running.get(id, 0) for id, limit in limits.items()}
-    actions = await engine.rulebook.versions({queue[1:4] for queue in due})
-    found = [
-        DueQueue(queue, action, due_at, room.get(queue.subscription_id))
-        for queue, due_at in due.items()
-        if (action := actions.get(queue[1:4])) and room.get(queue.subscription_id, 1) > 0
-    ]
+    now = engine.clock.now()
+    due, later, epoch = await queues.next_due(engine.database, now)
+    rules = await engine.rulebook.refresh(seen_epoch=epoch)
+    engine.key_turns.keep_only(due)
+    subscriptions = {it: rules.subscription(it.subscription_id) for it in due if it.subscription_id not in rules.paused}
+    limits_of = {queue: limits_on(it, NO_KEYS, queue.has_begun) for queue, it in subscriptions.items()}
+    usage = await limits.usage(engine.database, {limit for of_queue in limits_of.values() for limit in of_queue})
+    actions = await engine.rulebook.versions({queue[1:4] for queue in subscriptions})
+    found = []
+    for queue, subscription in subscriptions.items():
+        room = min((usage[limit].room(now) for limit in limits_of[queue]), default=None)
+        is_keyed = subscription and queue.key_templates and queue.key_templates == subscription.spec.key_templates
+        if (action := actions.get(queue[1:4])) and (room is None or room > 0):
+            found.append(DueQueue(queue, action, due[queue], room, subscription if is_keyed else None))
+    times = [later, *(it.next_room() for it in usage.values() if it.room(now) <= 0)]
+    pause = min([engine.settings.poll_seconds, *((time - now) / SECOND for time in times if time is not None)])
     return sorted(found, key=attrgetter("due_at")), pause
 
 
-async def candidates(engine: Engine, due_queue: DueQueue, count: int, claimant: Claimant) -> list[ClaimRun]:
-    """Returns proposals to lease up to `count` of the queue's runs, the longest due first."""
-    queue, action, due_at, room = due_queue
+async def candidates(engine: Engine, due_queue: DueQueue, count: int, claimant: Claimant) -> Candidates:
+    """Proposes to lease up to `count` of the queue's runs: the longest due, of each key in turn if they have keys."""
+    queue, action, due_at, room, keyed_by = due_queue
     count, due_before = min(count, room or count), claimant.due_before(queue, engine.clock.now())
     if count <= 0 or due_at > due_before:
-        return []
-    due = await queues.due(engine.database, queue, due_before, count, _blocked_namespaces(engine))
-    return [ClaimRun(queue, run.namespace, run.seq, run.id, action, claimant) for run in due]
+        return Candidates()
+    blocked = _blocked_namespaces(engine)
+    if keyed_by is None:
+        turn = Turn(await queues.due(engine.database, queue, due_before, count, blocked), None)
+    else:
+        turn = await engine.key_turns.next(keyed_by, queue, count, due_before=due_before, blocked=blocked)
+    found = [
+        ClaimRun(queue, run.namespace, run.seq, run.id, action, claimant, LimitKeys.parse(run.limit_keys))
+        for run in turn.due
+    ]
+    return Candidates(
+        found, inf if turn.look_again_at is None else max(turn.look_again_at - engine.clock.now(), 0) / SECOND
+    )
 
 
 async def claim(engine: Engine, claims: Sequence[ClaimRun]) -> list[Lease]:
     """Returns the leases that were granted. Another claimant may have got some of the runs first."""
+    for subscription_id in {it.queue.subscription_id for it in claims}:
+        await _forget_old_starts(engine, subscription_id)
     outcomes = await _commit_all(engine, claims)
     leases = [outcome for outcome in outcomes if isinstance(outcome, Lease)]
     if not leases:
@@ -91,6 +121,18 @@ async def reclaim_expired(engine: Engine) -> int:
     reclaims = [Reclaim(event, run.id, run.lease) for run in lost if (event := events.get((run.namespace, run.seq)))]
     _raise_any(await _commit_all(engine, reclaims))
     return len(reclaims)
+
+
+async def _forget_old_starts(engine: Engine, subscription_id: str) -> None:
+    """Whoever claims does this now and then, since pull agents need no worker. If it fails, the rows stay longer."""
+    subscription, now = engine.rulebook.rules.subscription(subscription_id), engine.clock.now()
+    rate = subscription and subscription.spec.rate_limit
+    if rate and now >= engine.starts_forgotten_at.get(subscription_id, 0) + _FORGET_STARTS_EVERY:
+        engine.starts_forgotten_at[subscription_id] = now
+        with suppress(StateLayerError):
+            await limits.forget_starts(
+                engine.database, LIMIT_LOCKS + subscription_id, now - round(rate.seconds * SECOND)
+            )
 
 
 async def _commit_all(engine: Engine, proposals: Sequence[ClaimRun | Reclaim]) -> list[Any]:

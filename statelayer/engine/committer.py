@@ -73,6 +73,8 @@ class Committer:
         rows, size = proposal.size()
         is_alone = extra_statements is not None or proposal.changes_definitions
         route = Route.ALONE if is_alone else Route.COSTLY if size > _LARGE_BYTES else self._queue.default_route
+        if route is Route.OPTIMISTIC and proposal.needs_locks(self.context.rulebook.rules):
+            route = Route.LOCKED
         namespaces = distinct(proposal.namespaces())
         if not proposal.waits_if_blocked and self._queue.blocked_among(namespaces):
             future.set_exception(NamespaceBlocked())

@@ -9,6 +9,7 @@ from statelayer.engine.committer import Committer
 from statelayer.engine.cursors import Cursors
 from statelayer.engine.feed import Feed
 from statelayer.engine.index_builder import IndexBuilder
+from statelayer.engine.key_turns import KeyTurns
 from statelayer.engine.keyring import Keyring
 from statelayer.engine.open_transactions import OpenTransactions
 from statelayer.engine.reads import LatestReads
@@ -79,6 +80,9 @@ class Engine:
         self.workers: dict[str, LocalWorker] = {}
         self.blocked_until: dict[str, float] = {}
         """The namespaces whose runs `claims.py` passes over for now, each with the monotonic time to try it again."""
+        self.key_turns = KeyTurns(database)
+        self.starts_forgotten_at: dict[str, int] = {}
+        """For each subscription with a rate limit, when this process last deleted the starts that no longer count."""
         self.observers: list[Observer] = []
         self.committer = Committer(database, settings, self.rulebook, self._free_slots, self.on_commit)
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Set
 from typing import Any, NamedTuple
 
 from statelayer.engine.group import Forecast
-from statelayer.model.decisions.leases import CONCURRENCY_LOCKS
+from statelayer.model.decisions.limits import LIMIT_LOCKS
 from statelayer.model.decisions.lookups import RootRunCountOf
 from statelayer.model.decisions.plan import Plan
 from statelayer.model.decisions.proposals import Proposal
@@ -32,5 +32,5 @@ def expected_locks(proposals: Iterable[Proposal[Any]], expected: Forecast) -> He
 
 
 def _shareable(namespaces: Set[str]) -> set[str]:
-    """The head of a concurrency limit is never written. It exists to make claims take turns."""
-    return {name for name in namespaces if not name.startswith(CONCURRENCY_LOCKS)}
+    """The head of a subscription's limits exists to make claims take turns."""
+    return {name for name in namespaces if not name.startswith(LIMIT_LOCKS)}

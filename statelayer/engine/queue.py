@@ -34,7 +34,7 @@ class Route(IntEnum):
     OPTIMISTIC = 0
     """In one statement that checks what the decision assumed. Every other route locks the heads before it decides."""
     LOCKED = 1
-    """For a proposal that has lost a race or counts running runs. It is the usual route on SQLite and Citus."""
+    """For a proposal that has lost a race or counts against a limit. It is the usual route on SQLite and Citus."""
     COSTLY = 2
     """In small groups, for a proposal that handles large values or scans a namespace, and those in line behind it."""
     ALONE = 3

@@ -24,10 +24,10 @@ class Rulebook:
         self.rules = Rules()
         self._old_versions: OrderedDict[VersionKey, DefinitionVersion[Any]] = OrderedDict()
 
-    async def refresh(self, reader: Reader | None = None) -> Rules:
-        """Returns the current rules. That costs one small query if they have not changed."""
+    async def refresh(self, reader: Reader | None = None, seen_epoch: int | None = None) -> Rules:
+        """Returns the current rules. That costs one small query, or none if their epoch has just been seen."""
         before, reader = self.rules, reader or self._database
-        epoch = await meta.epoch(reader)
+        epoch = seen_epoch if seen_epoch == before.epoch else await meta.epoch(reader)
         if epoch == before.epoch:
             return before
         # The epoch goes back only if the database was restored from a backup. Then everything is read again.

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from statelayer.model.definitions.subscriptions import ActionKind
 
+_BEGUN = "!"
+
 
 class Queue(NamedTuple):
     """Identifies a queue: the runs of one subscription that need the same workflow or agent next.
@@ -20,20 +22,28 @@ class Queue(NamedTuple):
     """How often each of its runs has lost its worker. Such runs queue by themselves, so that they hold up no others."""
     unfit_code: tuple[str, ...] = ()
     """The versions of the handler that have failed to fit the records of its runs."""
+    key_templates: str = ""
+    """The `LimitKeys.templates` of its runs."""
+    has_begun: bool = False
+    """True if its runs go on with an attempt that has begun. No rate limit holds those up, so they queue apart."""
 
     def __str__(self) -> str:
         """The text keeps to four parts, because a process of release 0.1 fails on any queue that has more."""
         more = [str(self.losses), *self.unfit_code] if self.losses or self.unfit_code else []
-        kind = "+".join([self.kind, *more])
+        limits = f"@{self.key_templates}{_BEGUN * self.has_begun}" if self.key_templates or self.has_begun else ""
+        kind = "+".join([self.kind + limits, *more])
         return f"{self.subscription_id}/{kind}/{self.id}/{self.version or ''}"
 
     @staticmethod
     def parse(text: str) -> "Queue":
         subscription_id, kind_and_more, id, version = text.split("/")
-        kind, *more = kind_and_more.split("+")
+        kind_and_limits, *more = kind_and_more.split("+")
+        kind, _, limits = kind_and_limits.partition("@")
         action_kind: ActionKind = "agents" if kind == "agents" else "workflows"
         losses, *unfit_code = more or ["0"]
-        return Queue(subscription_id, action_kind, id, int(version or 0) or None, int(losses), tuple(unfit_code))
+        action = (action_kind, id, int(version or 0) or None)
+        templates, has_begun = limits.removesuffix(_BEGUN), limits.endswith(_BEGUN)
+        return Queue(subscription_id, *action, int(losses), tuple(unfit_code), templates, has_begun)
 
 
 class Misfit(NamedTuple):

@@ -4,7 +4,7 @@ Each definition is stored as a fact at `/$system/{kind}/{id}`. The epoch counts 
 comparing two epochs tells whether a compiled set is out of date.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, Generic, TypeVar
@@ -17,6 +17,7 @@ from statelayer.model.definitions.subscriptions import RunAgent, Subscription
 from statelayer.model.events import Event
 from statelayer.model.matcher import Matcher
 from statelayer.model.paths import SYSTEM
+from statelayer.model.patterns import Pattern
 from statelayer.model.values import loads
 
 S = TypeVar("S")
@@ -66,9 +67,11 @@ class Rules:
 
     Only publishing a subscription removes it from this set. Deleting it or making it a draft does not release its runs.
     """
-    has_lanes: bool = False
-    """True if any subscription has `orderBy`. Without one, no write needs to look at other runs."""
+    looks_at_runs: bool = False
+    """True if any subscription has `orderBy`, `debounce` or `cancelOn`. Otherwise no write looks at other runs."""
     indexes: Matcher[DefinitionVersion[Index]] = field(default_factory=Matcher)
+    cancellations: Matcher[DefinitionVersion[Subscription]] = field(default_factory=Matcher)
+    """The subscriptions that have `cancelOn`, under its pattern."""
     policies_of: Callable[[str], Sequence[DefinitionVersion[Policy]]] = field(init=False, compare=False, repr=False)
     """Returns the policies that match a path. It remembers recent paths, since each write asks several times."""
 
@@ -92,27 +95,33 @@ class Rules:
                 if status != "draft":
                     (paused.add if status == "paused" else paused.discard)(id)
         copies: dict[str, dict[str, DefinitionVersion[Any]]] = {}
-        matchers: dict[str, Matcher[Any]] = {kind: getattr(self, kind) for kind in _WITH_PATTERNS}
+        matchers: dict[str, Matcher[Any]] = {name: getattr(self, name) for name in (*_WITH_PATTERNS, "cancellations")}
         for path, event in latest.items():
             _, _, kind, id = path.split("/")
             if kind not in copies:
                 copies[kind] = dict(self.by_kind[kind])
-            for matcher, old in _matcher_entries(kind, copies[kind].pop(id, None)):
-                matchers[matcher] = matchers[matcher].with_item(old.spec.compiled_pattern, old.id, None)
+            for matcher, pattern, old in _matcher_entries(kind, copies[kind].pop(id, None)):
+                matchers[matcher] = matchers[matcher].with_item(pattern, old.id, None)
             if event.op != "delete":
                 copies[kind][id] = parse_definition_event(event)
-            for matcher, new in _matcher_entries(kind, copies[kind].get(id)):
-                matchers[matcher] = matchers[matcher].with_item(new.spec.compiled_pattern, new.id, new)
+            for matcher, pattern, new in _matcher_entries(kind, copies[kind].get(id)):
+                matchers[matcher] = matchers[matcher].with_item(pattern, new.id, new)
         by_kind = {**self.by_kind, **copies}
-        has_lanes = any(it.spec.order_by for it in by_kind["subscriptions"].values())
-        return Rules(epoch, by_kind, seqs=seqs, paused=frozenset(paused), has_lanes=has_lanes, **matchers)
+        specs = (it.spec for it in by_kind["subscriptions"].values())
+        looks_at_runs = any(spec.order_by or spec.debounce or spec.cancel_on for spec in specs)
+        return Rules(epoch, by_kind, seqs=seqs, paused=frozenset(paused), looks_at_runs=looks_at_runs, **matchers)
 
 
-def _matcher_entries(kind: str, defined: DefinitionVersion[Any] | None) -> list[tuple[str, DefinitionVersion[Any]]]:
-    """Returns what a definition adds to the matchers, as pairs of a matcher's name and an item."""
+def _matcher_entries(
+    kind: str, defined: DefinitionVersion[Any] | None
+) -> Iterator[tuple[str, Pattern, DefinitionVersion[Any]]]:
+    """Yields what a definition adds to the matchers: a matcher's name, a pattern and an item."""
     if kind == "agents":
-        return [("subscriptions", it) for it in _built_in_subscriptions(defined)]
-    return [(kind, defined)] if defined and kind in _WITH_PATTERNS else []
+        yield from (("subscriptions", it.spec.compiled_pattern, it) for it in _built_in_subscriptions(defined))
+    if defined and kind in _WITH_PATTERNS:
+        yield kind, defined.spec.compiled_pattern, defined
+    if defined and kind == "subscriptions" and defined.spec.cancel_on:
+        yield "cancellations", defined.spec.cancel_on.compiled_pattern, defined
 
 
 def _built_in_subscriptions(agent: DefinitionVersion[Any] | None) -> list[DefinitionVersion[Subscription]]:

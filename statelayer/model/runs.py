@@ -14,6 +14,7 @@ from statelayer.model.calls import CALL_SUBSCRIPTION, called_agent
 from statelayer.model.definitions.subscriptions import ActionKind
 from statelayer.model.events import StoredEvent
 from statelayer.model.ids import question_id
+from statelayer.model.limit_keys import LimitKeys
 from statelayer.model.queues import Misfit, Queue
 from statelayer.model.replies import Claim, Intervention, Run, RunError, RunStatus, RunStep
 from statelayer.model.rules import DefinitionVersion
@@ -160,6 +161,11 @@ class RunRecord(NamedTuple):
         return self.status == "pending" and self.due_at is None and self.lease is None
 
     @property
+    def never_queued(self) -> "RunRecord":
+        """A new run in the form in which to end it at once: it has had no turn in its lane, and so passes none on."""
+        return self.changed(due_at=None)
+
+    @property
     def is_lingering(self) -> bool:
         """True if an attempt has timed out, but one of its threads is still running.
 
@@ -215,10 +221,19 @@ class RunRecord(NamedTuple):
     @property
     def next_queue(self) -> Queue:
         unfit_code = tuple(misfit.unfit_code) if (misfit := self.misfit_so_far) else ()
+        more = (self.losses, unfit_code, self.keys.templates if self.limit_keys else "", self.has_attempt_begun)
         if call := self.agent_call:
-            return Queue(self.subscription_id, "agents", call.agent_id, call.version, self.losses, unfit_code)
+            return Queue(self.subscription_id, "agents", call.agent_id, call.version, *more)
         version = self.action_version if self.started_at else None
-        return Queue(self.subscription_id, self.action_kind, self.action_id, version, self.losses, unfit_code)
+        return Queue(self.subscription_id, self.action_kind, self.action_id, version, *more)
+
+    @property
+    def keys(self) -> LimitKeys:
+        return LimitKeys.parse(self.limit_keys)
+
+    @property
+    def has_attempt_begun(self) -> bool:
+        return self.begun_attempt == self.attempt
 
     @property
     def retries(self) -> int:

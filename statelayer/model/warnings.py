@@ -16,7 +16,7 @@ _MAX_IDS_IN_MESSAGE = 10
 
 
 def subscription_warnings(rules: Rules, subscription: DefinitionVersion[Subscription]) -> list[dict[str, str]]:
-    """Returns a `{code, message}` for an undefined action, a possible loop, and an overlap with another agent."""
+    """Returns a `{code, message}` for each thing that is probably a mistake."""
     found = [("unknown_action", message) for message in _unknown_actions(rules, subscription.spec)]
     if loop := _find_cycle(rules, subscription):
         depth = subscription.spec.max_trigger_depth
@@ -24,6 +24,10 @@ def subscription_warnings(rules: Rules, subscription: DefinitionVersion[Subscrip
     if others := _overlapping_agents(rules, subscription):
         named = ", ".join(others[:_MAX_IDS_IN_MESSAGE]) + (" and more" if len(others) > _MAX_IDS_IN_MESSAGE else "")
         found.append(("overlap", f"Its pattern overlaps that of {named}, so one event may wake more than one agent."))
+    for limit in (subscription.spec.concurrency_limit, subscription.spec.rate_limit):
+        if limit and limit.compiled_key and not limit.compiled_key.fields:
+            message = f"The key {limit.key!r} names no field, so all runs share it. Write one as {{$event.value.id}}."
+            found.append(("constant_key", message))
     return [{"code": code, "message": message} for code, message in found]
 
 

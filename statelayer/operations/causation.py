@@ -141,7 +141,14 @@ def _explain(
         return Explanation(id, False, "max_trigger_depth", detail)
     if run is not None and run.reason == "max_runs_per_root":
         return Explanation(id, False, "max_runs_per_root", f"The root event {event.root_id} had led to too many runs.")
-    return Explanation(id, True, "fired", f"It made the run {run.id}, now {run.status}." if run else "It made a run.")
+    if run is not None and run.is_debounced:
+        return Explanation(id, False, "debounced", f"It made the run {run.id}, which a later event's run replaced.")
+    return Explanation(id, True, "fired", _what_became_of(run) if run else "It made a run.")
+
+
+def _what_became_of(run: RunRecord) -> str:
+    by = f" by the event {run.cancelled_by}" if run.cancelled_by else ""
+    return f"It made the run {run.id}, now {run.status}{by}."
 
 
 def _why_false(condition: Condition, scope: Scope, has_run: bool) -> str | None:

@@ -37,7 +37,7 @@ class PullAgentOperations(RunOperations):
                 await signal.wait(min(pause, deadline - loop.time()))
 
     async def _claim_what_is_due(self, agent_id: str, limit: int) -> tuple[list[Lease], float]:
-        """Returns the leases won, and the pause before the next try: zero if due runs were lost to other claimers."""
+        """Returns the leases won, and the pause before the next try: zero if more runs may be due already."""
         await claims.reclaim_expired(self.engine)
         due, pause = await claims.due_queues(self.engine)
         queues = [
@@ -49,8 +49,9 @@ class PullAgentOperations(RunOperations):
             self._require_pull_agent(agent_id)
         leases: list[Lease] = []
         for waiting in queues:
-            if candidates := await claims.candidates(self.engine, waiting, limit - len(leases), Claimant()):
-                leases, pause = leases + await claims.claim(self.engine, candidates), 0
+            found = await claims.candidates(self.engine, waiting, limit - len(leases), Claimant())
+            pause = 0 if found.claims else min(pause, found.pause)
+            leases += await claims.claim(self.engine, found.claims)
         return leases, pause
 
     def _require_pull_agent(self, agent_id: str) -> None:

@@ -1,6 +1,7 @@
 """Lists and reads runs, and decides who may see the whole of one."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, Literal, get_args
 
@@ -14,6 +15,7 @@ from statelayer.model.replies import Page, Run, RunStatus, RunStep
 from statelayer.model.runs import RunRecord
 from statelayer.model.times import to_datetime
 from statelayer.operations.base import OperationGroup
+from statelayer.operations.held_runs import holds_on
 from statelayer.operations.pages import take_page
 from statelayer.store import archives, log, questions, runs
 
@@ -95,7 +97,9 @@ class RunOperations(OperationGroup):
         return event
 
     async def _run_replies(self, records: Sequence[RunRecord]) -> list[Run]:
-        return await self._replies_showing(records, await self._is_operator_of(records))
+        replies = await self._replies_showing(records, await self._is_operator_of(records))
+        holds = await holds_on(self.engine, records)
+        return [replace(reply, held_by=holds[reply.id]) if reply.id in holds else reply for reply in replies]
 
     async def _replies_showing(self, records: Sequence[RunRecord], wholes: Sequence[bool]) -> list[Run]:
         """Converts runs to replies, each whole or not, and reads the deadlines of the questions that they show."""

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import Table
 
+from statelayer.model.decisions.limits import Start
 from statelayer.model.decisions.rows import HeadRow, Receipt, RootRunCount, Rows, Wait, WakeUp, WorkerReceipt
 from statelayer.model.events import StoredEvent
 from statelayer.model.index_entries import IndexEntry
@@ -31,6 +32,7 @@ from statelayer.store.schema import (
     receipts,
     roots,
     runs,
+    starts,
     steps,
     waits,
 )
@@ -136,6 +138,7 @@ TABLE_CHANGES: Sequence[TableChange] = (
     Delete(outbox, upserted(RunRecord, lambda run: not run.is_in_outbox), unique_column="id"),
     Upsert(runs, upserted(RunRecord, lambda run: not run.is_in_outbox)),
     Delete(runs, upserted(RunRecord, lambda run: run.may_have_been_restarted and run.is_in_outbox), unique_column="id"),
+    Insert(starts, appended(Start)),
     Insert(steps, appended(StepRecord)),
     Insert(read_pages, appended(ReadPage)),
     InsertUnlessPresent(readings, appended(Reading)),

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import select
 
 from statelayer.model.decisions.lookups import (
+    LIMIT_LOOKUPS,
     EventAt,
     FactsMatching,
     FrontOfLane,
@@ -16,15 +17,16 @@ from statelayer.model.decisions.lookups import (
     ReadPagesOf,
     ReceiptOf,
     RootRunCountOf,
-    RunningRuns,
     RunOf,
+    RunOfBurst,
+    UnfinishedRuns,
     WrittenSince,
 )
 from statelayer.model.decisions.rows import Receipt, RootRunCount
 from statelayer.model.decisions.snapshot import TOO_LARGE, Head, NamespaceState
 from statelayer.model.events import StoredEvent
 from statelayer.model.runs import RunRecord
-from statelayer.store import log, meta, queues, read_pages, runs, view
+from statelayer.store import limits, log, meta, queues, read_pages, runs, view
 from statelayer.store.database import KeyedQuery, Reader
 from statelayer.store.query import Query, Row, same
 from statelayer.store.schema import receipts, roots
@@ -36,7 +38,9 @@ class ReadByKey(NamedTuple):
     query: Query
     key: tuple[str, ...]
     parse: Callable[..., Any]
-    """Takes the columns of one row. The result has the attributes in `key`, unless this is a list of a lane's runs."""
+    """Takes the columns of one row. The result has the attributes in `key`, or else those in `listed_by`."""
+    listed_by: tuple[str, ...] = ()
+    """If set, a lookup's answer is a list of the runs that were read and that agree with it in these attributes."""
 
 
 READS_BY_KEY: Mapping[type, ReadByKey] = {
@@ -51,7 +55,11 @@ READS_BY_KEY: Mapping[type, ReadByKey] = {
         Query(select(roots).where(*same(roots, "namespace", "root_id"))), ("namespace", "root_id"), RootRunCount
     ),
     RunOf: ReadByKey(runs.BY_KEY, ("namespace", "id"), RunRecord),
-    FrontOfLane: ReadByKey(queues.FRONT_OF_LANE, ("namespace", "lane", "limit"), RunRecord),
+    FrontOfLane: ReadByKey(queues.FRONT_OF_LANE, ("namespace", "lane", "limit"), RunRecord, ("namespace", "lane")),
+    RunOfBurst: ReadByKey(queues.RUN_OF_BURST, ("namespace", "burst"), RunRecord),
+    UnfinishedRuns: ReadByKey(
+        queues.UNFINISHED_RUNS, ("namespace", "subscription_id", "shape"), RunRecord, ("namespace", "subscription_id")
+    ),
 }
 _READS_OF_SMALL_VALUES = {**READS_BY_KEY, LatestEvent: READS_BY_KEY[LatestEvent]._replace(query=log.LATEST_IF_SMALL)}
 
@@ -87,13 +95,15 @@ async def read(reader: Reader, namespaces: Collection[str], lookups: Iterable[Lo
         found = list(starmap(reads[kind].parse, rows))
         if reads[kind].parse is StoredEvent:
             await read_pages.fill_in(reader, found)
-        if kind is FrontOfLane:
-            answers.update(_fronts_of_lanes(by_type.pop(kind), found))
+        if reads[kind].listed_by:
+            answers.update(_lists_of_runs(by_type.pop(kind), found, attrgetter(*reads[kind].listed_by)))
         else:
             key_of = attrgetter(*reads[kind].key)
             for row in found:
                 answers[kind(*key_of(row))] = TOO_LARGE if kind is LatestEvent and row.value_json == "" else row
             del by_type[kind]
+    if of_limits := [lookup for kind in LIMIT_LOOKUPS for lookup in by_type.pop(kind, ())]:
+        answers.update((await limits.usage(reader, of_limits)).items())
     for scans in by_type.values():
         for lookup in scans:
             answers[lookup] = await _scan(reader, lookup)
@@ -113,18 +123,18 @@ def _keyed_query(how: ReadByKey, lookups: Sequence[Lookup]) -> KeyedQuery:
     return KeyedQuery(how.query, how.key, list(map(attrgetter(*how.key), lookups)))
 
 
-def _fronts_of_lanes(lookups: Iterable[FrontOfLane], found: Iterable[RunRecord]) -> dict[Lookup, Any]:
-    lanes: dict[tuple[str, str | None], dict[str, RunRecord]] = {}
+def _lists_of_runs(
+    lookups: Iterable[Lookup], found: Iterable[RunRecord], key_of: Callable[[Any], Any]
+) -> dict[Lookup, Any]:
+    lists: dict[Any, dict[str, RunRecord]] = {}
     for run in found:
-        lanes.setdefault((run.namespace, run.lane), {})[run.id] = run
-    return {lookup: list(lanes.get((lookup.namespace, lookup.lane), {}).values()) for lookup in lookups}
+        lists.setdefault(key_of(run), {})[run.id] = run
+    return {lookup: list(lists.get(key_of(lookup), {}).values()) for lookup in lookups}
 
 
-async def _scan(reader: Reader, lookup: RunningRuns | FactsMatching | WrittenSince | ReadPagesOf) -> Any:
+async def _scan(reader: Reader, lookup: FactsMatching | WrittenSince | ReadPagesOf) -> Any:
     if isinstance(lookup, ReadPagesOf):
         return (await read_pages.of_runs(reader, [lookup[:2]]))[lookup[:2]]
-    if isinstance(lookup, RunningRuns):
-        return await queues.running(reader, lookup.subscription_id)
     if isinstance(lookup, FactsMatching):
         return await view.facts_matching(reader, lookup.pattern, lookup.limit)
     after = lookup.seq

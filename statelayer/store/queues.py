@@ -3,25 +3,30 @@
 It selects by state, never by a cursor that a late commit could be behind.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from itertools import starmap
 from typing import NamedTuple
 
-from sqlalchemy import ARRAY, Text, all_, bindparam, func, select, text, update
+from sqlalchemy import ARRAY, Text, all_, bindparam, func, literal_column, select, text, update
 
 from statelayer.model.queues import Queue
 from statelayer.model.runs import RunRecord
+from statelayer.store import meta
 from statelayer.store.database import Database, Reader
 from statelayer.store.query import Limit, Query, same
 from statelayer.store.runs import records
-from statelayer.store.schema import outbox, runs
+from statelayer.store.schema import Time, outbox, runs
 
 o = outbox.c
+_now = bindparam("now", type_=Time)
 
 
 class Due(NamedTuple):
-    namespace: str
+    due_at: int
     id: str
+    namespace: str
     seq: int
+    limit_keys: str | None
 
 
 class Expired(NamedTuple):
@@ -31,7 +36,16 @@ class Expired(NamedTuple):
     lease: str
 
 
-# This skips through the index from one queue to the next, so its cost does not depend on how long they are.
+class DueTimes(NamedTuple):
+    queues: dict[Queue, int]
+    """Each queue that has a due run, with the earliest of its times."""
+    later: int | None
+    """When the next run that is not yet due will be."""
+    epoch: int
+
+
+# This skips through the index from one queue to the next, so its cost does not depend on how long they are. Its last
+# row has no queue, so the epoch is read even if there is none.
 _QUEUES = Query(
     text("""
         WITH RECURSIVE queues (queue) AS (
@@ -39,29 +53,61 @@ _QUEUES = Query(
             UNION ALL
             SELECT (SELECT min(queue) FROM state_outbox WHERE due_at IS NOT NULL AND queue > queues.queue)
             FROM queues WHERE queue IS NOT NULL)
-        SELECT queue, (SELECT min(due_at) FROM state_outbox o WHERE due_at IS NOT NULL AND o.queue = queues.queue)
-        FROM queues WHERE queue IS NOT NULL
-    """)
+        SELECT queue,
+            (SELECT min(due_at) FROM state_outbox o WHERE due_at IS NOT NULL AND o.queue = queues.queue),
+            (SELECT min(due_at) FROM state_outbox o WHERE due_at > :now AND o.queue = queues.queue),
+            (SELECT definitions_epoch FROM state_meta WHERE id = 1)
+        FROM queues
+    """).bindparams(_now)
 )
 # Citus has no recursion across shards, so there every run with a time is read.
-_SHARDED_QUEUES = Query(select(o.queue, func.min(o.due_at)).where(o.due_at.is_not(None)).group_by(o.queue))
+_SHARDED_QUEUES = Query(
+    select(o.queue, func.min(o.due_at), func.min(o.due_at).filter(o.due_at > _now))
+    .where(o.due_at.is_not(None))
+    .group_by(o.queue)
+)
+# In the same way, this skips from one key to the next within a queue.
+_NEXT_KEYS = """(
+    SELECT limit_keys FROM state_outbox WHERE queue = :queue AND limit_keys > {} AND due_at <= :now
+    ORDER BY limit_keys LIMIT 1)"""
+_KEYS = Query(
+    text(f"""
+        WITH RECURSIVE found (limit_keys, number) AS (
+            SELECT {_NEXT_KEYS.format(":after")}, 1
+            UNION ALL
+            SELECT {_NEXT_KEYS.format("found.limit_keys")}, number + 1
+            FROM found WHERE limit_keys IS NOT NULL AND number < :limit)
+        SELECT limit_keys FROM found WHERE limit_keys IS NOT NULL
+    """).bindparams(bindparam("queue", type_=Text), bindparam("after", type_=Text), _now, Limit)
+)
+_SHARDED_KEYS = Query(
+    select(o.limit_keys)
+    .where(*same(outbox, "queue"), o.limit_keys > bindparam("after"), o.due_at <= _now)
+    .group_by(o.limit_keys)
+    .order_by(o.limit_keys)
+    .limit(Limit)
+)
 _due = (
-    select(o.namespace, o.id, o.seq)
+    select(o.due_at, o.id, o.namespace, o.seq, o.limit_keys)
     .where(*same(outbox, "queue"), o.due_at <= bindparam("now"))
     .order_by(o.due_at, o.id)
     .limit(Limit)
 )
 _DUE = Query(_due)
+_DUE_WITH_KEYS = Query(_due.where(*same(outbox, "limit_keys")))
 # Only PostgreSQL has arrays, and only there can one namespace be blocked while others are not.
 _DUE_ELSEWHERE = Query(_due.where(o.namespace != all_(bindparam("blocked", type_=ARRAY(Text)))))
 _EXPIRED = Query(select(o.namespace, o.id, o.seq, o.lease).where(o.lease_until <= bindparam("now")))
-_RUNNING = Query(select(o.id).where(o.lease_until.is_not(None), *same(outbox, "subscription_id")))
-_RUNNING_COUNTS = Query(
-    select(o.subscription_id, func.count()).where(o.lease_until.is_not(None)).group_by(o.subscription_id)
-)
 _LEASE = Query(select(o.lease).where(*same(outbox, "namespace", "id")))
 # All but one run of a lane are pending, so the index on status and seq gives those in the order of their events.
 FRONT_OF_LANE = Query(select(outbox).where(*same(outbox, "namespace", "lane")).order_by(o.status, o.seq).limit(Limit))
+RUN_OF_BURST = Query(select(outbox).where(*same(outbox, "namespace", "burst")))
+UNFINISHED_RUNS = Query(
+    select(outbox).where(
+        *same(outbox, "namespace", "subscription_id"),
+        func.coalesce(o.params, literal_column("''")).like(bindparam("shape", type_=Text)),
+    )
+)
 _TO_RECALL = Query(select(runs).where(runs.c.recall_at <= bindparam("now")).order_by(runs.c.recall_at).limit(Limit))
 _RECALL_AT = Query(
     update(runs)
@@ -70,11 +116,26 @@ _RECALL_AT = Query(
 )
 
 
-async def next_due(reader: Reader, now: int) -> tuple[dict[Queue, int], int | None]:
-    """Returns each queue that has a due run with the earliest of its times, and when the next other queue is due."""
-    rows = await reader.fetch(_SHARDED_QUEUES if reader.is_distributed else _QUEUES)
-    later = min((due_at for _, due_at in rows if due_at > now), default=None)
-    return {Queue.parse(queue): due_at for queue, due_at in rows if due_at <= now}, later
+async def next_due(reader: Reader, now: int) -> DueTimes:
+    if reader.is_distributed:
+        rows, epoch = await reader.fetch(_SHARDED_QUEUES, now=now), await meta.epoch(reader)
+    else:
+        epoch = (rows := await reader.fetch(_QUEUES, now=now))[0][3]
+    due = {Queue.parse(row[0]): row[1] for row in rows if row[0] is not None and row[1] <= now}
+    return DueTimes(due, min((row[2] for row in rows if row[2] is not None), default=None), epoch)
+
+
+async def keys_with_due_runs(reader: Reader, queue: Queue, now: int, after: str, limit: int) -> list[str]:
+    """Returns, in order, the next values of `limit_keys` that a due run of the queue has."""
+    query = _SHARDED_KEYS if reader.is_distributed else _KEYS
+    return sorted(keys for (keys,) in await reader.fetch(query, queue=str(queue), now=now, after=after, limit=limit))
+
+
+async def due_with_keys(reader: Reader, queue: Queue, now: int, limits: Mapping[str, int]) -> list[Due]:
+    """Returns as many of the longest due runs with each of these keys as its number says."""
+    wanted = [(str(queue), keys, now, limit) for keys, limit in limits.items()]
+    rows = await reader.fetch_each(_DUE_WITH_KEYS, ["queue", "limit_keys", "now", "limit"], wanted)
+    return sorted(starmap(Due, rows))
 
 
 async def due(reader: Reader, queue: Queue, now: int, limit: int, blocked: Collection[str]) -> list[Due]:
@@ -86,15 +147,6 @@ async def due(reader: Reader, queue: Queue, now: int, limit: int, blocked: Colle
 async def expired(reader: Reader, now: int) -> list[Expired]:
     """Returns the running runs whose stored lease has ended. Their worker's heartbeat may have extended it."""
     return [Expired(*row) for row in await reader.fetch(_EXPIRED, now=now)]
-
-
-async def running(reader: Reader, subscription_id: str) -> set[str]:
-    return {id for (id,) in await reader.fetch(_RUNNING, subscription_id=subscription_id)}
-
-
-async def running_counts(reader: Reader) -> dict[str, int]:
-    """Counts by subscription the runs that hold a lease."""
-    return {row[0]: row[1] for row in await reader.fetch(_RUNNING_COUNTS)}
 
 
 async def leases_on(reader: Reader, keys: Collection[tuple[str, str]]) -> set[str]:

@@ -13,6 +13,7 @@ from statelayer import tracing
 from statelayer.engine.engine import Engine
 from statelayer.errors import BusinessError, OutcomeUnknown, StateLayerError, Unavailable
 from statelayer.logs import logger, traceback_fields
+from statelayer.model.decisions.admission import code_key
 from statelayer.model.decisions.progress import Finish, HandBack, Mismatch, Next
 from statelayer.model.decisions.reclaims import Reclaim
 from statelayer.model.decisions.retries import Fail, timeout_error
@@ -22,7 +23,7 @@ from statelayer.model.values import encode_value
 from statelayer.runtime.failures import RecordMismatch, Stopped, failure_of, first_of
 from statelayer.runtime.functions import running_threads
 from statelayer.runtime.journal import Journal
-from statelayer_workers.code_versions import code_key, live_versions
+from statelayer_workers.code_versions import live_versions
 from statelayer_workers.executors.executor import Executor
 
 log = logger(__name__)

@@ -8,12 +8,9 @@ from typing import Any
 
 from statelayer import App
 from statelayer.engine.engine import Engine
+from statelayer.model.decisions.admission import code_key
 from statelayer.model.runs import from_json
 from statelayer.store import workers
-
-
-def code_key(kind: str, id: str) -> str:
-    return f"{kind}/{id}"
 
 
 def code_versions(app: App) -> dict[str, str]:

@@ -6,12 +6,11 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
 from statelayer.engine import claims
-from statelayer.engine.claims import DueQueue
+from statelayer.engine.claims import Candidates, DueQueue
 from statelayer.engine.engine import Engine
-from statelayer.model.decisions.admission import Claimant
-from statelayer.model.decisions.leases import ClaimRun
+from statelayer.model.decisions.admission import Claimant, code_key
+from statelayer.model.decisions.claims import ClaimRun
 from statelayer.model.runs import Lease
-from statelayer_workers.code_versions import code_key
 from statelayer_workers.executors.registry import Executors
 from statelayer_workers.slots import LAST_TRY, QUIET_SECONDS, Slots
 
@@ -54,7 +53,8 @@ class Dispatcher:
         due = [it for it in all_due if self._executors.can_run(it.queue.kind, it.action)]
         # Set first, so that an attempt which ends while the candidates are being read is not missed.
         self.is_waiting_for_slots = bool(due)
-        chosen = self._reserve_slots(await self._candidates(self._last_tries_first(due)))
+        found = await self._candidates(self._last_tries_first(due))
+        chosen = self._reserve_slots([claim for it in found for claim in it.claims])
         self._backlogged = frozenset(id for it in due if not self._available_to(id := it.queue.subscription_id))
         try:
             leases = await claims.claim(self._engine, chosen)
@@ -62,7 +62,7 @@ class Dispatcher:
             self._slots.reserve([it.queue for it in chosen], -1)
         for lease in leases:
             self._start(lease)
-        return 0 if chosen else pause
+        return 0 if chosen else min([pause, *(it.pause for it in found if not it.claims)])
 
     @property
     def _is_making_quiet(self) -> bool:
@@ -79,7 +79,7 @@ class Dispatcher:
             return due
         return last_tries if self._slots.is_quiet else []
 
-    async def _candidates(self, due: Sequence[DueQueue]) -> list[ClaimRun]:
+    async def _candidates(self, due: Sequence[DueQueue]) -> list[Candidates]:
         """Reads no more of a subscription's runs than it may start, however many queues it has."""
         queue_count, read = Counter(it.queue.subscription_id for it in due), Counter[str]()
         reads = []
@@ -89,9 +89,10 @@ class Dispatcher:
             if read[id] < available and self._slots.admits_losses(queue.losses):
                 claimant = Claimant(self._holder, self._code.get(code_key(queue.kind, queue.id)), self.started_at)
                 if it.due_at <= claimant.due_before(queue, self._engine.clock.now()):
-                    read[id] += (count := max(available // queue_count[id], 1))
+                    count = max(available // queue_count[id], 1)
+                    read[id] += 0 if it.keyed_by else count  # All of its keys may turn out to be at their limit.
                     reads.append(claims.candidates(self._engine, it, count, claimant))
-        return [claim for found in await asyncio.gather(*reads) for claim in found]
+        return await asyncio.gather(*reads)
 
     def _reserve_slots(self, candidates: Sequence[ClaimRun]) -> list[ClaimRun]:
         """Returns the candidates for which there is room. Slots are shared out by the runs that really are due."""

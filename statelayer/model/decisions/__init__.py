@@ -5,6 +5,7 @@
 the rows to be committed). Read those four files first, then `change_set.py`, through which a proposal reads and writes.
 
 The other files hold the rules. `appends.py` decides an ordinary write, with the help of `idempotency.py`, `guards.py`,
-`hash_chain.py`, `policies.py` and `triggers.py`. `leases.py`, `progress.py`, `run_endings.py` and `interventions.py`
-follow a run from its start to its end. The glossary in `docs/architecture.md` defines the terms.
+`hash_chain.py`, `policies.py` and `triggers.py`. `claims.py`, `progress.py`, `retries.py`, `run_endings.py` and
+`interventions.py` follow a run from its start to its end. `admission.py` says whether it may start, with the help of
+`lanes.py`, `bursts.py` and `limits.py`. The glossary in `docs/architecture.md` defines the terms.
 """

@@ -1,16 +1,23 @@
 """Says why a run may not start yet. Every lease is granted only after `held_by` has found no reason."""
 
 from collections.abc import Callable
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from statelayer.model.decisions.limits import Usage, limits_on
+from statelayer.model.decisions.lookups import LimitLookup, RunningRuns
 from statelayer.model.queues import Queue
+from statelayer.model.replies import HeldBy
 from statelayer.model.rules import Rules
 from statelayer.model.runs import RunRecord
 from statelayer.model.times import SECOND
 
-Hold = Literal["paused", "order", "waiting", "backoff", "other_code", "concurrency"]
 OTHER_CODE_WAIT = 600 * SECOND
 """How long a run whose record does not fit a worker's code is left for a worker with other code."""
+
+
+def code_key(kind: str, id: str) -> str:
+    """Returns the name under which a worker states its version of a handler."""
+    return f"{kind}/{id}"
 
 
 class Claimant(NamedTuple):
@@ -32,18 +39,21 @@ class Claimant(NamedTuple):
 
 
 def held_by(
-    rules: Rules, run: RunRecord, now: int, claimant: Claimant, count_running: Callable[[], int]
-) -> Hold | None:
+    rules: Rules, run: RunRecord, now: int, claimant: Claimant, usage_of: Callable[[LimitLookup], Usage | None]
+) -> HeldBy | None:
     """Returns what keeps an unfinished run from being leased to the claimant, or None if nothing does.
 
-    `count_running` counts the leases of the run's subscription. It is costly, and is called only under a limit.
+    The run must have its present keys. `usage_of` is costly, and is called only under a limit.
     """
     if run.subscription_id in rules.paused:
         return "paused"
+    if run.is_behind_in_lane:
+        return "order"
     if run.due_at is None or run.due_at > now:
-        return "waiting" if run.status != "pending" else "order" if run.due_at is None else "backoff"
+        return "debounce" if run.burst else "backoff"
     if run.misfit is not None and run.due_at > claimant.due_before(run.next_queue, now):
         return "other_code"
-    subscription = rules.subscription(run.subscription_id)
-    limit = subscription and subscription.spec.concurrency
-    return "concurrency" if limit and count_running() >= limit else None
+    for limit in limits_on(rules.subscription(run.subscription_id), run.keys, run.has_attempt_begun):
+        if (usage := usage_of(limit)) and usage.room(now) <= 0:
+            return "concurrency" if isinstance(limit, RunningRuns) else "rate_limit"
+    return None

@@ -1,5 +1,7 @@
 """Predicts what deciding a write will look up, so that it can be read beforehand. A wrong forecast costs only time."""
 
+from statelayer.model.decisions.bursts import burst_of
+from statelayer.model.decisions.cancellations import cancel_lookups
 from statelayer.model.decisions.guards import guard_lookup
 from statelayer.model.decisions.hash_chain import Author
 from statelayer.model.decisions.idempotency import receipt_lookups
@@ -40,13 +42,19 @@ def request_needs_read(cached: Snapshot, author: Author, request: Request) -> bo
 
 
 def _dependencies(rules: Rules, author: Author, request: Request) -> list[Lookup]:
-    """Returns the lookups of the request's guards, of its policies, and of the lanes that its runs would join."""
+    """Returns the lookups of the request's guards, of its policies, and of the other runs that it concerns."""
     lookups = list(map(guard_lookup, request.guards)) if request.guards else []
-    if rules.has_lanes or rules.by_kind["policies"]:
+    if rules.looks_at_runs or rules.by_kind["policies"]:
         for change in request.changes:
             lookups += policy_lookups(rules, author, change)
-            lookups += lane_lookups(rules, change.namespace, change.path)
+            lookups += _run_lookups(rules, change.namespace, change.path) if rules.looks_at_runs else ()
     return lookups
+
+
+def _run_lookups(rules: Rules, namespace: str, path: str) -> list[Lookup]:
+    """Returns lookups of the lanes and bursts that an event's runs would join, and of the runs that it may cancel."""
+    bursts = [burst for it in rules.subscriptions.matching(path) if (burst := burst_of(it, namespace, path))]
+    return [*lane_lookups(rules, namespace, path), *bursts, *cancel_lookups(rules, namespace, path)]
 
 
 def _is_cached(cached: Snapshot, lookup: Lookup) -> bool:

@@ -29,7 +29,7 @@ def lane_lookup(namespace: str, lane: str, ended_in_group: int = 0) -> FrontOfLa
 
 def lane_lookups(rules: Rules, namespace: str, path: str) -> list[FrontOfLane]:
     """Returns the lookups for the lanes that the runs of an event at this path would be in."""
-    subscriptions = rules.subscriptions.matching(path) if rules.has_lanes else ()
+    subscriptions = rules.subscriptions.matching(path) if rules.looks_at_runs else ()
     return [lane_lookup(namespace, lane) for it in subscriptions if (lane := lane_of(it, path))]
 
 

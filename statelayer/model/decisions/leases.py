@@ -3,37 +3,30 @@
 A lease is the right to commit a run's progress. Its holder proves it with a token, of which the run stores only a hash.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Mapping
 from typing import Any
 
 from statelayer.model.decisions.admission import Claimant, held_by
 from statelayer.model.decisions.change_set import ChangeSet
 from statelayer.model.decisions.lanes import front_of_lane
-from statelayer.model.decisions.lookups import EventAt, Lookup, RunningRuns, RunOf
-from statelayer.model.decisions.proposals import Proposal
 from statelayer.model.decisions.statuses import change_status
 from statelayer.model.definitions.subscriptions import Subscription
 from statelayer.model.events import StoredEvent
-from statelayer.model.queues import Queue
 from statelayer.model.replies import RunStatus
-from statelayer.model.rules import DefinitionVersion, Rules
+from statelayer.model.rules import DefinitionVersion
 from statelayer.model.runs import Lease, RunRecord, token_hash
 from statelayer.model.times import SECOND
 from statelayer.model.values import dumps
 
-CONCURRENCY_LOCKS = "/$concurrency/"
-"""A subscription's id after this prefix names a namespace with no events, whose head its claims lock."""
 _ANY_CLAIMANT = Claimant()
 NO_LEASE: Mapping[str, Any] = dict.fromkeys(("lease", "leased_at", "lease_until", "holder"))
 NO_BURST: Mapping[str, Any] = dict.fromkeys(("burst", "burst_began", "quiet_at"))
 
 
 def enqueue(change_set: ChangeSet, run: RunRecord) -> RunRecord:
-    """Queues a new or retried run. It is due now, unless another run is ahead of it in its lane."""
+    """Queues a new or retried run. It is due now, unless it is debounced or another run is ahead in its lane."""
     is_behind = run.lane is not None and any(front_of_lane(change_set, run.namespace, run.lane))
-    due_at = None if is_behind else change_set.now
+    due_at = None if is_behind else run.quiet_at or change_set.now
     return change_status(change_set, run, "pending", queue=str(run.next_queue), due_at=due_at)
 
 
@@ -60,67 +53,22 @@ def lease_to_a_local_worker(
 
     A run under a limit or in a lane always goes through its queue, where it cannot overtake an older one.
     """
-    if not change_set.free_slots or subscription.concurrency or subscription.order_by:
+    if not change_set.free_slots or subscription.has_limits or subscription.order_by:
         return False
-    if held_by(change_set.rules, run, change_set.now, _ANY_CLAIMANT, lambda: 0):
+    if held_by(
+        change_set.rules,
+        run,
+        change_set.now,
+        _ANY_CLAIMANT,
+        lambda _: None,
+    ):
         return False
     for slots in change_set.free_slots:
         reserved = slots.reserved + len(change_set.appended_rows(Lease))
         if slots.can_run(run.action_kind, action) and slots.has_room(run.subscription_id, reserved):
-            change_set.append(_lease(change_set, run, event, action, slots.holder))
+            change_set.append(grant_lease(change_set, run, event, action, slots.holder))
             return True
     return False
-
-
-@dataclass(slots=True)
-class ClaimRun(Proposal[Lease | None]):
-    """Proposes to lease a run that was seen to be due. The result is None if it no longer is, or may not start yet.
-
-    The run's event is read as part of the commit, so that a value which has just been redacted is not handed out.
-    """
-
-    waits_if_blocked = False
-
-    queue: Queue
-    namespace: str
-    seq: int
-    run_id: str
-    action: DefinitionVersion[Any]
-    claimant: Claimant
-
-    def decide(self, change_set: ChangeSet) -> Lease | None:
-        run, event = change_set.run(self.namespace, self.run_id), change_set.event_at(self.namespace, self.seq)
-        if run is None or event is None or run.queue != str(self.queue):
-            return None
-        count_running = partial(_count_running, change_set, run.subscription_id)
-        if held_by(change_set.rules, run, change_set.now, self.claimant, count_running):
-            return None
-        # A run that has not started takes the newest version of its action, so the claimant must have that one.
-        current = change_set.rules.by_kind[self.queue.kind].get(self.queue.id)
-        if self.queue.version is None and (current is None or current.version != self.action.version):
-            return None
-        return _lease(change_set, run, event, self.action, self.claimant.holder)
-
-    def namespaces(self) -> Sequence[str]:
-        return [self.namespace]
-
-    def lookups(self, rules: Rules) -> Iterator[Lookup]:
-        yield RunOf(self.namespace, self.run_id)
-        yield EventAt(self.namespace, self.seq)
-        subscription = rules.subscription(self.queue.subscription_id)
-        if subscription and subscription.spec.concurrency:
-            yield _running_runs(subscription.id)
-
-
-def _running_runs(subscription_id: str) -> RunningRuns:
-    return RunningRuns(CONCURRENCY_LOCKS + subscription_id, subscription_id)
-
-
-def _count_running(change_set: ChangeSet, subscription_id: str) -> int:
-    """Counts under a lock that every claim for this subscription takes, so the count cannot grow before the commit."""
-    stored = change_set.stored(_running_runs(subscription_id)) or set()
-    changed = {run.id: run for run in change_set.upserted_rows(RunRecord) if run.subscription_id == subscription_id}
-    return len(stored - changed.keys()) + sum(run.lease is not None for run in changed.values())
 
 
 def lease_end(change_set: ChangeSet, holder: str | None, deadline: int) -> int:
@@ -133,7 +81,7 @@ def lease_end(change_set: ChangeSet, holder: str | None, deadline: int) -> int:
     return end if holder else min(end, deadline)
 
 
-def _lease(
+def grant_lease(
     change_set: ChangeSet, run: RunRecord, event: StoredEvent, action: DefinitionVersion[Any], holder: str | None
 ) -> Lease:
     token, call = change_set.random_hex(24), run.agent_call
@@ -151,5 +99,7 @@ def _lease(
         leased_at=change_set.now,
         lease_until=lease_end(change_set, holder, change_set.now + run.time_left),
         holder=holder,
+        begun_attempt=run.attempt,
+        **(NO_BURST if run.burst else {}),
     )
     return Lease(run, token, event, action)

@@ -77,12 +77,41 @@ class FrontOfLane(NamedTuple):
     kind: str = "front of lane"
 
 
-class RunningRuns(NamedTuple):
-    """Finds the ids of a subscription's leased runs, in any namespace. `namespace` only names the lock to hold."""
+class RunOfBurst(NamedTuple):
+    """Finds the debounced run that has not started, and that the next run of its burst would replace."""
+
+    namespace: str
+    burst: str
+    kind: str = "run of burst"
+
+
+class UnfinishedRuns(NamedTuple):
+    """Finds a subscription's runs in the outbox whose `params` match an SQL `LIKE` pattern, and perhaps others."""
 
     namespace: str
     subscription_id: str
+    shape: str
+    kind: str = "unfinished runs"
+
+
+class RunningRuns(NamedTuple):
+    """Finds the `Places` of a key under a concurrency limit. `namespace` only names the lock to hold."""
+
+    namespace: str
+    subscription_id: str
+    key: str
+    limit: int
     kind: str = "running runs"
+
+
+class RecentStarts(NamedTuple):
+    """Finds the `Starts` of a key under a rate limit. `namespace` is that of the lock, and `window` in microseconds."""
+
+    namespace: str
+    key: str
+    limit: int
+    window: int
+    kind: str = "recent starts"
 
 
 class WrittenSince(NamedTuple):
@@ -103,6 +132,7 @@ class FactsMatching(NamedTuple):
     kind: str = "facts matching"
 
 
+LimitLookup = RunningRuns | RecentStarts
 Lookup = (
     LatestEvent
     | EventAt
@@ -112,7 +142,9 @@ Lookup = (
     | WaitOf
     | ReadPagesOf
     | FrontOfLane
-    | RunningRuns
+    | RunOfBurst
+    | UnfinishedRuns
+    | LimitLookup
     | WrittenSince
     | FactsMatching
 )
@@ -126,5 +158,8 @@ ASSUMABLE_LOOKUPS = frozenset({LatestEvent, RootRunCountOf, ReceiptOf})
 SCANS = frozenset({WrittenSince, FactsMatching, ReadPagesOf})
 """These may read any number of rows, in statements of their own."""
 
-LOCKED_LOOKUPS = SCANS | {RunningRuns}
+LIMIT_LOOKUPS = frozenset({RunningRuns, RecentStarts})
+"""These are about runs in any namespace."""
+
+LOCKED_LOOKUPS = SCANS | LIMIT_LOOKUPS
 """One revision does not vouch for the answers to these, so they can be trusted only while a lock is held."""

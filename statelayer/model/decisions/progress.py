@@ -143,7 +143,12 @@ class Progress(Proposal[RunRecord]):
             or (run.is_leased_remotely and (run.lease_until or 0) <= change_set.now)
         ):
             raise LeaseLost("This token no longer holds the run: it was handed out again, stopped, or timed out.")
-        return self._move_on(change_set, self._commit_work(change_set, run))
+        run = self._commit_work(change_set, run)
+        # Its writes may have cancelled its caller, and so itself. It then ends with the work that it has just stored.
+        written = change_set.get_upserted(RunRecord, RunOf(run.namespace, run.id))
+        if written is not None and written.has_ended:
+            return end(change_set, run, "cancelled", reason=written.reason, cancelled_by=written.cancelled_by)
+        return self._move_on(change_set, run)
 
     def namespaces(self) -> Sequence[str]:
         return [self.event.namespace, *(change.namespace for it in self.work.requests for change in it.changes)]

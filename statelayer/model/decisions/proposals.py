@@ -40,6 +40,10 @@ class Proposal(ABC, Generic[T_co]):
         """Returns true if deciding from the cache alone would plainly be wasted."""
         return True
 
+    def needs_locks(self, rules: Rules) -> bool:
+        """Returns true if it looks up what only a lock vouches for, so that an optimistic attempt would be wasted."""
+        return False
+
     def size(self) -> tuple[int, int]:
         """Returns roughly how many rows and how many bytes it writes."""
         return 1, 0

@@ -83,6 +83,8 @@ class Redact(Proposal[ToErase]):
                 acts.append(Change(latest.namespace, path, "delete", "null"))
         if acts:
             append(change_set, Author(self.actor, "api"), [Request(acts)])
+            # A delete may have cancelled some of the runs.
+            runs = [change_set.run(run.namespace, run.id) or run for run in runs]
         return ToErase(list(self.erasures), answers, [_erase(change_set, run) for run in runs], change_set.rules)
 
     def namespaces(self) -> Sequence[str]:

@@ -10,13 +10,13 @@ from statelayer.model.replies import RunStatus
 from statelayer.model.runs import RunRecord
 
 NEXT_STATUSES: Mapping[RunStatus, Set[RunStatus]] = {
-    # Every run is created as pending.
-    "pending": {"pending", "running", "cancelled", "suppressed"},
+    # Every run is created as pending. A run that is not running fails only if the key of a limit cannot be rendered.
+    "pending": {"pending", "running", "failed", "cancelled", "suppressed"},
     # Back to pending: it is retried, handed back, passed to an agent, or its worker is lost.
     "running": {"pending", "waiting", "needs_input", "completed", "failed", "exhausted", "cancelled"},
     # A time or a fact makes a parked run due, and it is claimed as it is. An answer or a redaction makes it pending.
-    "waiting": {"running", "pending", "cancelled"},
-    "needs_input": {"running", "pending", "cancelled"},
+    "waiting": {"running", "pending", "failed", "cancelled"},
+    "needs_input": {"running", "pending", "failed", "cancelled"},
     "completed": set(),
     # Only a retry by hand, of the run or of its caller, starts an ended run again.
     "failed": {"pending"},

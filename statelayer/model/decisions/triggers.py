@@ -5,14 +5,19 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
 
+from statelayer.errors import UnresolvedReference
 from statelayer.model.conditions import event_scope
+from statelayer.model.decisions.bursts import burst_of, join_burst, run_of_burst
+from statelayer.model.decisions.cancellations import cancel_runs
 from statelayer.model.decisions.change_set import ChangeSet
-from statelayer.model.decisions.hash_chain import AFTER_ERROR, FIRST_ERROR, Author, append_event, time_of
+from statelayer.model.decisions.hash_chain import AFTER_ERROR, FIRST_ERROR, NO_ERROR, Author, append_event, time_of
 from statelayer.model.decisions.lanes import lane_of
 from statelayer.model.decisions.leases import enqueue, lease_to_a_local_worker
+from statelayer.model.decisions.limits import with_current_keys
 from statelayer.model.decisions.lookups import EventAt, Lookup, ReadPagesOf, RootRunCountOf, RunOf
 from statelayer.model.decisions.proposals import Proposal
 from statelayer.model.decisions.rows import RootRunCount
+from statelayer.model.decisions.run_endings import end
 from statelayer.model.decisions.statuses import change_status
 from statelayer.model.definitions.subscriptions import Subscription
 from statelayer.model.events import StoredEvent
@@ -20,7 +25,7 @@ from statelayer.model.ids import run_id
 from statelayer.model.read_lists import ReadList, is_reference, parse_read_list
 from statelayer.model.replies import RunError
 from statelayer.model.rules import DefinitionVersion, Rules
-from statelayer.model.runs import RunRecord
+from statelayer.model.runs import RunRecord, run_error
 from statelayer.model.times import SECOND
 from statelayer.model.values import dumps
 from statelayer.model.writes import own_change
@@ -29,7 +34,12 @@ from statelayer.model.writes import own_change
 def create_runs(
     change_set: ChangeSet, event: StoredEvent, previous: StoredEvent | None, traceparent: str | None
 ) -> None:
-    """Creates a run for each subscription whose pattern and condition the event matches."""
+    """Creates a run for each subscription whose pattern and condition the event matches.
+
+    Before that, it cancels the runs that the event calls off.
+    """
+    if change_set.rules.looks_at_runs:
+        cancel_runs(change_set, event, previous)
     matched = change_set.rules.subscriptions.matching(event.path)
     if not matched:
         return
@@ -123,6 +133,24 @@ def _create_run(
         due_at=change_set.now,
         **retry_settings(spec),
     )
+    burst = burst_of(subscription, event.namespace, event.path)
+    takes_a_place = burst is not None and run_of_burst(change_set, burst) is not None
+    if not _is_within_loop_limits(change_set, run, event, spec, is_counted=not takes_a_place):
+        return
+    try:
+        keyed = with_current_keys(run, spec, event) if spec.key_templates else run
+    except UnresolvedReference as error:
+        fail_for_its_key(change_set, run.never_queued, event, error)
+        return
+    queued = join_burst(change_set, keyed, burst, spec.debounce) if burst and spec.debounce else keyed
+    if queued and not (action and lease_to_a_local_worker(change_set, queued, spec, event, action)):
+        enqueue(change_set, queued)
+
+
+def _is_within_loop_limits(
+    change_set: ChangeSet, run: RunRecord, event: StoredEvent, spec: Subscription, is_counted: bool
+) -> bool:
+    """Counts the run for its root, or else suppresses it. A run that replaces a debounced one is not counted again."""
     root, count = root_lookup(event), _root_run_count(change_set, event)
     # Two limits stop subscriptions that trigger each other. The first error fact is exempt from both, so that a failure
     # can always be handled. Reaching a limit after an error fact is not reported, since the report would start a loop.
@@ -130,16 +158,26 @@ def _create_run(
     if is_limited and event.depth >= spec.max_trigger_depth:
         message = f"The event's depth of {event.depth} reached the subscription's maxTriggerDepth."
         _suppress(change_set, run, event, "max_trigger_depth", message, may_report)
-    elif is_limited and count.runs >= change_set.settings.max_runs_per_root:
+        return False
+    if is_counted and is_limited and count.runs >= change_set.settings.max_runs_per_root:
         report = may_report and not count.reported
         if report:
             change_set.put(root, count._replace(reported=True))
         message = f"One root event has led to {count.runs:,} runs, which reaches STATELAYER_MAX_RUNS_PER_ROOT."
         _suppress(change_set, run, event, "max_runs_per_root", message, report)
-    else:
+        return False
+    if is_counted:
         change_set.put(root, RootRunCount(root.namespace, root.root_id, count.runs + 1, count.reported))
-        if not (action and lease_to_a_local_worker(change_set, run, spec, event, action)):
-            enqueue(change_set, run)
+    return True
+
+
+def fail_for_its_key(change_set: ChangeSet, run: RunRecord, event: StoredEvent, cause: UnresolvedReference) -> None:
+    """Ends a run whose key cannot be rendered, since no limit could be kept for it."""
+    error = run_error("validation", cause.code, f"The key of a limit cannot be rendered: {cause.detail}")
+    run = end(change_set, run, "failed", error=dumps(error.to_dict()))
+    # An error fact may match the same subscription and lack the same field. Reporting that too would start a loop.
+    if event.errors == NO_ERROR or event.path.split("/")[-2] != "errors":
+        write_error_fact(change_set, run, event, error)
 
 
 def root_lookup(event: StoredEvent) -> RootRunCountOf:

@@ -15,7 +15,7 @@ from sqlalchemy import ARRAY, BinaryExpression, BindParameter, Table, any_, bind
 from sqlalchemy.sql.visitors import replacement_traverse
 
 from statelayer.errors import ConfigurationError
-from statelayer.model.decisions.leases import CONCURRENCY_LOCKS
+from statelayer.model.decisions.limits import LIMIT_LOCKS
 from statelayer.model.decisions.rows import HeadRow, Rows
 from statelayer.model.events import StoredEvent
 from statelayer.store.database import KeyedQuery, Reader
@@ -51,7 +51,7 @@ class ShardedSession(Session):
 
     async def _lock_exclusively(self, namespaces: list[str]) -> Sequence[Row]:
         rows = await self._fetch_many(_LOCK_HEAD, [(namespace,) for namespace in namespaces])
-        await self._lock_on_coordinator(name for name in namespaces if name.startswith(CONCURRENCY_LOCKS))
+        await self._lock_on_coordinator(name for name in namespaces if name.startswith(LIMIT_LOCKS))
         return rows
 
     async def _lock_shared(self, namespaces: list[str]) -> Sequence[Row]:

@@ -1,0 +1,84 @@
+"""Decides whether a run that was seen to be due is leased to the worker or the remote agent that asks for it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from statelayer.errors import UnresolvedReference
+from statelayer.model.decisions.admission import Claimant, held_by
+from statelayer.model.decisions.bursts import successor_of
+from statelayer.model.decisions.change_set import ChangeSet
+from statelayer.model.decisions.leases import grant_lease
+from statelayer.model.decisions.limits import limits_on, usage_in, use_up, with_current_keys
+from statelayer.model.decisions.lookups import EventAt, Lookup, RunOf
+from statelayer.model.decisions.proposals import Proposal
+from statelayer.model.decisions.triggers import fail_for_its_key
+from statelayer.model.limit_keys import NO_KEYS, LimitKeys
+from statelayer.model.queues import Queue
+from statelayer.model.rules import DefinitionVersion, Rules
+from statelayer.model.runs import Lease, RunRecord
+
+
+@dataclass(slots=True)
+class ClaimRun(Proposal[Lease | None]):
+    """Proposes to lease a run that was seen to be due. The result is None if it no longer is, or may not start yet.
+
+    The run's event is read as part of the commit, so that a value which has just been redacted is not handed out.
+    """
+
+    waits_if_blocked = False
+
+    queue: Queue
+    namespace: str
+    seq: int
+    run_id: str
+    action: DefinitionVersion[Any]
+    claimant: Claimant
+    keys: LimitKeys = NO_KEYS
+    """The keys that the run was seen to have."""
+
+    def decide(self, change_set: ChangeSet) -> Lease | None:
+        run = change_set.run(self.namespace, self.run_id)
+        if run is not None and run.is_debounced:
+            # Otherwise events that follow each other faster than a claim commits would outlast `maxSeconds`.
+            run = successor_of(change_set, run)
+        if run is None or run.queue != str(self.queue) or run.lease is not None:
+            return None
+        if (event := change_set.event_at(run.namespace, run.seq)) is None:
+            return None
+        # A run that has not started takes the newest version of its action, so the claimant must have that one.
+        current = change_set.rules.by_kind[self.queue.kind].get(self.queue.id)
+        if self.queue.version is None and (current is None or current.version != self.action.version):
+            return None
+        subscription = change_set.rules.subscription(run.subscription_id)
+        try:
+            keyed = with_current_keys(run, subscription.spec, event) if subscription else run
+        except UnresolvedReference as error:
+            fail_for_its_key(change_set, run, event, error)
+            return None
+        if held_by(change_set.rules, keyed, change_set.now, self.claimant, partial(usage_in, change_set)):
+            if keyed is not run:
+                _queue_by_its_keys(change_set, keyed)
+            return None
+        for limit in limits_on(subscription, keyed.keys, run.has_attempt_begun):
+            use_up(change_set, limit)
+        return grant_lease(change_set, keyed, event, self.action, self.claimant.holder)
+
+    def namespaces(self) -> Sequence[str]:
+        return [self.namespace]
+
+    def lookups(self, rules: Rules) -> Iterator[Lookup]:
+        yield RunOf(self.namespace, self.run_id)
+        yield EventAt(self.namespace, self.seq)
+        yield from limits_on(rules.subscription(self.queue.subscription_id), self.keys, self.queue.has_begun)
+
+    def needs_locks(self, rules: Rules) -> bool:
+        subscription = rules.subscription(self.queue.subscription_id)
+        return subscription is not None and subscription.spec.has_limits
+
+
+def _queue_by_its_keys(change_set: ChangeSet, run: RunRecord) -> None:
+    """A write elsewhere may be waking a parked run at this moment. Waking it here too keeps that from being lost."""
+    due_at = min(run.due_at or change_set.now, change_set.now) if run.wait_count else run.due_at
+    change_set.put_run(run, queue=str(run.next_queue), due_at=due_at)

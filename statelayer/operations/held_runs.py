@@ -1,0 +1,68 @@
+"""Says what keeps pending runs from starting. It asks the function that admits runs, on behalf of the live workers."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from statelayer.engine.engine import Engine
+from statelayer.errors import UnresolvedReference
+from statelayer.model.decisions.admission import Claimant, code_key, held_by
+from statelayer.model.decisions.limits import limits_on, with_current_keys
+from statelayer.model.replies import HeldBy
+from statelayer.model.rules import DefinitionVersion, Rules
+from statelayer.model.runs import RunRecord, from_json
+from statelayer.store import limits, log, workers
+
+
+class _Worker(NamedTuple):
+    code: Mapping[str, str]
+    started_at: int = 0
+
+
+async def holds_on(engine: Engine, runs: Sequence[RunRecord]) -> dict[str, HeldBy | None]:
+    """Returns the reason for each pending run, by its id. It takes a few queries, however many runs there are."""
+    if not (pending := [run for run in runs if run.status == "pending"]):
+        return {}
+    rules, now = await engine.rulebook.refresh(), engine.clock.now()
+    pending = await _with_current_keys(engine, rules, pending)
+    under = (limits_on(rules.subscription(run.subscription_id), run.keys, run.has_attempt_begun) for run in pending)
+    usage = await limits.usage(engine.database, {limit for of_run in under for limit in of_run})
+    actions = await engine.rulebook.versions({run.next_queue[1:4] for run in pending})
+    live = await _live_workers(engine, now)
+
+    def hold_on(run: RunRecord) -> HeldBy | None:
+        claimants = _claimants(run, actions.get(run.next_queue[1:4]), live)
+        holds = {held_by(rules, run, now, claimant, usage.get) for claimant in claimants or [Claimant()]}
+        # Only `other_code` depends on the claimant, and it counts only if every claimant is held by it.
+        return next(iter(holds - {"other_code"}), "other_code") or (None if claimants else "no_worker")
+
+    return {run.id: hold_on(run) for run in pending}
+
+
+async def _with_current_keys(engine: Engine, rules: Rules, runs: Sequence[RunRecord]) -> list[RunRecord]:
+    """A run whose key cannot be rendered is left as it is. It fails when it is next claimed."""
+    specs = {run.id: it.spec for run in runs if (it := rules.subscription(run.subscription_id))}
+    stale = [run for run in runs if run.id in specs and run.keys.templates != specs[run.id].key_templates]
+    events = await log.at_seqs(engine.database, {(run.namespace, run.seq) for run in stale}) if stale else {}
+    by_id = {run.id: run for run in runs}
+    for run in stale:
+        if event := events.get((run.namespace, run.seq)):
+            with suppress(UnresolvedReference):
+                by_id[run.id] = with_current_keys(run, specs[run.id], event)
+    return list(by_id.values())
+
+
+async def _live_workers(engine: Engine, now: int) -> list[_Worker]:
+    """A worker of this process counts even before its first heartbeat."""
+    local = {id: _Worker(worker.code) for id, worker in engine.workers.items()}
+    beats = await workers.alive(engine.database, now)
+    return list((local | {it.id: _Worker(from_json(it.code) or {}, it.started_at) for it in beats}).values())
+
+
+def _claimants(run: RunRecord, action: DefinitionVersion[Any] | None, live: Sequence[_Worker]) -> list[Claimant]:
+    """Returns the workers that could execute the run. A pull agent is known only while it asks, so it has none."""
+    if action is None or action.spec.kind == "pull":
+        return []
+    key = code_key(*run.next_action)
+    able = (worker for worker in live if action.spec.kind != "python" or key in worker.code)
+    return [Claimant(code=worker.code.get(key), started_at=worker.started_at) for worker in able]
