@@ -39,6 +39,7 @@ class Telemetry:
         for name, value in scope["headers"]:
             # If an OpenTelemetry SDK is installed, FastAPI has already begun a span below the caller's.
             if name == b"traceparent" and tracing.current_traceparent() is None:
-                with tracing.below(value.decode("latin-1")):
+                tracestate = b",".join(text for header, text in scope["headers"] if header == b"tracestate")
+                with tracing.below_headers(value.decode("latin-1"), tracestate.decode("latin-1")):
                     return await self._app(scope, receive, send_and_count)
         return await self._app(scope, receive, send_and_count)

@@ -118,10 +118,9 @@ class Transport:
         url, headers = f"{self.connections.url}/v1/{request.target}", {"Content-Type": kind} if request.body else {}
         # A program that has not loaded OpenTelemetry has no trace, and should not wait for the import.
         if "opentelemetry.trace" in sys.modules:
-            from statelayer.tracing import current_traceparent
+            from statelayer.tracing import trace_headers
 
-            if traceparent := current_traceparent():
-                headers["traceparent"] = traceparent
+            headers |= trace_headers()
         try:
             async with (
                 self.connections.lend(long=request.waits != 0, fresh=request.effect == "once") as client,
