@@ -26,11 +26,14 @@ from statelayer.model.runs import StepRecord, run_error
 
 
 class RunFailure(Exception):
-    """Fails a run with an explicit error type and code. statelayer's own executors raise it; handlers do not."""
+    """Fails a run with an explicit error type and code. statelayer's own executors raise it; handlers do not.
 
-    def __init__(self, type: ErrorType, code: str, message: str) -> None:
+    `retry_after` is the least number of microseconds before a retry, if the other side has asked for a pause.
+    """
+
+    def __init__(self, type: ErrorType, code: str, message: str, retry_after: int = 0) -> None:
         super().__init__(message)
-        self.type, self.code = type, code
+        self.type, self.code, self.retry_after = type, code, retry_after
 
 
 class Stopped(BaseException):
@@ -82,7 +85,7 @@ def failure_of(error: BaseException) -> Fail:
         status: Any = "exhausted" if isinstance(error, BudgetExhausted) else "failed"
         return Fail(run_error("business", error.code, error.detail), status)
     if isinstance(error, RunFailure):
-        return Fail(run_error(error.type, error.code, str(error)))
+        return Fail(run_error(error.type, error.code, str(error)), retry_after=error.retry_after)
     if isinstance(error, RecordMismatch):
         return Fail(run_error("validation", "record_mismatch", str(error)))
     if isinstance(error, Archived) and error.namespace is not None:

@@ -179,3 +179,39 @@ async def test_an_answer_is_for_the_question_that_it_names_or_else_that_its_call
         await say(client, "rail", task_id=run.id)
     assert (await only_run(seller)).result == {"for": "tea", "to": "given by a clerk", "by": "rail"}
     assert (await seller.verify(run.namespace)).ok
+
+
+@pytest.mark.parametrize("busy_at", ["card", "SendMessage", "GetTask"])
+async def test_an_agent_that_asks_for_a_pause_is_left_alone_for_that_long(state, busy_at):
+    refusals = [(429, b"", {"retry-after": 5000})]
+
+    def answer(call):
+        method = call.json["method"] if call.command == "POST" else "card"
+        if method == busy_at and refusals:
+            return refusals.pop()
+        if method == "card":
+            interface = {"url": agent.url, "protocolBinding": "JSONRPC", "protocolVersion": "1.0"}
+            return 200, {"name": "n", "supportedInterfaces": [interface]}
+        task = {"id": "t", "contextId": "c", "status": {"state": "TASK_STATE_COMPLETED"}}
+        return 200, {"jsonrpc": "2.0", "id": call.json["id"], "result": task if method == "GetTask" else {"task": task}}
+
+    with remote(answer) as agent:
+        app = statelayer.App()
+        app.define("agents", "remote", {"kind": "a2a", "url": agent.url})
+        app.subscribe("s", "/tasks/*/go", agent="remote", retry={"maxAttempts": 2, "backoffSeconds": 0})
+        async with working(state, app) as scratch:
+            await state.write("/tasks/T/go", 1)
+            await scratch.advance(4000)
+            assert (await only_run(state)).status == ("waiting" if busy_at == "GetTask" else "pending")
+            await scratch.advance(2000)
+    assert (await only_run(state)).status == "completed"
+
+
+@pytest.mark.parametrize("secret", ["first\nhidden", "hiddené"])
+async def test_a_secret_that_cannot_be_a_header_is_named_and_not_quoted(state, monkeypatch, secret):
+    monkeypatch.setenv("STATELAYER_SECRET_S", secret)
+    with remote(lambda _: (200, {})) as agent:
+        async with asking(state, agent.url, secret="S"):
+            await state.write("/tasks/T/go", 1)
+    error = (await only_run(state)).error
+    assert error.code == "invalid_secret" and "hidden" not in error.message

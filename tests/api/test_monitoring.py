@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import httpx
+from opentelemetry import propagate, trace
 from prometheus_client.parser import text_string_to_metric_families
 from ruamel.yaml import YAML
 
@@ -19,6 +20,8 @@ from tests.rig.postgres import free_port
 from tests.rig.processes import ROOT, eventually
 from tests.rig.remote import remote
 from tests.rig.working import nodes, working
+
+PARENT = "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01"
 
 
 def samples(text):
@@ -81,17 +84,54 @@ def test_a_lone_worker_serves_metrics_on_its_own_port(processes):
 
 
 async def test_with_no_sdk_a_traceparent_still_reaches_a_webhook_two_runs_on(state, api):
-    parent = "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01"
+    with remote(lambda call: (200, {})) as agent:
+        for given, passed_on in [(PARENT, PARENT), ("nonsense", None)]:
+            async with working(state, calling_two_runs_on(agent.url)):
+                ok(await api.put("/v1/facts/tasks/T/a", json={"value": 1}, headers={"traceparent": given}))
+            assert agent.calls.get_nowait().headers["traceparent"] == passed_on
+
+
+def calling_two_runs_on(url):
     app = nodes(
         statelayer.App(), "pass-on", "/tasks/*/a", {"id": "n", "stateWrites": [{"path": "/tasks/T/b", "value": 1}]}
     )
+    app.define("agents", "far", {"kind": "webhook", "url": url})
+    app.subscribe("call", "/tasks/*/b", agent="far")
+    return app
+
+
+async def test_a_tracestate_reaches_a_webhook_two_runs_on_within_bounds_and_never_refuses_a_write(state, api):
+    many = [f"k{number:02}={'v' * 46}" for number in range(20)]
+    cases = [
+        (["a=1 x, b@c=t-2"], "a=1 x,b@c=t-2"),
+        (["a=1", "b=2"], "a=1,b=2"),
+        ([",".join(many)], ",".join(many[:10])),
+        ([",".join(["long=" + "v" * 250, *many[:8]])], ",".join(many[:8])),
+        *(([it], None) for it in ("", "no equals sign", "a=é", "a=1,a=2", "a=" + "v" * 9000)),
+    ]
     with remote(lambda call: (200, {})) as agent:
-        app.define("agents", "far", {"kind": "webhook", "url": agent.url})
-        app.subscribe("call", "/tasks/*/b", agent="far")
-        for given, passed_on in [(parent, parent), ("nonsense", None)]:
-            async with working(state, app):
-                ok(await api.put("/v1/facts/tasks/T/a", json={"value": 1}, headers={"traceparent": given}))
-            assert agent.calls.get_nowait().headers["traceparent"] == passed_on
+        async with working(state, calling_two_runs_on(agent.url)) as scratch:
+            for given, passed_on in cases:
+                headers = [(b"traceparent", PARENT.encode()), *((b"tracestate", it.encode()) for it in given)]
+                ok(await api.put("/v1/facts/tasks/T/a", json={"value": 1}, headers=headers))
+                await scratch.run_until_idle()
+                sent = agent.calls.get_nowait().headers
+                assert (sent["traceparent"], sent["tracestate"]) == (PARENT, passed_on)
+
+
+async def test_a_write_under_a_span_passes_its_tracestate_on_whether_embedded_or_over_http(state, api, sql):
+    context = trace.SpanContext(1, 2, False, trace.TraceFlags(1), trace.TraceState([("shop", "7")]))
+    with remote(lambda call: (200, {})) as agent:
+        async with statelayer.connect(str(api.base_url)) as client:
+            for writer in (state, client):
+                async with working(state, calling_two_runs_on(agent.url)):
+                    with trace.use_span(trace.NonRecordingSpan(context)):
+                        await writer.write("/tasks/T/a", 1)
+                sent = agent.calls.get_nowait().headers
+                assert (sent["traceparent"], sent["tracestate"]) == (f"00-{1:032x}-{2:016x}-01", "shop=7")
+    # A worker of release 0.1 hands what is stored to OpenTelemetry as it is.
+    [(stored,)] = sql("SELECT DISTINCT traceparent FROM state_runs")
+    assert trace.get_current_span(propagate.extract({"traceparent": stored})).get_span_context().span_id == 2
 
 
 def test_with_an_sdk_one_chain_is_one_trace_and_holds_no_value(database_url):

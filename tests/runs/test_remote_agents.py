@@ -1,5 +1,6 @@
 import asyncio
 import base64
+import gzip
 import socket
 
 import pytest
@@ -47,10 +48,12 @@ async def test_a_webhook_is_signed_afresh_with_the_same_id_on_each_attempt(state
         ((400, "no"), ("business", "http_400")),
         ((307, "", {"location": "/elsewhere"}), ("business", "http_307")),
         ((200, b"[" + b"0," * 1_000_000 + b"0]"), ("validation", "too_large")),
-        ((200, b"{broken"), ("validation", "invalid_value")),
+        ((200, gzip.compress(b"0" * 20_000_000), {"content-encoding": "gzip"}), ("validation", "too_large")),
+        ((400, b"cut", {"content-length": 99}), ("business", "http_400")),
+        ((500, b"\xff", {"content-type": "text/plain; charset=hex"}), ("execution", "http_500")),
         ((200, b"12", {"content-length": 99}), ("execution", "network")),
     ],
-    ids=lambda it: str(it[1])[:10],
+    ids=lambda it: str(it[0]),
 )
 async def test_a_webhooks_bad_reply_is_an_error_of_its_type(state, app, reply, expected):
     with remote(lambda _: reply) as server:

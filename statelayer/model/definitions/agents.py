@@ -1,8 +1,8 @@
 """The definitions of agents, one class for each `kind`. An agent does a run's work and returns a result."""
 
-from typing import ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import Field
+from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, field_validator
 
 from statelayer.model.definitions.llm import Budget, LlmAgent
 from statelayer.model.definitions.spec import AgentSpec, Seconds, SecretName, Url
@@ -17,11 +17,29 @@ class PythonAgent(AgentSpec):
 
 
 class WebhookAgent(AgentSpec):
-    """An agent that receives each run as an HTTP POST to `url`. `secret` names the secret that signs the request."""
+    """An agent that receives each run as an HTTP POST to `url`.
+
+    `secret` names the secret that signs the request. During a rotation it may list several, and each of them signs.
+    """
 
     kind: Literal["webhook"]
     url: Url
-    secret: SecretName | None = None
+    secret: SecretName | Annotated[list[SecretName], Field(min_length=1, max_length=8)] | None = None
+
+    @field_validator("secret", mode="wrap")
+    @classmethod
+    def _explain_a_wrong_list(cls, value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        """Pydantic's first complaint about a wrong list would be that it is not a string."""
+        try:
+            return validate(value)
+        except ValidationError:
+            if isinstance(value, list):
+                raise ValueError("A list of secrets must hold 1 to 8 names, such as CUSTOMS_NEW.") from None
+            raise
+
+    @property
+    def secret_names(self) -> list[str]:
+        return [self.secret] if isinstance(self.secret, str) else self.secret or []
 
 
 class PullAgent(AgentSpec):

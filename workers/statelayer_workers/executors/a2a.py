@@ -25,10 +25,11 @@ from statelayer.runtime.journal import Journal
 from statelayer.runtime.record import recorded_value
 from statelayer.runtime.turns import Call
 from statelayer.settings import load_settings
-from statelayer.tracing import current_traceparent
+from statelayer.tracing import trace_headers
 from statelayer_workers.executors.executor import Executor
 from statelayer_workers.executors.external_work import park_until_next_poll
-from statelayer_workers.outbound import bounded_client, secret_named
+from statelayer_workers.executors.retry_after import pause_asked_by
+from statelayer_workers.outbound import bearer_header, bounded_client
 
 log = logger(__name__)
 _TRANSIENT_ERRORS = (A2AClientError, InternalError, httpx.HTTPError, TimeoutError)
@@ -74,7 +75,8 @@ class A2a(Executor):
                 prompt_json = encode_value(prompt, journal.engine.settings)
                 outgoing = await waits.ask(Call(journal, question), prompt_json, None, remoteQuestionId=answers)
         except _TRANSIENT_ERRORS as error:
-            raise RunFailure("execution", "network", f"The A2A agent failed: {type(error).__name__} {error}") from None
+            detail = f"The A2A agent failed: {type(error).__name__} {error}"
+            raise RunFailure("execution", "network", detail, _retry_after(error)) from None
         except A2AError as error:
             raise RunFailure("business", "a2a_refused", f"{type(error).__name__}: {error}") from None
 
@@ -95,9 +97,8 @@ class A2a(Executor):
 async def _connected(agent: A2aAgent, **headers: str) -> AsyncIterator[Client]:
     """Gives a client for the agent. Its URL is either the agent's base or the address of its card."""
     if agent.secret:
-        headers["authorization"] = f"Bearer {secret_named(agent.secret)}"
-    if traceparent := current_traceparent():
-        headers["traceparent"] = traceparent
+        headers["authorization"] = bearer_header(agent.secret)
+    headers |= trace_headers()
     origin = httpx.URL(agent.url) if agent.secret else None
     async with bounded_client(load_settings().max_request_bytes, headers, origin) as http:
         base, _, card_file = agent.url.rpartition("/")
@@ -152,13 +153,20 @@ async def _poll_task(journal: Journal, sent: dict[str, Any], since: int) -> type
         log.warning(
             "an A2A agent cannot be reached, so the run waits", run_id=journal.run.id, fault=type(error).__name__
         )
+        retry_after = _retry_after(error)
     else:
         if (
             task.status.state in (*_NEEDS_INPUT, *_FAILURE_CODES, TaskState.TASK_STATE_COMPLETED)
             and _status_hash(task) != sent["answered"]
         ):
             return task
-    return await park_until_next_poll(journal, since, agent.poll_seconds)
+        retry_after = 0
+    return await park_until_next_poll(journal, since, agent.poll_seconds, retry_after)
+
+
+def _retry_after(error: Exception) -> int:
+    """Returns the pause that the agent has asked for. The SDK keeps the reply only in the cause of its own error."""
+    return pause_asked_by(error.__cause__.response) if isinstance(error.__cause__, httpx.HTTPStatusError) else 0
 
 
 def _question_id(task: types.Task) -> str | None:

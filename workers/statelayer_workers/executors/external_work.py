@@ -10,10 +10,14 @@ from statelayer.runtime.journal import Journal
 _FIRST_PAUSE_SECONDS = 0.1
 
 
-async def park_until_next_poll(journal: Journal, since: int, longest: float) -> NoReturn:
-    """Parks the run until it is time to check again on work that began at `since`, and `longest` seconds at most."""
+async def park_until_next_poll(journal: Journal, since: int, longest: float, retry_after: int = 0) -> NoReturn:
+    """Parks the run until it is time to check again on work that began at `since`, and `longest` seconds at most.
+
+    The pause is longer only if the other system has asked for `retry_after` microseconds.
+    """
     now = journal.engine.clock.now()
-    await journal.suspend(Park(now + int(poll_pause((now - since) / SECOND, longest) * SECOND), is_polling=True))
+    pause = int(poll_pause((now - since) / SECOND, longest) * SECOND)
+    await journal.suspend(Park(now + max(pause, retry_after), is_polling=True))
 
 
 def poll_pause(age: float, longest: float) -> float:
