@@ -7,20 +7,21 @@ groups:
         for: 5m
         labels: {severity: page}
         annotations:
-          summary: A run has been due for more than five minutes.
-          description: No worker is alive, none knows its action, or they are too few. The console's Health page says which.
+          summary: A run has been due for more than five minutes without starting.
+          description: No worker is alive, none knows its action, they are too few, or a limit holds it. `statelayer status` names the subscription.
       - alert: StatelayerRunsFail
         expr: sum(increase(statelayer_runs_ended_total{status=~"failed|exhausted"}[10m])) > 0
         labels: {severity: ticket}
         annotations:
           summary: Runs have failed.
           description: List them with `statelayer runs --status failed`. Mend the cause, then retry them.
+      # Debounced runs are counted as status="debounced", so they never set this off.
       - alert: StatelayerLoopWasSuppressed
         expr: sum(increase(statelayer_runs_ended_total{status="suppressed"}[10m])) > 0
         labels: {severity: ticket}
         annotations:
           summary: A chain was stopped by maxTriggerDepth or by the limit on runs from one root.
-          description: List them with `statelayer runs --status suppressed`, and trace their events.
+          description: List them with `statelayer runs --status suppressed`, and trace the events of those that were not debounced.
       - alert: StatelayerProjectionIsBehind
         expr: max by (projection) (statelayer_projection_lag_seconds) > 300
         for: 5m

@@ -20,7 +20,7 @@ _RUN_COLUMNS: Columns[RunCounts] = {
     "FAILED": lambda counts: counts.failed,
     "EXHAUSTED": lambda counts: counts.exhausted,
     "SUPPRESSED": lambda counts: counts.suppressed,
-    "OLDEST PENDING": lambda counts: duration(counts.oldest_pending_seconds) if counts.pending else None,
+    "OLDEST PENDING": lambda counts: duration(age) if (age := counts.oldest_pending_seconds) else None,
 }
 _WORKER_COLUMNS: Columns[LiveWorker] = {
     "WORKER": lambda worker: worker.id,
@@ -36,7 +36,8 @@ _WORKER_COLUMNS: Columns[LiveWorker] = {
 async def status(state: State) -> None:
     """Show recent writes, the backlog of runs, workers, and projections' lag and errors.
 
-    Failed, exhausted and suppressed runs are those of the last day.
+    Failed, exhausted and suppressed runs are those that ended in the last day, apart from debounced ones. OLDEST
+    PENDING is how long a run has been due without starting. Nothing is due while its subscription is paused.
     """
     found = await state.status()
     if wants_json():

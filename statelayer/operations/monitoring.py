@@ -1,6 +1,7 @@
 """Reports the status of the whole system, and which subscriptions trigger which."""
 
 from collections import Counter
+from collections.abc import Container
 from contextlib import suppress
 
 from statelayer.errors import ConfigurationError, Unavailable
@@ -20,8 +21,8 @@ class MonitoringOperations(ProjectionOperations):
     async def status(self) -> Status:
         rules = await self.engine.rulebook.refresh()
         now = self.engine.clock.now()
-        counts = await self._run_counts(now)
-        oldest = max((it.oldest_pending_seconds for it in counts if it.subscription_id not in rules.paused), default=0)
+        counts = await self._run_counts(now, rules.paused)
+        oldest = max((it.oldest_pending_seconds for it in counts), default=0)
         alive = [
             LiveWorker(it.id, it.host, it.pid, to_datetime(it.started_at), len(loads(it.leases)))
             for it in await workers.alive(self._database, now)
@@ -38,12 +39,17 @@ class MonitoringOperations(ProjectionOperations):
         blocks = await feed.blocks_between(self._database, size + 1, size + 1)
         return sum(max(now - time_of_id(it.first_id), 0) / SECOND for it in blocks if it.last_position > size)
 
-    async def _run_counts(self, now: int) -> list[RunCounts]:
+    async def _run_counts(self, now: int, paused: Container[str]) -> list[RunCounts]:
+        """Counts each subscription's runs, and measures the age of its backlog, which every other report repeats.
+
+        That age is how long a run has been due without being started, even a parked run whose wait is over. A run that
+        is backing off or is behind another in its lane is not due yet, and nothing is due while it is paused.
+        """
         counts: dict[str, RunCounts] = {}
         for id, status, count, due_at in await statistics.unfinished(self._database):
-            setattr(counts.setdefault(id, RunCounts(id)), status, count)
-            if status == "pending" and due_at is not None:
-                counts[id].oldest_pending_seconds = max(now - due_at, 0) / SECOND
+            setattr(of_id := counts.setdefault(id, RunCounts(id)), status, count)
+            if due_at is not None and id not in paused:
+                of_id.oldest_pending_seconds = max(of_id.oldest_pending_seconds, (now - due_at) / SECOND)
         for status in ("failed", "exhausted", "suppressed"):
             for id, count in (await statistics.ended_as(self._database, status, now - _DAY)).items():
                 # A run that has failed is counted above for as long as it lingers in the outbox.

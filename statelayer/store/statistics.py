@@ -1,4 +1,4 @@
-"""Figures about the whole database. Their cost grows with the unfinished runs, and not with the log."""
+"""Figures about the whole database. Their cost grows with the unfinished and the lately unsuccessful runs alone."""
 
 from sqlalchemy import bindparam, func, select, text
 
@@ -15,7 +15,9 @@ _UNFINISHED = Query(
 )
 _UNCOMPLETED = Query(
     select(r.subscription_id, func.count())
-    .where(text("status <> 'completed'"), r.status == bindparam("status"), r.id >= bindparam("low"))
+    # The predicate of the partial index is spelt out, since a planner cannot infer it from a parameter.
+    .where(text("status <> 'completed'"), r.status == bindparam("status"), r.ended_at >= bindparam("since"))
+    .where(text("(reason IS NULL OR reason <> 'debounced')"))
     .group_by(r.subscription_id)
 )
 _LATEST_IDS = Query(select(e.id).where(e.id >= bindparam("low")).order_by(e.id.desc()).limit(Limit))
@@ -27,8 +29,11 @@ async def unfinished(reader: Reader) -> list[tuple[str, str, int, int | None]]:
 
 
 async def ended_as(reader: Reader, status: str, since: int) -> dict[str, int]:
-    """Counts by subscription the runs since that time which ended with this status. It must not be `completed`."""
-    return {row[0]: row[1] for row in await reader.fetch(_UNCOMPLETED, status=status, low=first_id_at(since))}
+    """Counts by subscription the runs that have ended with this status since that time. It must not be `completed`.
+
+    Debounced runs are left out, because nothing went wrong with them.
+    """
+    return {row[0]: row[1] for row in await reader.fetch(_UNCOMPLETED, status=status, since=since)}
 
 
 async def latest_write_times(reader: Reader, since: int, limit: int) -> list[int]:
