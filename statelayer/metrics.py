@@ -14,35 +14,12 @@ from statelayer.operations.embedded import Embedded
 FRESH_SECONDS = 1
 # A debounced run has a label of its own, so that `suppressed` always means that a loop was stopped.
 _ENDINGS = ("completed", "failed", "exhausted", "cancelled", "suppressed", "debounced")
-_ENDING_MEMORY = 60 * SECOND
 _RUN_BUCKETS = (0.005, 0.025, 0.1, 0.5, 2.5, 10, 60, 600, 3600, 86_400)
 _PROJECTION_GAUGES = (
     ("lag", "lag_events", "Events of the feed that it has yet to pass."),
     ("lag_seconds", "lag_seconds", "How long ago the first of those was written."),
     ("error", "stopped", "Whether it has stopped at an error."),
 )
-
-
-class _RecentEndings:
-    """Tells the commit that ends a run from those that store it again, as a redaction or a lingering thread's end does.
-
-    An ending that is over a minute old cannot be this commit's, so only newer ones need to be remembered.
-    """
-
-    def __init__(self, now: int) -> None:
-        self._created_at = self._swapped_at = now
-        self._newer: set[int] = set()
-        self._older: set[int] = set()
-
-    def add(self, run_id: str, ended_at: int, now: int) -> bool:
-        """Notes an ending, and returns whether it is new."""
-        if now - self._swapped_at > _ENDING_MEMORY:
-            self._newer, self._older, self._swapped_at = set(), self._newer, now
-        key = hash((run_id, ended_at))
-        if ended_at < max(now - _ENDING_MEMORY, self._created_at) or key in self._newer or key in self._older:
-            return False
-        self._newer.add(key)
-        return True
 
 
 class Metrics:
@@ -56,7 +33,6 @@ class Metrics:
         self._commits = Counter("statelayer_commits", "Commits, each of a group of writes.", registry=registry)
         ended = Counter("statelayer_runs_ended", "Runs that ended.", ["status"], registry=registry)
         self._ended = {status: ended.labels(status) for status in _ENDINGS}
-        self._endings = _RecentEndings(state.engine.clock.now())
         self._run_seconds = Histogram(
             "statelayer_run_seconds", "From a run's event to its end.", buckets=_RUN_BUCKETS, registry=registry
         )
@@ -75,15 +51,12 @@ class Metrics:
         }
         state.engine.observers.append(self._count_commit)
 
-    def _count_commit(self, events: Sequence[StoredEvent], runs: Sequence[RunRecord]) -> None:
+    def _count_commit(self, events: Sequence[StoredEvent], ended: Sequence[RunRecord]) -> None:
         self._commits.inc()
         self._events.inc(len(events))
-        now = self._state.engine.clock.now()
-        for run in runs:
-            if run.ended_at is None or run.pruned or not self._endings.add(run.id, run.ended_at, now):
-                continue
+        for run in ended:
             self._ended["debounced" if run.is_debounced else run.status].inc()
-            if not run.is_debounced:
+            if run.ended_at and not run.is_debounced:
                 self._run_seconds.observe((run.ended_at - run.created_at) / SECOND)
 
     async def refresh(self) -> None:

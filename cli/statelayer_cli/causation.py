@@ -39,9 +39,13 @@ def _subscription(node: Node) -> str | None:
     return node.subscription_id if isinstance(node, Run) else node.trigger and node.trigger.subscription_id
 
 
+def _went_wrong(run: Run) -> bool:
+    return run.status in _UNSUCCESSFUL and run.reason != "debounced"
+
+
 def _outcome(run: Run) -> str:
     why = f"{run.error.code}: {run.error.message}"[:200] if run.error and not run.reason else run.reason
-    status = run.status.upper() if run.status in _UNSUCCESSFUL else run.status
+    status = run.status.upper() if _went_wrong(run) else run.status
     return f"run {status}" + (f" ({why})" if why else "")
 
 
@@ -64,7 +68,7 @@ def as_tree(trace: Trace) -> Iterator[str]:
 def _lines(node: Node, level: int) -> tuple[str, str]:
     edge = styled(f"[{name}] ", fg="cyan") if (name := _subscription(node)) else ""
     if isinstance(node, Run):
-        colour = "red" if node.status in _UNSUCCESSFUL else "yellow"
+        colour = "red" if _went_wrong(node) else "yellow"
         return edge + styled(_outcome(node), fg=colour), styled(f"run {node.id}, attempt {node.attempt}", dim=True)
     depth = f", depth {node.depth}, caused by {node.caused_by}" if level > _MAX_INDENT_LEVELS else ""
     return (
@@ -89,7 +93,7 @@ def as_mermaid(trace: Trace) -> Iterator[str]:
 
 def _shape(node: Node) -> str:
     if isinstance(node, Run):
-        return f"([{_label(_outcome(node))}])" + (":::wrong" if node.status in _UNSUCCESSFUL else "")
+        return f"([{_label(_outcome(node))}])" + (":::wrong" if _went_wrong(node) else "")
     title = f"{node.path} v{node.version}" + (" deleted" if node.op == "delete" else "")
     return f"[{_label(title, f'{node.actor} via {node.source}', time_of(node))}]"
 

@@ -21,6 +21,7 @@ from statelayer.engine.tree import Tree
 from statelayer.engine.watches import Watches
 from statelayer.model.decisions.change_set import FreeSlots
 from statelayer.model.decisions.plan import Plan
+from statelayer.model.decisions.rows import Ending
 from statelayer.model.events import StoredEvent
 from statelayer.model.paths import SYSTEM
 from statelayer.model.rules import Rules
@@ -31,7 +32,7 @@ from statelayer.store.database import Committed, Database
 from statelayer.store.projections import Progress
 
 Observer = Callable[[Sequence[StoredEvent], Sequence[RunRecord]], None]
-"""Is called with the new events and the changed runs of each commit by this process. It must not raise."""
+"""Is called with the new events of each commit by this process, and the runs that it ended. It must not raise."""
 
 
 class LocalWorker(Protocol):
@@ -117,8 +118,9 @@ class Engine:
             committed.woke_runs or changed_definitions or any(_needs_a_worker(plan.rules, it) for it in runs)
         )
         self.signals.publish(events, concerns_workers)
+        ended = [ending.run for ending in rows.upserted(Ending)]
         for observe in self.observers:
-            observe(events, runs)
+            observe(events, ended)
 
 
 def needs_workers(plan: Plan) -> bool:

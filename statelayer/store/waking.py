@@ -2,13 +2,13 @@
 
 from collections.abc import Collection, Iterable
 
-from sqlalchemy import bindparam, literal_column, select, update
+from sqlalchemy import bindparam, case, literal_column, select, update
 
 from statelayer.model.decisions.rows import WakeUp
 from statelayer.model.runs import RunRecord
 from statelayer.store.database import Reader, Transaction
 from statelayer.store.query import Query, same
-from statelayer.store.schema import Name, outbox, waits
+from statelayer.store.schema import Name, Time, outbox, waits
 
 _WAITING = Query(
     select(waits.c.namespace, waits.c.run_id).where(
@@ -17,10 +17,11 @@ _WAITING = Query(
 )
 _OF_RUN = Query(select(waits.c.run_id, waits.c.prefix).where(*same(waits, "namespace", "run_id")))
 _BY_PREFIX = Query(select(waits.c.prefix).where(*same(waits, "prefix")).distinct())
-# The run is not locked between the two statements, so it may have stopped waiting.
+_now = bindparam("now", type_=Time)
+# The run is not locked between the two statements, so it may have stopped waiting. One that is due keeps its place.
 _MAKE_DUE = Query(
     update(outbox)
-    .values(due_at=bindparam("now"))
+    .values(due_at=case((outbox.c.due_at < _now, outbox.c.due_at), else_=_now))
     .where(
         outbox.c.namespace == bindparam("space"),
         outbox.c.id == bindparam("run"),
@@ -60,6 +61,6 @@ def waking_statement(wake_ups: str, other_runs: str) -> str:
     waiting = "SELECT run_id FROM state_waits w WHERE w.prefix = k.prefix AND k.path LIKE w.shape"
     ids = f"ARRAY(SELECT unnest(ARRAY({waiting})) FROM (SELECT * FROM {wake_ups}) k)"
     return (
-        f"UPDATE state_outbox SET due_at = (SELECT due_at FROM {wake_ups} LIMIT 1) "
+        f"UPDATE state_outbox SET due_at = least(due_at, (SELECT due_at FROM {wake_ups} LIMIT 1)) "
         f"WHERE id = ANY ({ids}) AND wait_count > 0{other_runs} RETURNING 1"
     )

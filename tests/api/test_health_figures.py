@@ -4,13 +4,11 @@ import asyncio
 import re
 import threading
 
-import pytest
 from click.testing import CliRunner
 from ruamel.yaml import YAML
 
 import statelayer
 from statelayer.metrics import Metrics
-from statelayer.store import runs
 from statelayer.testing import Scratch
 from statelayer_cli.root import root
 from tests.rig.processes import ROOT
@@ -77,28 +75,20 @@ async def test_a_failure_is_recent_for_a_day_after_its_run_ended_however_long_th
     assert (await state.status()).subscriptions == []
 
 
-async def test_the_status_counts_a_suppressed_loop_and_no_debounced_run(state, sql):
-    for id, reason in [("loop", "max_trigger_depth"), ("draft", "debounced")]:
-        await pulling(state, id)
-        await fail_next(state, id)
-        sql(f"UPDATE state_runs SET status = 'suppressed', reason = '{reason}' WHERE subscription_id = '{id}'")
-    assert [(it.subscription_id, it.suppressed) for it in (await state.status()).subscriptions] == [("loop", 1)]
-
-
-async def test_a_debounced_run_is_counted_under_a_label_that_no_alert_watches(state):
-    await pulling(state, "draft")
-    metrics, run = Metrics(state), await runs.by_id(state.engine.database, (await only_run(state)).id)
-    state.engine.observers[-1](
-        [], [run.changed(status="suppressed", reason="debounced", ended_at=state.engine.clock.now())]
-    )
-    assert ended(metrics) == {"debounced": 1}
+async def test_a_debounced_run_is_in_no_count_that_an_alert_watches(state):
+    metrics, action = Metrics(state), {"type": "execute_agent", "agentId": "far"}
+    for id, fields in [("loop", {"maxTriggerDepth": 0}), ("draft", {"debounce": {"seconds": HOUR}})]:
+        await state.define("subscriptions", id, {"pattern": f"/tasks/*/{id}", "action": action, **fields})
+    for id in ("loop", "draft", "draft", "draft"):
+        await state.write(f"/tasks/T/{id}", 1)
+    assert {it.subscription_id: it.suppressed for it in (await state.status()).subscriptions} == {"draft": 0, "loop": 1}
+    assert ended(metrics) == {"debounced": 2, "suppressed": 1}
     rules = YAML(typ="safe").load(ROOT / "deploy/alerts.yml")["groups"][0]["rules"]
     watched = [re.search(r'status=~?"(.+?)"', it["expr"])[1] for it in rules if "runs_ended" in it["expr"]]
     assert watched == ["failed|exhausted", "suppressed"]
 
 
-@pytest.mark.parametrize("seconds_later", [0, 50, HOUR])
-async def test_an_ending_is_counted_once_though_its_run_is_redacted_and_pruned(state, seconds_later):
+async def test_an_ending_is_counted_once_though_its_run_is_redacted_and_pruned(state):
     metrics = Metrics(state)
     await pulling(state, "job")
     await Scratch(state).advance(30)
@@ -108,7 +98,7 @@ async def test_an_ending_is_counted_once_though_its_run_is_redacted_and_pruned(s
     await state.write("/tasks/T/job", 2)
     [claim] = await state.claim("job")
     await state.complete(claim.run.id, claim.token, "done")
-    await Scratch(state).advance(seconds_later + 2)
+    await Scratch(state).advance(2)
     await state.redact("/tasks/T/job", reason="asked")
     await state.prune(before="1s")
     assert (await state.run(claim.run.id)).pruned
@@ -121,11 +111,11 @@ async def test_a_run_whose_thread_lingers_is_counted_when_it_times_out_and_not_a
     app.workflow("w")(lambda run: thread_may_end.wait(60))
     app.subscribe("s", "/tasks/*/go", workflow="w", timeout_seconds=0.3, concurrency=1)
     place_given_up = asyncio.Event()
-    state.engine.observers.append(lambda _, stored: any(not it.is_in_outbox for it in stored) and place_given_up.set())
     async with working(state, app) as scratch:
         await state.write("/tasks/T/go", 1)
         await scratch.run_until_idle()
         assert ended(metrics) == {"failed": 1}
+        state.engine.observers.append(lambda *_: place_given_up.set())
         thread_may_end.set()
         await place_given_up.wait()
     assert ended(metrics) == {"failed": 1}

@@ -9,6 +9,7 @@ from statelayer.operations.pruning import prune_in_steps
 from statelayer.store import readings, tiles
 
 _DAY = 86_400
+_RARELY = 60
 Job = Callable[[], Awaitable[float]]
 
 
@@ -22,6 +23,7 @@ class Upkeep:
 
     def jobs(self) -> dict[str, Job]:
         jobs = {"number events": self._number_events, "grow the tree": self._grow_tree, "index": self._build_indexes}
+        jobs["index what old runs read"] = self._index_readings
         if self._signer is not None:
             jobs["seal"] = self._seal
         if self._settings.keep_records_days is not None:
@@ -37,9 +39,11 @@ class Upkeep:
 
     async def _build_indexes(self) -> float:
         pause = await self._engine.index_builder.step()
-        if pause is None and await readings.index_some(self._engine.database):
-            return 0
         return self._settings.poll_seconds if pause is None else pause
+
+    async def _index_readings(self) -> float:
+        """Only an upgrade or an import leaves runs to index, and a redaction that needs them does it for itself."""
+        return 0 if await readings.index_some(self._engine.database) else _RARELY * self._settings.poll_seconds
 
     async def _seal(self) -> float:
         """An empty log is not sealed, so that an export can still be imported into it."""

@@ -52,7 +52,8 @@ class Graph {
     this.loose = Map.groupBy(runs.filter((run) => !wrote.has(run.id) || run.endedAt === null), (run) => run.eventId);
     const ledTo = (event) => this.effects.has(event.id) || this.loose.has(event.id);
     this.effects.get(null).sort((a, b) => ledTo(b) - ledTo(a));
-    this.troubled = runs.filter((run) => ["failed", "exhausted", "suppressed"].includes(run.status)).map((run) => run.eventId);
+    const wentWrong = (run) => ["failed", "exhausted", "suppressed"].includes(run.status) && run.reason !== "debounced";
+    this.troubled = runs.filter(wentWrong).map((run) => run.eventId);
     this.shown = new Map();
     this.canvas = h("div.canvas", { "data-of": `${here().page} ${here().fields.id ?? namespace}` });
     this.panel = h("aside.card.panel", { "aria-label": "The chosen event" });

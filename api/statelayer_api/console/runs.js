@@ -8,7 +8,11 @@ import { action, badge, card, duration, empty, field, heading, json, listing, no
 const STATUSES = ["pending", "running", "needs_input", "waiting", "completed", "failed", "exhausted", "cancelled", "suppressed"];
 
 export const actionOf = ({ action }) => (action.agentId ? `agent ${action.agentId}` : `workflow ${action.workflowId}`);
-export const statusOf = (run) => [badge(run.status), run.pruned && [" ", badge("pruned")]];
+export const statusOf = (run) => [
+  badge(run.reason === "debounced" ? "debounced" : run.status),
+  run.heldBy && h("span.muted", ` held by ${run.heldBy.replace("_", " ")}`),
+  run.pruned && [" ", badge("pruned")],
+];
 export const lasted = (run) => run.endedAt && duration((new Date(run.endedAt) - new Date(run.createdAt)) / 1000);
 
 export function runList(filters) {

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from statelayer.model.decisions.lookups import Lookup
 from statelayer.model.decisions.snapshot import Head
+from statelayer.model.runs import RunRecord
 
 R = TypeVar("R")
 RowsByKey = Mapping[Any, Any]
@@ -78,6 +79,13 @@ class WakeUp(NamedTuple):
     prefix: str
     path: str
     due_at: int
+
+
+class Ending(NamedTuple):
+    """Says that this commit ends the run, and does not merely store an ended one again. It goes to no table."""
+
+    namespace: str
+    run: RunRecord
 
 
 class Rows(NamedTuple):

@@ -5,6 +5,8 @@ from typing import Any
 
 from statelayer.errors import InvalidState
 from statelayer.model.decisions.change_set import ChangeSet
+from statelayer.model.decisions.lookups import RunOf
+from statelayer.model.decisions.rows import Ending
 from statelayer.model.decisions.waits import remove_waits
 from statelayer.model.replies import RunStatus
 from statelayer.model.runs import RunRecord
@@ -32,4 +34,7 @@ def change_status(change_set: ChangeSet, run: RunRecord, status: RunStatus, **fi
         raise InvalidState(f"A run that is {run.status} cannot become {status}.")
     if run.wait_count:
         remove_waits(change_set, run)
-    return change_set.put_run(run, status=status, wait_count=0, **fields)
+    changed = change_set.put_run(run, status=status, wait_count=0, **fields)
+    if changed.has_ended:
+        change_set.put(RunOf(run.namespace, run.id), Ending(run.namespace, changed))
+    return changed
