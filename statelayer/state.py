@@ -75,6 +75,7 @@ from statelayer.model.replies import (
     RunStep,
     SealVerification,
     Status,
+    Tick,
     Trace,
     Trajectory,
     Verification,
@@ -358,11 +359,28 @@ class State(ABC):
         effect="repeatable",
         hand_written=["route", "client"],
     )
-    async def apply(self, document: Mapping[str, Any], *, dry_run: bool = False) -> list[dict[str, Any]]:
+    async def apply(
+        self, document: Mapping[str, Any], *, dry_run: bool = False, owner: str | None = None, prune: bool = False
+    ) -> list[dict[str, Any]]:
         """Stores all of the definitions in `{kind: {id: definition}}`, or none.
 
         Returns `{kind, id, version, change, warnings}` for each; `change` is `created`, `updated` or `unchanged`.
+        With `prune`, the same commit deletes those that were last applied under `owner` and are not in the document,
+        and their `change` is `deleted`.
         """
+
+    @operation(
+        "Definitions", "POST /{kind}/{id}/rollback", _DEFINITIONS_ADMIN, effect="repeatable", hand_written=["route"]
+    )
+    async def rollback(self, kind: DefinitionKind, id: DefinitionId, version: Count) -> Definition:
+        """Makes an earlier version of a definition the newest, even if it has been deleted since, and returns it.
+
+        It neither pauses a subscription nor ends a pause. If that changes nothing, it makes no new version.
+        """
+
+    @operation("Definitions", "GET /schedules/{id}/ticks", _DEFINITIONS_ADMIN, name="list_ticks")
+    async def ticks(self, id: DefinitionId, *, limit: Limit = 10) -> list[Tick]:
+        """Lists when the schedule will write next, and to which paths. A tick that would write nothing is left out."""
 
     @operation("Definitions", "POST /subscriptions/{id}/backfill", access.admin("backfill"), effect="repeatable")
     async def backfill(

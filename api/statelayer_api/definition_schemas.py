@@ -38,6 +38,7 @@ def describe_definitions(paths: Schemas, schemas: Schemas) -> None:
             schemas[f"Stored{name}"] = {"oneOf": [reference(f"Stored{variant}") for variant in variants]}
         schemas[f"{name}Page"] = _page(reference(f"Stored{name}"))
         _point_routes_at(name, paths[f"/v1/{kind}"]["get"], paths[f"/v1/{kind}/{{id}}"])
+        paths[f"/v1/{kind}/{{id}}/rollback"]["post"]["responses"]["200"]["content"] = _json(f"Stored{name}")
     schemas["ApplyRequest"]["properties"]["definitions"] = _object(
         {kind: {"type": "object", "additionalProperties": reference(noun.title())} for kind, noun in NOUNS.items()}, []
     )

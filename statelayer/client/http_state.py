@@ -15,6 +15,7 @@ from statelayer.errors import ConfigurationError, InvalidDefinition, InvalidPath
 from statelayer.model.declarations import declaration_of
 from statelayer.model.events import Event
 from statelayer.model.feed import NOW, FeedEvent, parse_cursor
+from statelayer.model.ids import parse_name
 from statelayer.model.numbers import parse_count, parse_seconds
 from statelayer.model.parameters import MAX_WAIT_SECONDS
 from statelayer.model.paths import parse_segment
@@ -109,8 +110,16 @@ class HttpState(State):
         body = json_text(definition_with_schemas(kind, id, definition), InvalidDefinition)
         return dict(await self._send(State.define, body, kind=kind, id=id))
 
-    async def apply(self, document: Mapping[str, Any], *, dry_run: bool = False) -> list[dict[str, Any]]:
-        body = json_text({"definitions": document_with_schemas(document), "dryRun": dry_run}, InvalidDefinition)
+    async def apply(
+        self, document: Mapping[str, Any], *, dry_run: bool = False, owner: str | None = None, prune: bool = False
+    ) -> list[dict[str, Any]]:
+        fields = {"definitions": document_with_schemas(document), "dryRun": dry_run}
+        # A server of release 0.1 refuses the whole request if it has these fields, so they are sent only if used.
+        if owner is not None:
+            fields["owner"] = parse_name(owner, "owner")
+        if prune:
+            fields["prune"] = prune
+        body = json_text(fields, InvalidDefinition)
         return list((await self._send(State.apply, body))["items"])
 
     async def fail(self, run_id: str, token: str, code: str, message: str = "", *, type: ErrorType = "business") -> Run:

@@ -207,6 +207,14 @@ class Backfill(Reply):
 
 
 @dataclass
+class Tick(Reply):
+    """A time at which a schedule will write, and the path that it will write then."""
+
+    at: datetime
+    path: str
+
+
+@dataclass
 class Trace(Reply):
     events: list[Event]
     runs: list[Run]

@@ -3,21 +3,26 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from statelayer.errors import InvalidDefinition, InvalidInput, InvalidRequest, NotFound
+from statelayer.errors import InvalidDefinition, InvalidInput, InvalidRequest, InvalidState, NotFound
 from statelayer.model.decisions.definitions import Define, DefinitionChanges, Draft
 from statelayer.model.decisions.hash_chain import Author
+from statelayer.model.decisions.proposals import Proposal
+from statelayer.model.decisions.rollbacks import RollBack
 from statelayer.model.definitions.kinds import invalid_definition, parse_spec
 from statelayer.model.definitions.spec import parse_definition_id
 from statelayer.model.events import StoredEvent, is_fact
+from statelayer.model.ids import parse_name
 from statelayer.model.names import suggestion
+from statelayer.model.numbers import parse_count
 from statelayer.model.paths import quoted
 from statelayer.model.replies import Page
-from statelayer.model.rules import KINDS, DefinitionVersion, Rules, parse_definition_event
+from statelayer.model.rules import KINDS, DefinitionVersion, Rules, definition_path, parse_definition_event
 from statelayer.model.schema_fields import definition_with_schemas
 from statelayer.model.values import encode_value, loads
 from statelayer.model.warnings import subscription_warnings
 from statelayer.operations.base import OperationGroup
 from statelayer.state import Definition, Kind
+from statelayer.store import log
 
 # A small index is ready by the time that it is returned. A large one goes on being built afterwards.
 _WAIT_FOR_BUILD_SECONDS = 1
@@ -26,12 +31,12 @@ _WAIT_FOR_BUILD_SECONDS = 1
 class DefinitionOperations(OperationGroup):
     async def define(self, kind: Kind, id: str, definition: Mapping[str, Any]) -> Definition:
         _check_kind(kind)
-        done, rules = await self._define([self._draft(kind, id, definition)])
+        done, rules = await self._commit(Define(self._author, [self._draft(kind, id, definition)]))
         return _reply(rules, kind, parse_definition_event(done.after[0]))
 
     async def undefine(self, kind: Kind, id: str) -> Definition:
         _check_kind(kind)
-        done, _ = await self._define([Draft(kind, existing_definition_id(kind, id), None)])
+        done, _ = await self._commit(Define(self._author, [Draft(kind, existing_definition_id(kind, id), None)]))
         assert done.before[0] is not None
         return _reply(done.rules, kind, parse_definition_event(done.before[0]))
 
@@ -55,25 +60,46 @@ class DefinitionOperations(OperationGroup):
 
         return await self._list(kind, page, limit, cursor)
 
-    async def apply(self, document: Mapping[str, Any], *, dry_run: bool = False) -> list[dict[str, Any]]:
-        drafts = self._drafts(document)
-        if not drafts:
+    async def apply(
+        self, document: Mapping[str, Any], *, dry_run: bool = False, owner: str | None = None, prune: bool = False
+    ) -> list[dict[str, Any]]:
+        owner, drafts = _parse_owner(owner, prune), self._drafts(document)
+        if prune:
+            _check_prunable(document)
+        elif not drafts:
             return []
-        done, rules = await self._define(drafts, dry_run)
-        return [
-            {
-                "kind": draft.kind,
-                "id": draft.id,
-                "version": after.version,
-                "change": "unchanged"
-                if before and before.id == after.id
-                else "updated"
-                if is_fact(before)
-                else "created",
-                "warnings": _warnings(rules, draft.kind, rules.by_kind[draft.kind][draft.id]),
-            }
-            for draft, before, after in zip(drafts, done.before, done.after, strict=True)
-        ]
+        done, rules = await self._commit(Define(self._author, drafts, dry_run, owner, prune), dry_run)
+        return [_applied(rules, *each) for each in zip(done.drafts, done.before, done.after, strict=True)]
+
+    async def rollback(self, kind: Kind, id: str, version: int) -> Definition:
+        _check_kind(kind)
+        id = existing_definition_id(kind, id)
+        body = await self._stored_body(kind, id, parse_count(version, "version"))
+        # It has to pass today's checks like any other, but is stored as it was, so that the two versions are equal.
+        parse_spec(kind, id, body, self.settings)
+        done, rules = await self._commit(RollBack(self._author, Draft(kind, id, body)))
+        return _reply(rules, kind, parse_definition_event(done.after[0]))
+
+    @property
+    def _author(self) -> Author:
+        return Author(self.caller.actor, "api")
+
+    async def _stored_body(self, kind: str, id: str, version: int) -> dict[str, Any]:
+        """Returns what one version of a definition held, or says why nothing can be rolled back to it."""
+        path, name = definition_path(kind, id), f"{kind}/{id}"
+        event = (await log.versions(self._database, [(path, version)])).get((path, version))
+        if event is None:
+            for latest in await log.latest(self._database, [path]):
+                raise NotFound(f"{quoted(name)} has no version {version}. Its versions are 1 to {latest.version}.")
+            raise NotFound(f"There has never been anything in {kind} with the id {quoted(id)}. Check its spelling.")
+        if event.op == "delete":
+            raise InvalidState(
+                f"Version {version} of {quoted(name)} is its deletion. Roll back to version {version - 1} to have what "
+                "was deleted, or remove the definition."
+            )
+        if event.value_json is None:
+            raise InvalidState(f"Version {version} of {quoted(name)} was redacted. Roll back to another version.")
+        return dict(loads(event.value_json))
 
     def _drafts(self, document: Mapping[str, Any]) -> list[Draft]:
         if not isinstance(document, Mapping):
@@ -105,14 +131,16 @@ class DefinitionOperations(OperationGroup):
         spec = parse_spec(kind, id, source, self.settings)
         return Draft(kind, name, spec.to_dict(), keeps_status=kind == "subscriptions" and "status" not in source)
 
-    async def _define(self, drafts: Sequence[Draft], dry_run: bool = False) -> tuple[DefinitionChanges, Rules]:
-        """Commits the drafts. Returns what changed, and the rules as they stood after the commit."""
-        done = await self.engine.committer.commit(Define(Author(self.caller.actor, "api"), drafts, dry_run))
+    async def _commit(
+        self, proposal: Proposal[DefinitionChanges], dry_run: bool = False
+    ) -> tuple[DefinitionChanges, Rules]:
+        """Returns what the proposal changed, and the rules as they stood after its commit."""
+        done = await self.engine.committer.commit(proposal)
         changed = _new_events(done)
         rules = done.rules.after(changed, done.rules.epoch + len(changed)) if changed else done.rules
         if not dry_run:
             self.engine.rulebook.advance(rules)
-            if any(draft.kind == "indexes" for draft in drafts):
+            if any(draft.kind == "indexes" for draft in done.drafts):
                 await self.engine.index_builder.build(_WAIT_FOR_BUILD_SECONDS)
         return done, rules
 
@@ -120,6 +148,39 @@ class DefinitionOperations(OperationGroup):
 def _check_kind(kind: str) -> None:
     if kind not in KINDS:
         raise InvalidRequest(f"There are no definitions of the kind {quoted(str(kind))}. {suggestion(kind, KINDS)}")
+
+
+def _parse_owner(owner: str | None, prune: bool) -> str | None:
+    if not isinstance(prune, bool):
+        raise InvalidRequest(f"prune must be true or false, not {quoted(str(prune))}.")
+    if prune and owner is None:
+        raise InvalidRequest("prune needs an owner, because it deletes only what was last applied under that owner.")
+    return None if owner is None else parse_name(owner, "owner")
+
+
+def _check_prunable(document: Mapping[str, Any]) -> None:
+    """Refuses what a failed template or a file that was cut short looks like. Having none has to be said with `{}`."""
+    if not document:
+        raise InvalidDefinition(
+            'There are no definitions here. To delete all that this owner has, apply {"subscriptions": {}}.',
+            location=[],
+        )
+    for kind, by_id in document.items():
+        if by_id is None:
+            raise invalid_definition([kind], f"Nothing follows this. To prune all {kind}, give {{}} or leave it out.")
+
+
+def _applied(rules: Rules, draft: Draft, before: StoredEvent | None, after: StoredEvent) -> dict[str, Any]:
+    """Returns one item of the reply to `apply`."""
+    defined = rules.by_kind[draft.kind].get(draft.id)
+    if defined is None:
+        change = "deleted"
+    elif before is not None and before.id == after.id:
+        change = "unchanged"
+    else:
+        change = "updated" if is_fact(before) else "created"
+    warnings = _warnings(rules, draft.kind, defined) if defined else []
+    return {"kind": draft.kind, "id": draft.id, "version": after.version, "change": change, "warnings": warnings}
 
 
 def _new_events(done: DefinitionChanges) -> list[StoredEvent]:

@@ -22,6 +22,7 @@ from statelayer.operations.monitoring import MonitoringOperations
 from statelayer.operations.pruning import PruningOperations
 from statelayer.operations.pull_agents import PullAgentOperations
 from statelayer.operations.redactions import RedactionOperations
+from statelayer.operations.schedules import ScheduleOperations
 from statelayer.operations.seal_check import SealCheckOperations
 from statelayer.operations.seals import SealOperations
 from statelayer.operations.tasks import TaskOperations
@@ -46,6 +47,7 @@ class Embedded(
     EventOperations,
     FeedOperations,
     AppDefinitionOperations,
+    ScheduleOperations,
     BackfillOperations,
     InterventionOperations,
     PullAgentOperations,

@@ -107,6 +107,11 @@ EXPECTATIONS = {
     **{f"PUT /v1/{kind}/{{id}}": Expect(ADMIN, f"/v1/{kind}/x", body) for kind, body in DEFINITIONS.items()},
     **{f"GET /v1/{kind}/{{id}}": Expect(ADMIN, f"/v1/{kind}/x") for kind in DEFINITIONS},
     **{f"GET /v1/{kind}": Expect(ADMIN, f"/v1/{kind}") for kind in DEFINITIONS},
+    **{
+        f"POST /v1/{kind}/{{id}}/rollback": Expect(ADMIN, f"/v1/{kind}/x/rollback", {"version": 1})
+        for kind in DEFINITIONS
+    },
+    "GET /v1/schedules/{id}/ticks": Expect(ADMIN, "/v1/schedules/x/ticks"),
     "GET /v1/projections": Expect(ADMIN, "/v1/projections"),
     "POST /v1/projections/{id}/reset": Expect(ADMIN, "/v1/projections/seen/reset"),
     "POST /v1/keys": Expect(ADMIN, "/v1/keys", {"actor": "x"}),

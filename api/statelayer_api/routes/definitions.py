@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from fastapi import Query
+from pydantic import Field
 
 from statelayer.errors import NotFound
 from statelayer.model.paths import quoted
@@ -12,6 +13,7 @@ from statelayer.state import Definition, Kind
 from statelayer_api.callers import CallerState
 from statelayer_api.definition_schemas import NOUNS
 from statelayer_api.fields import NO_FIELDS, Fields, NoFields, Paging
+from statelayer_api.request_models import Count
 from statelayer_api.routing import strict_router
 
 router = strict_router("Definitions")
@@ -20,6 +22,12 @@ router = strict_router("Definitions")
 class ApplyRequest(Fields):
     definitions: dict[str, Any]
     dry_run: bool = False
+    owner: str | None = Field(None, description="The name under which these are applied, such as that of a team.")
+    prune: bool = Field(False, description="Deletes what was last applied under `owner` and is not in `definitions`.")
+
+
+class RollbackRequest(Fields):
+    version: Count
 
 
 @dataclass
@@ -33,7 +41,7 @@ class AppliedDefinition(Reply):
     kind: Kind
     id: str
     version: int
-    change: Literal["created", "updated", "unchanged"]
+    change: Literal["created", "updated", "unchanged", "deleted"]
     warnings: list[DefinitionWarning]
 
 
@@ -59,6 +67,11 @@ def _add_routes(kind: Kind, noun: str) -> None:
         """Replies with the definition that was removed."""
         return await state.undefine(kind, id)
 
+    @router.post(f"/{kind}/{{id}}/rollback", name=f"rollback_{noun}")
+    async def rollback(state: CallerState, id: str, body: RollbackRequest) -> Definition:
+        """Makes an earlier version the newest. It neither pauses a subscription nor ends a pause."""
+        return await state.rollback(kind, id, body.version)
+
     @router.get(f"/{kind}", name=f"list_{kind}", response_model=None)
     async def list_all(state: CallerState, query: Annotated[Paging, Query()]) -> Page[Definition]:
         return await state.definitions(kind, **vars(query))
@@ -71,4 +84,5 @@ for _kind, _noun in NOUNS.items():
 @router.post("/apply")
 async def apply(state: CallerState, body: ApplyRequest) -> Applied:
     """Stores all of the definitions, or none."""
-    return Applied.from_dict({"items": await state.apply(body.definitions, dry_run=body.dry_run)})
+    changes = await state.apply(body.definitions, dry_run=body.dry_run, owner=body.owner, prune=body.prune)
+    return Applied.from_dict({"items": changes})

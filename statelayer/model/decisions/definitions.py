@@ -9,10 +9,11 @@ from statelayer.model.decisions.appends import append
 from statelayer.model.decisions.change_set import ChangeSet
 from statelayer.model.decisions.hash_chain import Author
 from statelayer.model.decisions.lookups import LatestEvent, Lookup
+from statelayer.model.decisions.ownership import is_owned_by, owner_lookup, set_owner
 from statelayer.model.decisions.proposals import Proposal
 from statelayer.model.events import StoredEvent, is_fact
 from statelayer.model.paths import SYSTEM, namespace_of, quoted
-from statelayer.model.rules import Rules, definition_path
+from statelayer.model.rules import KINDS, Rules, definition_path
 from statelayer.model.values import dumps, loads
 from statelayer.model.writes import Change, Request
 
@@ -35,6 +36,8 @@ class Draft(NamedTuple):
 class DefinitionChanges(NamedTuple):
     """Holds each draft's latest event before and after the commit, and the rules as they were before it."""
 
+    drafts: Sequence[Draft]
+    """Those that were proposed, and then a deletion for each definition that was pruned."""
     before: list[StoredEvent | None]
     after: list[StoredEvent]
     rules: Rules
@@ -49,21 +52,51 @@ class Define(Proposal[DefinitionChanges]):
     author: Author
     drafts: Sequence[Draft]
     dry_run: bool = False
+    owner: str | None = None
+    """Who owns the drafts from now on, whether or not they change. None takes them from whoever owns them."""
+    prune: bool = False
+    """True if the owner's other definitions are deleted."""
 
     def decide(self, change_set: ChangeSet) -> DefinitionChanges:
-        before = [change_set.latest(namespace_of(draft.path), draft.path) for draft in self.drafts]
-        changes = [change for draft, old in zip(self.drafts, before, strict=True) if (change := _change(draft, old))]
+        drafts = [*self.drafts, *self._pruned(change_set)]
+        before = [change_set.latest(namespace_of(draft.path), draft.path) for draft in drafts]
+        changes = [change for draft, old in zip(drafts, before, strict=True) if (change := _change(draft, old))]
         written = {event.path: event for event in append(change_set, self.author, [Request(changes)])}
-        after = [written.get(draft.path) or old for draft, old in zip(self.drafts, before, strict=True)]
+        after = [event for it, old in zip(drafts, before, strict=True) if (event := written.get(it.path) or old)]
+        for draft, event in zip(drafts, after, strict=True):
+            set_owner(change_set, draft.kind, draft.id, event.version, None if draft.body is None else self.owner)
         if self.dry_run:
             change_set.roll_back_proposal()
-        return DefinitionChanges(before, [event for event in after if event], change_set.rules)
+        return DefinitionChanges(drafts, before, after, change_set.rules)
 
     def namespaces(self) -> Sequence[str]:
-        return [namespace_of(draft.path) for draft in self.drafts] or [SYSTEM]
+        kinds = KINDS if self.prune else [draft.kind for draft in self.drafts]
+        return [f"{SYSTEM}/{kind}" for kind in kinds] or [SYSTEM]
 
     def lookups(self, rules: Rules) -> list[Lookup]:
-        return [LatestEvent(namespace_of(draft.path), draft.path) for draft in self.drafts]
+        drafts = [*self.drafts, *self._possible_deletions(rules)]
+        latest = [LatestEvent(namespace_of(draft.path), draft.path) for draft in drafts]
+        return [*latest, *(owner_lookup(draft.kind, draft.id) for draft in drafts)]
+
+    def _pruned(self, change_set: ChangeSet) -> list[Draft]:
+        """Returns the deletions that pruning asks for.
+
+        They are chosen here, under the definitions lock, so that nobody can take one over before it is deleted.
+        """
+        rules, owner = change_set.rules, self.owner
+        return [
+            it
+            for it in self._possible_deletions(rules)
+            if owner and is_owned_by(change_set, it.kind, it.id, rules.by_kind[it.kind][it.id].version, owner)
+        ]
+
+    def _possible_deletions(self, rules: Rules) -> list[Draft]:
+        if not self.prune:
+            return []
+        named = {(draft.kind, draft.id) for draft in self.drafts}
+        return [
+            Draft(kind, id, None) for kind in KINDS for id in sorted(rules.by_kind[kind]) if (kind, id) not in named
+        ]
 
 
 def is_stored_by(draft: Draft, event: StoredEvent) -> bool:
