@@ -9,6 +9,7 @@ from statelayer.model.decisions.hash_chain import Author
 from statelayer.model.decisions.proposals import Proposal
 from statelayer.model.decisions.rollbacks import RollBack
 from statelayer.model.definitions.kinds import invalid_definition, parse_spec
+from statelayer.model.definitions.schedules import Schedule
 from statelayer.model.definitions.spec import parse_definition_id
 from statelayer.model.events import StoredEvent, is_fact
 from statelayer.model.ids import parse_name
@@ -64,9 +65,7 @@ class DefinitionOperations(OperationGroup):
         self, document: Mapping[str, Any], *, dry_run: bool = False, owner: str | None = None, prune: bool = False
     ) -> list[dict[str, Any]]:
         owner, drafts = _parse_owner(owner, prune), self._drafts(document)
-        if prune:
-            _check_prunable(document)
-        elif not drafts:
+        if not drafts and not prune:
             return []
         done, rules = await self._commit(Define(self._author, drafts, dry_run, owner, prune), dry_run)
         return [_applied(rules, *each) for each in zip(done.drafts, done.before, done.after, strict=True)]
@@ -158,18 +157,6 @@ def _parse_owner(owner: str | None, prune: bool) -> str | None:
     return None if owner is None else parse_name(owner, "owner")
 
 
-def _check_prunable(document: Mapping[str, Any]) -> None:
-    """Refuses what a failed template or a file that was cut short looks like. Having none has to be said with `{}`."""
-    if not document:
-        raise InvalidDefinition(
-            'There are no definitions here. To delete all that this owner has, apply {"subscriptions": {}}.',
-            location=[],
-        )
-    for kind, by_id in document.items():
-        if by_id is None:
-            raise invalid_definition([kind], f"Nothing follows this. To prune all {kind}, give {{}} or leave it out.")
-
-
 def _applied(rules: Rules, draft: Draft, before: StoredEvent | None, after: StoredEvent) -> dict[str, Any]:
     """Returns one item of the reply to `apply`."""
     defined = rules.by_kind[draft.kind].get(draft.id)
@@ -203,4 +190,6 @@ def _reply(rules: Rules, kind: str, defined: DefinitionVersion[Any]) -> Definiti
 
 
 def _warnings(rules: Rules, kind: str, defined: DefinitionVersion[Any]) -> list[dict[str, str]]:
+    if isinstance(defined.spec, Schedule):
+        return defined.spec.warnings(defined.at)
     return subscription_warnings(rules, defined) if kind == "subscriptions" else []

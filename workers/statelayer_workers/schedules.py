@@ -4,7 +4,6 @@ Every worker does this, with no leader. The period is in the write's idempotency
 """
 
 import asyncio
-from hashlib import sha256
 from typing import NamedTuple
 
 from statelayer.engine.engine import Engine
@@ -12,10 +11,10 @@ from statelayer.errors import GuardFailed, IdempotencyMismatch, OutcomeUnknown, 
 from statelayer.logs import logger
 from statelayer.model.decisions.appends import Append
 from statelayer.model.decisions.hash_chain import Author
-from statelayer.model.definitions.schedules import Schedule
+from statelayer.model.definitions.schedules import Schedule, period_key, schedule_actor
 from statelayer.model.rules import DefinitionVersion, definition_path
 from statelayer.model.times import SECOND
-from statelayer.model.writes import FactGuard, Request, check_change
+from statelayer.model.writes import FactGuard, Request
 
 log = logger(__name__)
 
@@ -56,15 +55,11 @@ class Schedules:
                 raise outcome
 
     async def _write_one(self, schedule: DefinitionVersion[Schedule], period: str) -> None:
-        path, value = schedule.spec.fact(period)
         # This guard stops the write if the schedule has been changed or removed since this worker read it.
         guard = FactGuard(definition_path("schedules", schedule.id), version=schedule.version)
-        key = sha256(f"{schedule.id}/{period}".encode()).hexdigest()[:32]
-        actor = f"schedule:{schedule.id}".encode()[:255].decode(errors="ignore")
+        key, actor = period_key(schedule.id, period), schedule_actor(schedule.id)
         try:
-            # If each period has its own path, an existing fact is left alone: the cron script that this schedule
-            # replaces may have written it.
-            change = check_change(self._engine.settings, path, "set", value, if_absent=path != schedule.spec.path)
+            change = schedule.spec.change(period, self._engine.settings)
             await self._engine.committer.commit(Append(Author(actor, "schedule"), Request([change], [guard], key)))
         except (GuardFailed, IdempotencyMismatch):
             return

@@ -12,7 +12,7 @@ from datetime import datetime, timedelta
 from itertools import takewhile
 from zoneinfo import ZoneInfo
 
-from cronsim import CronSim
+from cronsim import CronSim, CronSimError
 
 from statelayer.model.times import SECOND, to_datetime, to_micros
 
@@ -28,6 +28,9 @@ _ALIASES = {
 _WEEKDAYS = ("SUN", "MON", "TUE", "WED", "THU", "FRI", "SAT")
 _WEEKDAY = f"(0*[0-7]|{'|'.join(_WEEKDAYS)})"
 _WEEKDAY_RANGE = re.compile(f"{_WEEKDAY}-{_WEEKDAY}(?:/(0*[1-9][0-9]*))?")
+# cronsim itself gives up after this many years without a match. The rarest date, a given weekday on 29 February, comes
+# at least every 40.
+_HORIZON_YEARS = 50
 
 
 class Cron:
@@ -42,7 +45,7 @@ class Cron:
         fields = _ALIASES.get(expression, expression).upper().split()
         fields[-1:] = [",".join(map(_unwrapped, weekdays.split(","))) for weekdays in fields[-1:]]
         self._expression, self._zone = " ".join(fields), zone
-        self._wall_times(self._wall_time(0))  # This checks the expression.
+        self._has_dates = _has_dates(fields)
         self._follows_the_clock = any(field.startswith("*") for field in fields[-5:-3])
 
     def ticks(self, after: int) -> Iterator[int]:
@@ -74,10 +77,8 @@ class Cron:
         start = self._wall_time(after)
         first, second = self._instants(start)
         second_pass: deque[int] = deque()
-        for wall_time in self._wall_times(start - timedelta(microseconds=second - first if after < second else 0)):
-            first, second = self._instants(wall_time)
-            if first > second:
-                continue
+        start -= timedelta(microseconds=second - first if after < second else 0)
+        for first, second in self._instants_not_skipped(start):
             while second_pass and second_pass[0] < first:
                 yield second_pass.popleft()
             yield first
@@ -85,8 +86,20 @@ class Cron:
                 second_pass.append(second)
         yield from second_pass
 
+    def _instants_not_skipped(self, after: datetime) -> Iterator[tuple[int, int]]:
+        """Yields `_instants` of each matching time that the clocks show. It ends if they skip all, year after year."""
+        wall_times, last_shown = self._wall_times(after), after
+        while (wall_time := next(wall_times, None)) and wall_time.year <= last_shown.year + _HORIZON_YEARS:
+            first, second = self._instants(wall_time)
+            if first <= second:
+                last_shown = wall_time
+                yield first, second
+            else:
+                end_of_gap = self._wall_time(self._change_between(second, first))
+                wall_times = self._wall_times(end_of_gap - timedelta(seconds=1))
+
     def _wall_times(self, after: datetime) -> Iterator[datetime]:
-        return CronSim(self._expression, after)
+        return CronSim(self._expression, after) if self._has_dates else iter(())
 
     def _wall_time(self, instant: int) -> datetime:
         return to_datetime(instant).astimezone(self._zone).replace(tzinfo=None, fold=0)
@@ -107,6 +120,24 @@ class Cron:
 
         seconds = range(before, after + SECOND, SECOND)
         return seconds[bisect_left(seconds, True, key=has_changed)]
+
+
+def _has_dates(fields: list[str]) -> bool:
+    """Checks an expression, and returns false if none of its months has any of its days, as for 30 February.
+
+    cronsim refuses that with the error for a malformed day. It is well formed if the days and the months each pass
+    without the other.
+    """
+    try:
+        CronSim(" ".join(fields), to_datetime(0))
+    except CronSimError:
+        if len(fields) not in (5, 6):
+            raise
+        *time, days, months, weekdays = fields
+        for date in ([days, "*"], ["*", months]):
+            CronSim(" ".join([*time, *date, weekdays]), to_datetime(0))
+        return False
+    return True
 
 
 def _unwrapped(term: str) -> str:

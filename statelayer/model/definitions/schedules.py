@@ -1,7 +1,9 @@
 """The definition of a schedule, with its ticks and the period that each of them writes."""
 
+from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta, timezone
 from functools import cached_property
+from hashlib import sha256
 from itertools import takewhile
 from typing import Any, ClassVar, Self
 from zoneinfo import ZoneInfo, available_timezones
@@ -15,6 +17,8 @@ from statelayer.model.definitions.spec import TopSpec, with_value_errors
 from statelayer.model.names import suggestion
 from statelayer.model.paths import is_reserved, is_run_output, parse_path
 from statelayer.model.times import SECOND, to_micros
+from statelayer.model.writes import Change, check_change
+from statelayer.settings import Settings
 
 MAX_CATCH_UP = 100
 # A period's format gives the same text for these two only if it shows neither a time of day nor an offset.
@@ -78,6 +82,16 @@ class Schedule(TopSpec):
     def next_tick(self, after: int) -> int | None:
         return next(self._cron.ticks(after), None)
 
+    def ticks_after(self, after: int) -> Iterator[int]:
+        return self._cron.ticks(after)
+
+    def warnings(self, defined_at: int) -> list[dict[str, str]]:
+        """Returns a `{code, message}` if no tick ever follows the time at which the schedule was stored."""
+        if self.next_tick(defined_at) is not None:
+            return []
+        message = f"It never fires, because no date and time in {self.timezone} matches the cron {self.cron!r}."
+        return [{"code": "never_fires", "message": message}]
+
     def ticks_between(self, after: int, until: int) -> list[int]:
         """Returns the ticks later than `after` and up to `until`, oldest first, but only the latest `MAX_CATCH_UP`.
 
@@ -100,6 +114,15 @@ class Schedule(TopSpec):
         """Returns the path and the value to write for a period."""
         return _with_period(self.path, period), _with_period(self.value, period)
 
+    def change(self, period: str, settings: Settings) -> Change:
+        """Returns the checked write for a period.
+
+        If each period has its own path, an existing fact is left alone: the cron script that this schedule replaces may
+        have written it.
+        """
+        path, value = self.fact(period)
+        return check_change(settings, path, "set", value, if_absent=path != self.path)
+
     def _moved(self, local: datetime, offset: str) -> datetime:
         """Adds the offset's years, months and days on the calendar, and its hours, minutes and seconds as elapsed time.
 
@@ -117,6 +140,15 @@ class Schedule(TopSpec):
     @cached_property
     def _cron(self) -> Cron:
         return Cron(self.cron, ZoneInfo(self.timezone))
+
+
+def schedule_actor(id: str) -> str:
+    return f"schedule:{id}".encode()[:255].decode(errors="ignore")
+
+
+def period_key(id: str, period: str) -> str:
+    """Returns the idempotency key under which a schedule writes a period, so that it is written once."""
+    return sha256(f"{id}/{period}".encode()).hexdigest()[:32]
 
 
 def _time_part(duration: str) -> timedelta:
