@@ -12,6 +12,7 @@ from statelayer.model.decisions.change_set import ChangeSet
 from statelayer.model.decisions.definitions import Define, Draft, is_stored_by
 from statelayer.model.decisions.hash_chain import Author
 from statelayer.model.decisions.lookups import Lookup, ReceiptOf
+from statelayer.model.decisions.ownership import clear_owner
 from statelayer.model.decisions.proposals import Proposal
 from statelayer.model.decisions.rows import Receipt, WorkerReceipt
 from statelayer.model.events import StoredEvent, is_fact
@@ -42,6 +43,9 @@ class ApplyAppDefinitions(Proposal[None]):
                 continue
             if receipt is not None or draft.path not in self.applied_without_receipt:
                 to_store.append(draft)
+            else:
+                # The app relies on it from now on, and no restart would bring it back if an owner pruned it.
+                clear_owner(change_set, draft.kind, draft.id)
             change_set.put(lookup, WorkerReceipt(lookup.namespace, lookup.actor, lookup.key, _fingerprint(draft), "[]"))
         Define(self.author, to_store).decide(change_set)
 

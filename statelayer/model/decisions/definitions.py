@@ -9,7 +9,7 @@ from statelayer.model.decisions.appends import append
 from statelayer.model.decisions.change_set import ChangeSet
 from statelayer.model.decisions.hash_chain import Author
 from statelayer.model.decisions.lookups import LatestEvent, Lookup
-from statelayer.model.decisions.ownership import is_owned_by, owner_lookup, set_owner
+from statelayer.model.decisions.ownership import clear_owner, is_owned_by, owner_lookup, set_owner
 from statelayer.model.decisions.proposals import Proposal
 from statelayer.model.events import StoredEvent, is_fact
 from statelayer.model.paths import SYSTEM, namespace_of, quoted
@@ -64,7 +64,10 @@ class Define(Proposal[DefinitionChanges]):
         written = {event.path: event for event in append(change_set, self.author, [Request(changes)])}
         after = [event for it, old in zip(drafts, before, strict=True) if (event := written.get(it.path) or old)]
         for draft, event in zip(drafts, after, strict=True):
-            set_owner(change_set, draft.kind, draft.id, event.version, None if draft.body is None else self.owner)
+            if self.owner is None or draft.body is None:
+                clear_owner(change_set, draft.kind, draft.id)
+            else:
+                set_owner(change_set, draft.kind, draft.id, event.version, self.owner)
         if self.dry_run:
             change_set.roll_back_proposal()
         return DefinitionChanges(drafts, before, after, change_set.rules)
@@ -74,9 +77,8 @@ class Define(Proposal[DefinitionChanges]):
         return [f"{SYSTEM}/{kind}" for kind in kinds] or [SYSTEM]
 
     def lookups(self, rules: Rules) -> list[Lookup]:
-        drafts = [*self.drafts, *self._possible_deletions(rules)]
-        latest = [LatestEvent(namespace_of(draft.path), draft.path) for draft in drafts]
-        return [*latest, *(owner_lookup(draft.kind, draft.id) for draft in drafts)]
+        owners = [owner_lookup(it.kind, it.id) for it in (*self.drafts, *self._possible_deletions(rules))]
+        return [*(LatestEvent(namespace_of(draft.path), draft.path) for draft in self.drafts), *owners]
 
     def _pruned(self, change_set: ChangeSet) -> list[Draft]:
         """Returns the deletions that pruning asks for.

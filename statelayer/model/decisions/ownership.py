@@ -22,9 +22,16 @@ def is_owned_by(change_set: ChangeSet, kind: str, id: str, version: int, owner: 
     return _stored_fingerprint(change_set, owner_lookup(kind, id)) == _fingerprint(version, owner)
 
 
-def set_owner(change_set: ChangeSet, kind: str, id: str, version: int, owner: str | None) -> None:
-    """Gives this version of a definition to the owner, or to nobody. It writes only if that is news."""
-    lookup, fingerprint = owner_lookup(kind, id), None if owner is None else _fingerprint(version, owner)
+def set_owner(change_set: ChangeSet, kind: str, id: str, version: int, owner: str) -> None:
+    _store(change_set, owner_lookup(kind, id), _fingerprint(version, owner))
+
+
+def clear_owner(change_set: ChangeSet, kind: str, id: str) -> None:
+    _store(change_set, owner_lookup(kind, id), None)
+
+
+def _store(change_set: ChangeSet, lookup: ReceiptOf, fingerprint: str | None) -> None:
+    """Writes the receipt only if it differs, so that an apply which changes nothing commits nothing."""
     if _stored_fingerprint(change_set, lookup) != fingerprint:
         change_set.put(lookup, WorkerReceipt(lookup.namespace, lookup.actor, lookup.key, fingerprint, "[]"))
 
