@@ -5,16 +5,8 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from statelayer.model.definitions.kinds import SPECS
-from statelayer.state import Kind
+from statelayer.model.definitions.nouns import NOUNS
 
-NOUNS: dict[Kind, str] = {
-    "subscriptions": "subscription",
-    "workflows": "workflow",
-    "agents": "agent",
-    "policies": "policy",
-    "schedules": "schedule",
-    "indexes": "index",
-}
 Schemas = dict[str, Any]
 
 _REF_PREFIX = "#/components/schemas/"

@@ -1,4 +1,4 @@
-"""The commands `apply`, `definitions` and `backfill`."""
+"""The commands `apply`, `definitions`, `rollback` and `backfill`."""
 
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
@@ -10,12 +10,14 @@ import click
 
 from statelayer.connecting import connect, is_server_url
 from statelayer.errors import InvalidDefinition, NotFound
+from statelayer.model.definitions.nouns import NOUNS
+from statelayer.model.ids import parse_name
 from statelayer.model.replies import Backfill, Page
 from statelayer.state import Definition, Kind, State
 from statelayer.store.urls import SqliteUrl, parse_database_url
 from statelayer_cli.files.documents import read_document
 from statelayer_cli.lists import Columns, ListByDefault, Table, paging_options, show_list
-from statelayer_cli.options import FILE, TIME, async_command, connected, target_url, with_state
+from statelayer_cli.options import COUNT, FILE, TIME, Parsed, async_command, connected, target_url, with_state
 from statelayer_cli.output import (
     as_json,
     counted,
@@ -26,31 +28,49 @@ from statelayer_cli.output import (
     wants_json,
 )
 
-_KIND = click.Choice(get_args(Kind))
+
+class _KindChoice(click.Choice[str]):
+    """A kind of definition, which may also be given in the singular."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        return super().convert(next((kind for kind, noun in NOUNS.items() if noun == value), value), param, ctx)
+
+
+_KIND = _KindChoice(get_args(Kind))
+_OWNER = Parsed("name", lambda text: parse_name(text, "It"))
 
 
 @click.command()
 @click.argument("file", type=FILE)
 @click.option("--dry-run", is_flag=True, help="Check the file and show what would change.")
+@click.option("--owner", type=_OWNER, metavar="NAME", help="Record that these definitions belong to NAME.")
+@click.option("--prune", is_flag=True, help="Delete those last applied under --owner that are no longer in the file.")
 @async_command
-async def apply(file: str, dry_run: bool) -> None:
+async def apply(file: str, dry_run: bool, owner: str | None, prune: bool) -> None:
     """Apply definitions from YAML or JSON, all or nothing.
 
     FILE (- for standard input) has subscriptions:, workflows:, agents:, policies:, schedules: and indexes:, each a map
-    by id. Definitions that it does not name stay as they are.
+    by id. Without --prune, definitions that it does not name stay as they are. An empty file is refused: to prune all
+    that an owner has, apply one that holds {}.
     """
+    if prune and owner is None:
+        raise click.UsageError("--prune needs --owner, because it deletes only what was last applied under that name.")
     document = read_document(file, default="yaml")
-    if not isinstance(document.value, dict) or not document.value:
+    if not isinstance(document.value, dict) or not (document.value or prune):
         raise InvalidDefinition(f"{document.name} holds no definitions. Start with subscriptions: or workflows:.")
     async with _connected_for_dry_run() if dry_run else connected("create") as state:
         try:
-            changes = await state.apply(document.value, dry_run=dry_run)
+            changes = await state.apply(document.value, dry_run=dry_run, owner=owner, prune=prune)
         except InvalidDefinition as error:
             raise document.located(error) from None
-    print_reply({"items": changes}, [_change_line(change, dry_run) for change in changes])
-    for change in changes if not wants_json() else ():
-        for warning in change["warnings"]:
-            print_notice(f"Warning: {change['kind']}/{change['id']}: {warning['message']} ({warning['code']})")
+    print_reply({"items": changes}, [_change_line(change, dry_run) for change in changes] or "Nothing to change.")
+    for change in changes:
+        _print_warnings(change["kind"], change)
+
+
+def _print_warnings(kind: str, reply: dict[str, Any]) -> None:
+    for warning in reply["warnings"] if not wants_json() else ():
+        print_notice(f"Warning: {kind}/{reply['id']}: {warning['message']} ({warning['code']})")
 
 
 @asynccontextmanager
@@ -125,6 +145,23 @@ async def show(state: State, kind: Kind, id: str) -> None:
 async def remove(state: State, kind: Kind, id: str) -> None:
     """Remove one definition. Its history stays."""
     print_reply(await state.undefine(kind, id), f"{kind}/{id} removed")
+
+
+@click.command()
+@click.argument("kind", type=_KIND, metavar="KIND")
+@click.argument("id")
+@click.argument("version", type=COUNT)
+@with_state("existing")
+async def rollback(state: State, kind: Kind, id: str, version: int) -> None:
+    """Make an earlier version of a definition the newest.
+
+    It also brings back one that was deleted. It neither pauses a subscription nor ends a pause. To see the versions,
+    run: statelayer history '/$system/subscriptions/ID'
+    """
+    restored = await state.rollback(kind, id, version)
+    status = f", and is {restored['status']}" if "status" in restored else ""
+    print_reply(restored, f"{kind}/{id} is as it was in version {version}{status} (version {restored['version']})")
+    _print_warnings(kind, restored)
 
 
 @click.command()

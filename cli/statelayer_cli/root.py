@@ -30,6 +30,8 @@ COMMANDS = {
     "Definitions and runs": {
         "apply": "definitions",
         "definitions": "definitions",
+        "rollback": "definitions",
+        "ticks": "schedules",
         "backfill": "definitions",
         "runs": "runs",
         "projections": "projections",

@@ -7,11 +7,11 @@ from fastapi import Query
 from pydantic import Field
 
 from statelayer.errors import NotFound
+from statelayer.model.definitions.nouns import NOUNS
 from statelayer.model.paths import quoted
 from statelayer.model.replies import Page, Reply
 from statelayer.state import Definition, Kind
 from statelayer_api.callers import CallerState
-from statelayer_api.definition_schemas import NOUNS
 from statelayer_api.fields import NO_FIELDS, Fields, NoFields, Paging
 from statelayer_api.request_models import Count
 from statelayer_api.routing import strict_router
