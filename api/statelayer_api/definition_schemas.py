@@ -5,16 +5,8 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from statelayer.model.definitions.kinds import SPECS
-from statelayer.state import Kind
+from statelayer.model.definitions.nouns import NOUNS
 
-NOUNS: dict[Kind, str] = {
-    "subscriptions": "subscription",
-    "workflows": "workflow",
-    "agents": "agent",
-    "policies": "policy",
-    "schedules": "schedule",
-    "indexes": "index",
-}
 Schemas = dict[str, Any]
 
 _REF_PREFIX = "#/components/schemas/"
@@ -38,6 +30,7 @@ def describe_definitions(paths: Schemas, schemas: Schemas) -> None:
             schemas[f"Stored{name}"] = {"oneOf": [reference(f"Stored{variant}") for variant in variants]}
         schemas[f"{name}Page"] = _page(reference(f"Stored{name}"))
         _point_routes_at(name, paths[f"/v1/{kind}"]["get"], paths[f"/v1/{kind}/{{id}}"])
+        paths[f"/v1/{kind}/{{id}}/rollback"]["post"]["responses"]["200"]["content"] = _json(f"Stored{name}")
     schemas["ApplyRequest"]["properties"]["definitions"] = _object(
         {kind: {"type": "object", "additionalProperties": reference(noun.title())} for kind, noun in NOUNS.items()}, []
     )
