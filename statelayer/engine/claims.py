@@ -9,15 +9,14 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from math import inf
-from operator import attrgetter
 from typing import Any, NamedTuple
 
 from statelayer.engine.engine import Engine
-from statelayer.engine.key_turns import Turn
+from statelayer.engine.key_turns import Turn, Wish
 from statelayer.engine.verdicts import NamespaceBlocked
 from statelayer.errors import StateLayerError
 from statelayer.model.decisions.admission import Claimant
-from statelayer.model.decisions.claims import ClaimRun
+from statelayer.model.decisions.claims import ClaimRun, GiveKeys
 from statelayer.model.decisions.limits import LIMIT_LOCKS, limits_on
 from statelayer.model.decisions.reclaims import Reclaim
 from statelayer.model.definitions.subscriptions import Subscription
@@ -30,6 +29,7 @@ from statelayer.model.values import loads
 from statelayer.store import limits, log, queues, workers
 
 _PASS_OVER_SECONDS = 1
+_GIVEN_KEYS_AT_ONCE = 500
 _FORGET_STARTS_EVERY = 60 * SECOND
 
 
@@ -42,7 +42,7 @@ class DueQueue(NamedTuple):
     room: int | None
     """How many more runs the limits that have no key allow, or None if its subscription has no such limit."""
     keyed_by: DefinitionVersion[Subscription] | None
-    """Its subscription, if that has a limit with a key. It is None for runs that a claim must first give new keys."""
+    """Its subscription, if that has a limit with a key."""
 
 
 class Candidates(NamedTuple):
@@ -52,7 +52,7 @@ class Candidates(NamedTuple):
 
 
 async def due_queues(engine: Engine) -> tuple[list[DueQueue], float]:
-    """Returns the queues whose runs could start now, the longest due first, and the seconds until the next look.
+    """Returns the queues whose runs could start now, in the order of their turns, and the seconds until the next look.
 
     A queue that is not due costs almost nothing here, so old versions with parked runs do not slow a claim down.
     """
@@ -60,6 +60,7 @@ async def due_queues(engine: Engine) -> tuple[list[DueQueue], float]:
     due, later, epoch = await queues.next_due(engine.database, now)
     rules = await engine.rulebook.refresh(seen_epoch=epoch)
     engine.key_turns.keep_only(due)
+    engine.claimed_at = {it: engine.claimed_at[it] for it in map(_taker_of_turns, due) if it in engine.claimed_at}
     subscriptions = {it: rules.subscription(it.subscription_id) for it in due if it.subscription_id not in rules.paused}
     limits_of = {queue: limits_on(it, NO_KEYS, queue.has_begun) for queue, it in subscriptions.items()}
     usage = await limits.usage(engine.database, {limit for of_queue in limits_of.values() for limit in of_queue})
@@ -67,38 +68,51 @@ async def due_queues(engine: Engine) -> tuple[list[DueQueue], float]:
     found = []
     for queue, subscription in subscriptions.items():
         room = min((usage[limit].room(now) for limit in limits_of[queue]), default=None)
-        is_keyed = subscription and queue.key_templates and queue.key_templates == subscription.spec.key_templates
+        is_keyed = subscription and subscription.spec.key_templates
         if (action := actions.get(queue[1:4])) and (room is None or room > 0):
             found.append(DueQueue(queue, action, due[queue], room, subscription if is_keyed else None))
     times = [later, *(it.next_room() for it in usage.values() if it.room(now) <= 0)]
     pause = min([engine.settings.poll_seconds, *((time - now) / SECOND for time in times if time is not None)])
-    return sorted(found, key=attrgetter("due_at")), pause
+    return sorted(found, key=lambda it: (engine.claimed_at.get(_taker_of_turns(it.queue), 0), it.due_at)), pause
 
 
 async def candidates(engine: Engine, due_queue: DueQueue, count: int, claimant: Claimant) -> Candidates:
-    """Proposes to lease up to `count` of the queue's runs: the longest due, of each key in turn if they have keys."""
+    """Proposes to lease up to `count` of the queue's runs: the longest due, of each key in turn if they have keys.
+
+    If the runs lack the keys that their subscription now has, it first gives a page of them those, and proposes none.
+    """
     queue, action, due_at, room, keyed_by = due_queue
     count, due_before = min(count, room or count), claimant.due_before(queue, engine.clock.now())
     if count <= 0 or due_at > due_before:
         return Candidates()
     blocked = _blocked_namespaces(engine)
     if keyed_by is None:
-        turn = Turn(await queues.due(engine.database, queue, due_before, count, blocked), None)
+        turn = Turn(await queues.due(engine.database, queue, due_before, count, blocked))
+    elif queue.key_templates != keyed_by.spec.key_templates:
+        stale = await queues.due(engine.database, queue, due_before, _GIVEN_KEYS_AT_ONCE, blocked)
+        _raise_any(await _commit_all(engine, [GiveKeys(run.namespace, run.seq, run.id) for run in stale]))
+        return Candidates(pause=0 if stale else inf)
     else:
-        turn = await engine.key_turns.next(keyed_by, queue, count, due_before=due_before, blocked=blocked)
+        search = engine.key_turns.next_in_steps if claimant.holder else engine.key_turns.next_at_once
+        turn = await search(Wish(keyed_by, queue, count, due_before, blocked))
     found = [
         ClaimRun(queue, run.namespace, run.seq, run.id, action, claimant, LimitKeys.parse(run.limit_keys))
         for run in turn.due
     ]
-    return Candidates(
-        found, inf if turn.look_again_at is None else max(turn.look_again_at - engine.clock.now(), 0) / SECOND
-    )
+    pause = inf if turn.look_again_at is None else max(turn.look_again_at - engine.clock.now(), 0) / SECOND
+    return Candidates(found, pause)
+
+
+def _taker_of_turns(queue: Queue) -> Queue | str:
+    """Subscriptions take turns. So do the queues of one that has keys, since their oldest runs may be held."""
+    return queue if queue.key_templates else queue.subscription_id
 
 
 async def claim(engine: Engine, claims: Sequence[ClaimRun]) -> list[Lease]:
     """Returns the leases that were granted. Another claimant may have got some of the runs first."""
-    for subscription_id in {it.queue.subscription_id for it in claims}:
-        await _forget_old_starts(engine, subscription_id)
+    for queue in {it.queue for it in claims}:
+        engine.claimed_at[_taker_of_turns(queue)] = time.monotonic()
+        await _forget_old_starts(engine, queue.subscription_id)
     outcomes = await _commit_all(engine, claims)
     leases = [outcome for outcome in outcomes if isinstance(outcome, Lease)]
     if not leases:
@@ -135,7 +149,7 @@ async def _forget_old_starts(engine: Engine, subscription_id: str) -> None:
             )
 
 
-async def _commit_all(engine: Engine, proposals: Sequence[ClaimRun | Reclaim]) -> list[Any]:
+async def _commit_all(engine: Engine, proposals: Sequence[ClaimRun | GiveKeys | Reclaim]) -> list[Any]:
     """Returns each proposal's result or exception. One that meets a blocked namespace gives None."""
     outcomes = await asyncio.gather(*map(engine.committer.commit, proposals), return_exceptions=True)
     for proposal, outcome in zip(proposals, outcomes, strict=True):

@@ -24,6 +24,7 @@ from statelayer.model.decisions.plan import Plan
 from statelayer.model.decisions.rows import Ending
 from statelayer.model.events import StoredEvent
 from statelayer.model.paths import SYSTEM
+from statelayer.model.queues import Queue
 from statelayer.model.rules import Rules
 from statelayer.model.runs import Lease, RunRecord
 from statelayer.settings import Settings
@@ -81,7 +82,9 @@ class Engine:
         self.workers: dict[str, LocalWorker] = {}
         self.blocked_until: dict[str, float] = {}
         """The namespaces whose runs `claims.py` passes over for now, each with the monotonic time to try it again."""
-        self.key_turns = KeyTurns(database)
+        self.key_turns = KeyTurns(database, settings)
+        self.claimed_at: dict[Queue | str, float] = {}
+        """The monotonic time of this process's last claim for each subscription, or each queue if that has keys."""
         self.starts_forgotten_at: dict[str, int] = {}
         """For each subscription with a rate limit, when this process last deleted the starts that no longer count."""
         self.observers: list[Observer] = []

@@ -7,7 +7,8 @@ the fact's text, and it shows whether the template has been edited since.
 from hashlib import sha256
 from typing import NamedTuple
 
-from statelayer.model.fields import Field, Scope
+from statelayer.errors import UnresolvedReference
+from statelayer.model.fields import MISSING, Field, Scope
 from statelayer.model.templates import Text, compile_path, render_value
 
 # A key is rendered again after an edit of its template, and by then only the run's own event is at hand.
@@ -33,6 +34,12 @@ class KeyTemplate(NamedTuple):
 
     def render(self, scope: Scope) -> str:
         """Raises `UnresolvedReference` if a field is missing."""
+        for field in self.fields:
+            if field.find(scope) is MISSING:
+                raise UnresolvedReference(
+                    f"The key of a limit needs {field.text}, which is missing. "
+                    "Correct the key, or leave such events out with the subscription's condition."
+                )
         return self.digest + _digest(render_value(self.text, scope), _TEXT_DIGITS)
 
 

@@ -41,14 +41,17 @@ async def holds_on(engine: Engine, runs: Sequence[RunRecord]) -> dict[str, HeldB
 
 async def _with_current_keys(engine: Engine, rules: Rules, runs: Sequence[RunRecord]) -> list[RunRecord]:
     """A run whose key cannot be rendered is left as it is. It fails when it is next claimed."""
-    specs = {run.id: it.spec for run in runs if (it := rules.subscription(run.subscription_id))}
-    stale = [run for run in runs if run.id in specs and run.keys.templates != specs[run.id].key_templates]
+    stale = [
+        run
+        for run in runs
+        if (it := rules.subscription(run.subscription_id)) and run.keys.templates != it.spec.key_templates
+    ]
     events = await log.at_seqs(engine.database, {(run.namespace, run.seq) for run in stale}) if stale else {}
     by_id = {run.id: run for run in runs}
     for run in stale:
         if event := events.get((run.namespace, run.seq)):
             with suppress(UnresolvedReference):
-                by_id[run.id] = with_current_keys(run, specs[run.id], event)
+                by_id[run.id] = with_current_keys(run, rules.subscription(run.subscription_id), event)
     return list(by_id.values())
 
 

@@ -1,5 +1,6 @@
 """Answers the lookups that a decision needs. Heads, the epoch and all lookups by key are read in one statement."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import starmap
 from operator import attrgetter
@@ -24,12 +25,15 @@ from statelayer.model.decisions.lookups import (
 )
 from statelayer.model.decisions.rows import Receipt, RootRunCount
 from statelayer.model.decisions.snapshot import TOO_LARGE, Head, NamespaceState
+from statelayer.model.decisions.waits import like_pattern
 from statelayer.model.events import StoredEvent
 from statelayer.model.runs import RunRecord
 from statelayer.store import limits, log, meta, queues, read_pages, runs, view
 from statelayer.store.database import KeyedQuery, Reader
 from statelayer.store.query import Query, Row, same
 from statelayer.store.schema import receipts, roots
+
+_MOST_SEARCHES = 20
 
 
 class ReadByKey(NamedTuple):
@@ -119,8 +123,16 @@ def namespace_states(namespaces: Iterable[str], head_rows: Iterable[Row]) -> dic
     return {namespace: found.get(namespace) or NamespaceState() for namespace in namespaces}
 
 
-def _keyed_query(how: ReadByKey, lookups: Sequence[Lookup]) -> KeyedQuery:
+def _keyed_query(how: ReadByKey, lookups: Sequence[Any]) -> KeyedQuery:
+    if how.query is queues.UNFINISHED_RUNS:
+        return KeyedQuery(how.query, how.key, list(_searches_for(lookups)))
     return KeyedQuery(how.query, how.key, list(map(attrgetter(*how.key), lookups)))
+
+
+def _searches_for(lookups: Sequence[UnfinishedRuns]) -> set[Row]:
+    """Each search goes through all of a namespace's unfinished runs, so many in one namespace share a wider one."""
+    counts = Counter(it[:2] for it in lookups)
+    return {(*it[:2], "%" if counts[it[:2]] > _MOST_SEARCHES else f"%{like_pattern(it.fragment)}%") for it in lookups}
 
 
 def _lists_of_runs(

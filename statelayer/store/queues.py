@@ -94,6 +94,7 @@ _due = (
     .limit(Limit)
 )
 _DUE = Query(_due)
+_NEWEST_DUE = Query(_due.order_by(None).order_by(o.due_at.desc(), o.id.desc()))
 _DUE_WITH_KEYS = Query(_due.where(*same(outbox, "limit_keys")))
 # Only PostgreSQL has arrays, and only there can one namespace be blocked while others are not.
 _DUE_ELSEWHERE = Query(_due.where(o.namespace != all_(bindparam("blocked", type_=ARRAY(Text)))))
@@ -129,6 +130,11 @@ async def keys_with_due_runs(reader: Reader, queue: Queue, now: int, after: str,
     """Returns, in order, the next values of `limit_keys` that a due run of the queue has."""
     query = _SHARDED_KEYS if reader.is_distributed else _KEYS
     return sorted(keys for (keys,) in await reader.fetch(query, queue=str(queue), now=now, after=after, limit=limit))
+
+
+async def keys_of_newest(reader: Reader, queue: Queue, now: int, limit: int) -> list[str]:
+    """Returns the `limit_keys` of the queue's runs that have become due last."""
+    return sorted({row[-1] for row in await reader.fetch(_NEWEST_DUE, queue=str(queue), now=now, limit=limit)})
 
 
 async def due_with_keys(reader: Reader, queue: Queue, now: int, limits: Mapping[str, int]) -> list[Due]:

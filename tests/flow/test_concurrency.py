@@ -6,6 +6,8 @@ import pytest
 import statelayer
 from statelayer import Write
 from statelayer.engine import key_turns
+from tests.rig.locks import heads_locked
+from tests.rig.working import working
 
 BY_SELLER = {"limit": 2, "key": "{$event.value.seller}"}
 
@@ -29,7 +31,7 @@ async def test_keys_take_turns_even_when_none_is_at_its_limit(flow):
 
 
 async def test_a_free_key_is_found_behind_pages_of_full_ones(flow, monkeypatch):
-    monkeypatch.setattr(key_turns, "_MOST_KEYS", 40)
+    monkeypatch.setattr(key_turns, "_LATER_PAGE", 40)
     await flow.subscribe(concurrency={**BY_SELLER, "limit": 1})
     await flow.state.write_many([Write(f"/orders/full{n}/ship", {"seller": n // 2}) for n in range(300)])
     assert len(await flow.claim()) == 150
@@ -132,3 +134,48 @@ async def test_a_run_that_fails_for_its_key_lets_nothing_pass_in_its_lane(flow, 
     await state.retry(older.run.id)
     await state.write("/orders/1/ship", {})
     assert (await flow.claim(), await flow.holds()) == ([], ["order"])
+
+
+async def test_a_retry_takes_its_turn_though_an_older_run_of_another_key_is_held(flow, state):
+    await flow.subscribe(concurrency={**BY_SELLER, "limit": 1}, retry={"maxAttempts": 2, "backoffSeconds": 0})
+    await flow.ship(*"aab")
+    [failing] = [it for it in await flow.claim() if it.event.value["seller"] == "b"]
+    await state.fail(failing.run.id, failing.token, "http_503", type="execution")
+    await flow.ship(*"cdefg")
+    assert "b" in [*await flow.sellers_claimed(limit=1), *await flow.sellers_claimed(limit=1)]
+
+
+async def test_two_subscriptions_of_one_pull_agent_take_turns(flow, state):
+    await flow.subscribe()
+    await flow.subscribe("/orders/*/bill", "bill")
+    await flow.ship(*"aaaa")
+    await state.write("/orders/0/bill", {"seller": "b"})
+    assert [await flow.sellers_claimed(limit=1) for _ in range(3)] == [["a"], ["b"], ["a"]]
+
+
+async def test_a_worker_comes_to_rest_beside_many_full_keys_and_still_starts_a_new_one(state, monkeypatch):
+    monkeypatch.setattr(key_turns, "_LATER_PAGE", 10)
+    app = statelayer.App()
+    app.workflow("w")(lambda run: None)
+    daily = {"limit": 1, "seconds": 86_400, "key": "{$event.value}"}
+    async with working(state, app) as scratch:
+        for id, keys in [("first", 60), ("second", 75)]:
+            app.subscribe(id, f"/orders/*/{id}", workflow="w", rate_limit=daily)
+            await state.apply(app.definitions)
+            await state.write_many([Write(f"/orders/{n}/{id}", n // 2) for n in range(2 * keys)])
+        await scratch.advance(60)
+        await state.write("/orders/new/first", "new")
+        await scratch.run_until_idle()
+        assert Counter(it.held_by or it.status for it in await state.runs()) == {"completed": 136, "rate_limit": 135}
+        await scratch.advance(86_400)
+        assert not await state.runs(status="pending")
+
+
+@pytest.mark.plain_postgres
+@pytest.mark.parametrize("database_url", ["postgres"], indirect=True)
+async def test_a_keys_run_in_a_locked_namespace_is_passed_over(flow, database_url):
+    await flow.subscribe(concurrency=BY_SELLER)
+    await flow.ship(*"aab")
+    async with asyncio.timeout(60), heads_locked(database_url, "/orders/0"):
+        claimed = [seller for _ in range(3) for seller in await flow.sellers_claimed(limit=1)]
+    assert sorted(claimed) == ["a", "b"]

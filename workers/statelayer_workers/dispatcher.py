@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 from statelayer.engine import claims
 from statelayer.engine.claims import Candidates, DueQueue
@@ -82,7 +83,7 @@ class Dispatcher:
     async def _candidates(self, due: Sequence[DueQueue]) -> list[Candidates]:
         """Reads no more of a subscription's runs than it may start, however many queues it has."""
         queue_count, read = Counter(it.queue.subscription_id for it in due), Counter[str]()
-        reads = []
+        reads, found = [], []
         for it in due:
             queue, id = it.queue, it.queue.subscription_id
             available = self._available_to(id)
@@ -90,9 +91,15 @@ class Dispatcher:
                 claimant = Claimant(self._holder, self._code.get(code_key(queue.kind, queue.id)), self.started_at)
                 if it.due_at <= claimant.due_before(queue, self._engine.clock.now()):
                     count = max(available // queue_count[id], 1)
-                    read[id] += 0 if it.keyed_by else count  # All of its keys may turn out to be at their limit.
-                    reads.append(claims.candidates(self._engine, it, count, claimant))
-        return await asyncio.gather(*reads)
+                    candidates = partial(claims.candidates, self._engine, it, count, claimant)
+                    if it.keyed_by:
+                        # Its keys may all be at their limit, so its share is used up only by what is found.
+                        found.append(await candidates())
+                        count = len(found[-1].claims)
+                    else:
+                        reads.append(candidates)
+                    read[id] += count
+        return [*found, *await asyncio.gather(*(candidates() for candidates in reads))]
 
     def _reserve_slots(self, candidates: Sequence[ClaimRun]) -> list[ClaimRun]:
         """Returns the candidates for which there is room. Slots are shared out by the runs that really are due."""

@@ -7,7 +7,6 @@ from statelayer.model.conditions import event_scope
 from statelayer.model.decisions.change_set import ChangeSet
 from statelayer.model.decisions.lookups import RunOf, UnfinishedRuns
 from statelayer.model.decisions.run_endings import end
-from statelayer.model.decisions.waits import like_pattern
 from statelayer.model.definitions.flow import CancelOn
 from statelayer.model.events import StoredEvent
 from statelayer.model.rules import Rules
@@ -39,18 +38,20 @@ def _matches(rules: Rules, namespace: str, path: str) -> Iterator[tuple[CancelOn
     for subscription in rules.cancellations.matching(path):
         if cancel_on := subscription.spec.cancel_on:
             params = cancel_on.compiled_pattern.captures(path)
-            yield cancel_on, params, UnfinishedRuns(namespace, subscription.id, _shape_of(params))
+            yield cancel_on, params, UnfinishedRuns(namespace, subscription.id, _fragment_of(params))
 
 
-def _shape_of(params: Mapping[str, str]) -> str:
-    """Returns an SQL `LIKE` pattern that finds the last of these, usually the rarest, in a run's stored params."""
-    return f"%{like_pattern(dumps(dict(list(params.items())[-1:]))[1:-1])}%"
+def _fragment_of(params: Mapping[str, str]) -> str:
+    """Returns the last of these, which is usually the rarest, as it is written in a run's stored params."""
+    return dumps(dict(list(params.items())[-1:]))[1:-1]
 
 
 def _in_outbox(change_set: ChangeSet, lookup: UnfinishedRuns) -> list[RunRecord]:
     """Returns the stored runs and those of this group, the latest first, so that a lane does not advance for each."""
-    runs = {run.id: run for run in change_set.stored(lookup) or ()}
-    for run in change_set.upserted_rows(RunRecord):
-        if run.namespace == lookup.namespace and run.subscription_id == lookup.subscription_id:
-            runs[run.id] = run
+    namespace, subscription_id, fragment, _ = lookup
+    runs = {
+        run.id: run
+        for run in (*(change_set.stored(lookup) or ()), *change_set.upserted_rows(RunRecord))
+        if fragment in (run.params or "") and run.namespace == namespace and run.subscription_id == subscription_id
+    }
     return sorted(runs.values(), key=attrgetter("seq"), reverse=True)

@@ -17,7 +17,7 @@ from statelayer.model.decisions.triggers import fail_for_its_key
 from statelayer.model.limit_keys import NO_KEYS, LimitKeys
 from statelayer.model.queues import Queue
 from statelayer.model.rules import DefinitionVersion, Rules
-from statelayer.model.runs import Lease, RunRecord
+from statelayer.model.runs import Lease
 
 
 @dataclass(slots=True)
@@ -43,7 +43,7 @@ class ClaimRun(Proposal[Lease | None]):
         if run is not None and run.is_debounced:
             # Otherwise events that follow each other faster than a claim commits would outlast `maxSeconds`.
             run = successor_of(change_set, run)
-        if run is None or run.queue != str(self.queue) or run.lease is not None:
+        if run is None or run.queue != str(self.queue):
             return None
         if (event := change_set.event_at(run.namespace, run.seq)) is None:
             return None
@@ -52,14 +52,11 @@ class ClaimRun(Proposal[Lease | None]):
         if self.queue.version is None and (current is None or current.version != self.action.version):
             return None
         subscription = change_set.rules.subscription(run.subscription_id)
-        try:
-            keyed = with_current_keys(run, subscription.spec, event) if subscription else run
-        except UnresolvedReference as error:
-            fail_for_its_key(change_set, run, event, error)
+        templates = subscription.spec.key_templates if subscription else ""
+        if templates and templates != self.queue.key_templates:
             return None
+        keyed = with_current_keys(run, subscription, event)  # This can only drop keys that no limit has any more.
         if held_by(change_set.rules, keyed, change_set.now, self.claimant, partial(usage_in, change_set)):
-            if keyed is not run:
-                _queue_by_its_keys(change_set, keyed)
             return None
         for limit in limits_on(subscription, keyed.keys, run.has_attempt_begun):
             use_up(change_set, limit)
@@ -78,7 +75,31 @@ class ClaimRun(Proposal[Lease | None]):
         return subscription is not None and subscription.spec.has_limits
 
 
-def _queue_by_its_keys(change_set: ChangeSet, run: RunRecord) -> None:
-    """A write elsewhere may be waking a parked run at this moment. Waking it here too keeps that from being lost."""
-    due_at = min(run.due_at or change_set.now, change_set.now) if run.wait_count else run.due_at
-    change_set.put_run(run, queue=str(run.next_queue), due_at=due_at)
+@dataclass(slots=True)
+class GiveKeys(Proposal[None]):
+    """Proposes to render a queued run's keys again, since their templates were edited, and to queue it by them."""
+
+    waits_if_blocked = False
+
+    namespace: str
+    seq: int
+    run_id: str
+
+    def decide(self, change_set: ChangeSet) -> None:
+        run, event = change_set.run(self.namespace, self.run_id), change_set.event_at(self.namespace, self.seq)
+        # A run that is not due may be woken by a write elsewhere at this moment, which storing it would undo.
+        if run is None or event is None or run.due_at is None or run.due_at > change_set.now:
+            return
+        subscription = change_set.rules.subscription(run.subscription_id)
+        try:
+            keyed = with_current_keys(run, subscription, event)
+        except UnresolvedReference as error:
+            fail_for_its_key(change_set, run, event, error)
+        else:
+            change_set.put_run(keyed, queue=str(keyed.next_queue))
+
+    def namespaces(self) -> Sequence[str]:
+        return [self.namespace]
+
+    def lookups(self, rules: Rules) -> list[Lookup]:
+        return [RunOf(self.namespace, self.run_id), EventAt(self.namespace, self.seq)]

@@ -22,9 +22,13 @@ def lane_lookup(namespace: str, lane: str, ended_in_group: int = 0) -> FrontOfLa
     """Asks for enough stored runs to find the lane's first unfinished one.
 
     The answer may start with the runs that have ended in this group, and with the active run, and must reach one past
-    those. At least one end is always allowed for, so that starting a run and ending one share a lookup.
+    those. At least one end is always allowed for, so that starting a run and ending one share a lookup. The limit grows
+    in large steps, because each new lookup means another read and another decision.
     """
-    return FrontOfLane(namespace, lane, max(ended_in_group, 1) + 2)
+    limit = 3
+    while limit < ended_in_group + 2:
+        limit *= 8
+    return FrontOfLane(namespace, lane, limit)
 
 
 def lane_lookups(rules: Rules, namespace: str, path: str) -> list[FrontOfLane]:

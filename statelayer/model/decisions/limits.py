@@ -86,11 +86,13 @@ def limits_on(
     return limits
 
 
-def with_current_keys(run: RunRecord, subscription: Subscription, event: StoredEvent) -> RunRecord:
+def with_current_keys(
+    run: RunRecord, subscription: DefinitionVersion[Subscription] | None, event: StoredEvent
+) -> RunRecord:
     """Renders the run's keys, unless it has those of the present templates. Raises `UnresolvedReference`."""
-    if run.keys.templates == subscription.key_templates:
+    if subscription is None or run.keys.templates == subscription.spec.key_templates:
         return run
-    return run.changed(limit_keys=subscription.limit_keys(event_scope(event, None, run.param_values)).text)
+    return run.changed(limit_keys=subscription.spec.limit_keys(event_scope(event, None, run.param_values)).text)
 
 
 def usage_in(change_set: ChangeSet, limit: LimitLookup) -> Usage | None:

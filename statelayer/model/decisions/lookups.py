@@ -86,11 +86,11 @@ class RunOfBurst(NamedTuple):
 
 
 class UnfinishedRuns(NamedTuple):
-    """Finds a subscription's runs in the outbox whose `params` match an SQL `LIKE` pattern, and perhaps others."""
+    """Finds a subscription's runs in the outbox whose stored `params` contain `fragment`, and perhaps others."""
 
     namespace: str
     subscription_id: str
-    shape: str
+    fragment: str
     kind: str = "unfinished runs"
 
 

@@ -40,7 +40,7 @@ class Receipt(NamedTuple):
 
 
 class WorkerReceipt(Receipt):
-    """Records what a worker last applied as one definition, whose id is its `key`. Unlike others, it is replaced."""
+    """Records what a worker last applied as the definition whose id is its `key`, or who owns it. It is replaced."""
 
     __slots__ = ()
 

@@ -138,7 +138,7 @@ def _create_run(
     if not _is_within_loop_limits(change_set, run, event, spec, is_counted=not takes_a_place):
         return
     try:
-        keyed = with_current_keys(run, spec, event) if spec.key_templates else run
+        keyed = with_current_keys(run, subscription, event) if spec.key_templates else run
     except UnresolvedReference as error:
         fail_for_its_key(change_set, run.never_queued, event, error)
         return
@@ -173,7 +173,7 @@ def _is_within_loop_limits(
 
 def fail_for_its_key(change_set: ChangeSet, run: RunRecord, event: StoredEvent, cause: UnresolvedReference) -> None:
     """Ends a run whose key cannot be rendered, since no limit could be kept for it."""
-    error = run_error("validation", cause.code, f"The key of a limit cannot be rendered: {cause.detail}")
+    error = run_error("validation", cause.code, cause.detail)
     run = end(change_set, run, "failed", error=dumps(error.to_dict()))
     # An error fact may match the same subscription and lack the same field. Reporting that too would start a loop.
     if event.errors == NO_ERROR or event.path.split("/")[-2] != "errors":
