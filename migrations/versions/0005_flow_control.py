@@ -21,6 +21,7 @@ def upgrade() -> None:
         second._lock_tables()
     _add_columns()
     _create_indexes()
+    _create_indexes_for_lists(is_postgres)
     op.create_table(
         "state_starts",
         *fourth._required(namespace=NAME, key=NAME, number=sa.BigInteger, at=TIME),
@@ -45,6 +46,23 @@ def _create_indexes() -> None:
     _create_index("state_outbox_bursts", "state_outbox", ["namespace", "burst"], "burst IS NOT NULL")
 
 
-def _create_index(name: str, table: str, columns: list[str], where: str | None = None) -> None:
+def _create_indexes_for_lists(is_postgres: bool) -> None:
+    unleased = "lease_until IS NULL"
+    _create_index("state_outbox_unleased", "state_outbox", ["status", "id"], unleased)
+    _create_index(
+        "state_outbox_unleased_by_subscription", "state_outbox", ["subscription_id", "status", "id"], unleased
+    )
+    _create_index("state_runs_uncompleted_by_end", "state_runs", ["status", "ended_at"], "status <> 'completed'")
+    _create_index("state_runs_completed_by_end", "state_runs", ["ended_at"], "status = 'completed'")
+    error_code = (
+        """split_part(split_part(error, ',"code":', 2), ',"message":', 1)"""
+        if is_postgres
+        else """substr(substr(error, 1, instr(error, ',"message":') - 1), instr(error, ',"code":') + 8)"""
+    )
+    for table in ("state_outbox", "state_runs"):
+        _create_index(f"{table}_by_error_code", table, [sa.text(error_code), "id"], "error IS NOT NULL")
+
+
+def _create_index(name: str, table: str, columns: list[str | sa.TextClause], where: str | None = None) -> None:
     condition = sa.text(where) if where else None
     op.create_index(name, table, columns, postgresql_where=condition, sqlite_where=condition)

@@ -1,22 +1,26 @@
 """Lists and reads runs, and decides who may see the whole of one."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from datetime import timedelta
 from functools import partial
-from typing import Any, Literal, get_args
+from itertools import compress
+from typing import Any, Literal, TypeVar
 
 from statelayer.errors import Forbidden, InvalidRequest, NotFound
 from statelayer.model.events import StoredEvent
-from statelayer.model.ids import first_id_at, next_id, parse_id, parse_name, run_ids_of
-from statelayer.model.names import suggestion
-from statelayer.model.paths import parse_namespace, quoted
+from statelayer.model.ids import first_id_at, next_id, parse_id, run_ids_of
+from statelayer.model.paths import quoted
 from statelayer.model.patterns import parse_pattern
-from statelayer.model.replies import Page, Run, RunStatus, RunStep
+from statelayer.model.replies import Page, Run, RunStep
+from statelayer.model.run_filters import RunFilters, RunSelection, parse_filters
 from statelayer.model.runs import RunRecord
-from statelayer.model.times import to_datetime
+from statelayer.model.times import Time, to_datetime
 from statelayer.operations.base import OperationGroup
 from statelayer.operations.pages import take_page
-from statelayer.store import archives, log, questions, runs
+from statelayer.store import archives, log, questions, run_lists, runs
+from statelayer.store.run_lists import ListedRun
 
+T = TypeVar("T")
 _STEPS_PER_PAGE = 100
 
 
@@ -27,35 +31,30 @@ class RunOperations(OperationGroup):
         namespace: str | None = None,
         event_id: str | None = None,
         subscription_id: str | None = None,
-        status: RunStatus | None = None,
+        status: str | Sequence[str] | None = None,
+        error_code: str | None = None,
+        since: Time | timedelta | None = None,
+        until: Time | timedelta | None = None,
+        ended_since: Time | timedelta | None = None,
         order: Literal["asc", "desc"] = "asc",
         limit: int | None = None,
         cursor: str | None = None,
     ) -> Page[Run]:
-        filters = _filters(namespace, event_id, subscription_id, status)
+        filters = parse_filters(namespace, event_id, subscription_id, status, error_code, since, until, ended_since)
         if order not in ("asc", "desc"):
             raise InvalidRequest(f"order is asc or desc, not {quoted(str(order))}.")
-        bounds = run_ids_of(filters["event_id"]) if event_id is not None else (first_id_at(0), log.LAST_ID)
+        selection, newest_first = filters.at(self.engine.clock.now()), order == "desc"
+        # Whether a run has an error code is known only to those who may see its error.
+        find = self._readable_runs if error_code is None else self._operated_runs
 
         async def page(limit: int, last_id: str | None) -> tuple[Sequence[Run], Any]:
-            (low, high), window = bounds, self._window(limit, is_filtered=False)
+            low, high = first_id_at(0), log.LAST_ID
             if last_id is not None:
-                low, high = (
-                    (max(low, next_id(last_id)), high) if order == "asc" else (low, min(high, next_id(last_id, -1)))
-                )
-            keys = await runs.keys(self._database, filters, low, high, window, newest_first=order == "desc")
-            chosen, last = take_page(keys, window, limit, lambda key: self.caller.may_read(key.path))
-            found = await runs.by_keys(self._database, [key[:2] for key in chosen])
-            records = [found[key.id] for key in chosen if key.id in found and status in (None, found[key.id].status)]
-            return await self._run_replies(records), last and last.id
+                low, high = (low, next_id(last_id, -1)) if newest_first else (next_id(last_id), high)
+            chosen, last = await find(selection, low, high, limit, newest_first)
+            return await self._run_replies(await self._records_of(chosen, selection)), last and last.id
 
-        read = partial(self._list, f"runs {order}", page, limit, cursor)
-        if namespace is not None:
-            return await self._unless_archived(filters["namespace"], read)
-        if event_id is not None:
-            event = await self._event_by_id(event_id)
-            return await (self._unless_archived(event.namespace, read) if event else read())
-        return await self._counting_archives(parse_pattern("/**"), read)
+        return await self._heeding_archives(filters, partial(self._list, f"runs {order}", page, limit, cursor))
 
     async def run(self, run_id: str) -> Run | None:
         run = await self._find_run(run_id)
@@ -70,6 +69,44 @@ class RunOperations(OperationGroup):
             return [step.to_reply() for step in steps[:limit]], steps[limit - 1][2:4] if len(steps) > limit else None
 
         return await self._unless_archived(run.namespace, partial(self._list, "steps", page, limit, cursor))
+
+    async def _readable_runs(
+        self, selection: RunSelection, low: str, high: str, limit: int, newest_first: bool
+    ) -> tuple[list[ListedRun], ListedRun | None]:
+        """Returns a page of the selected runs that the caller may read, and the run after which the next starts."""
+        window = self._window(limit, is_filtered=False)
+        found = await run_lists.matching(self._database, selection, low, high, window, newest_first)
+        return take_page(found, window, limit, lambda run: self.caller.may_read(run.path))
+
+    async def _operated_runs(
+        self, selection: RunSelection, low: str, high: str, limit: int, newest_first: bool
+    ) -> tuple[list[ListedRun], ListedRun | None]:
+        """Does the same for the runs of which the caller is an operator.
+
+        It reads on until the page is full, because a short page, or a cursor at another's run, would reveal that run.
+        """
+        window, operated = self._window(limit, is_filtered=False), list[ListedRun]()
+        while len(operated) <= limit:
+            found = await run_lists.matching(self._database, selection, low, high, window, newest_first)
+            readable = [run for run in found if self.caller.may_read(run.path)]
+            operated += compress(readable, await self._is_operator_of(readable))
+            if len(found) < window:
+                break
+            low, high = (low, next_id(found[-1].id, -1)) if newest_first else (next_id(found[-1].id), high)
+        return take_page(operated, limit + 1, limit, lambda _: True)
+
+    async def _records_of(self, listed: Sequence[ListedRun], selection: RunSelection) -> list[RunRecord]:
+        found = await runs.by_keys(self._database, [(run.namespace, run.id) for run in listed])
+        return [found[run.id] for run in listed if run.id in found and selection.still_has(found[run.id])]
+
+    async def _heeding_archives(self, filters: RunFilters, read: Callable[[], Awaitable[Page[T]]]) -> Page[T]:
+        """Raises `Archived` if the filters name an archived namespace. If they name none, it counts those."""
+        if filters.namespace is not None:
+            return await self._unless_archived(filters.namespace, read)
+        if filters.event_id is not None:
+            event = await self._event_by_id(filters.event_id)
+            return await (self._unless_archived(event.namespace, read) if event else read())
+        return await self._counting_archives(parse_pattern("/**"), read)
 
     async def _find_run(self, run_id: str) -> RunRecord | None:
         id = parse_id(run_id)
@@ -105,7 +142,7 @@ class RunOperations(OperationGroup):
             replies[id].deadline = to_datetime(until)
         return [replies[run.id] for run in records]
 
-    async def _is_operator_of(self, records: Sequence[RunRecord]) -> list[bool]:
+    async def _is_operator_of(self, records: Sequence[RunRecord | ListedRun]) -> list[bool]:
         """Says for each run whether the caller is one of its operators.
 
         The present subscription decides, so that removing an operator takes effect. If it has been deleted, the
@@ -124,19 +161,3 @@ class RunOperations(OperationGroup):
 
 def no_such_run(run_id: str) -> NotFound:
     return NotFound(f"There is no run with the id {quoted(str(run_id))}.")
-
-
-def _filters(
-    namespace: str | None, event_id: str | None, subscription_id: str | None, status: str | None
-) -> dict[str, str]:
-    if status is not None and status not in get_args(RunStatus):
-        raise InvalidRequest(f"A run has no status {quoted(str(status))}. {suggestion(status, get_args(RunStatus))}")
-    if event_id is not None and parse_id(event_id) is None:
-        raise InvalidRequest(f"eventId is {quoted(str(event_id))}, which is not an event's id.")
-    filters = {
-        "namespace": None if namespace is None else parse_namespace(namespace),
-        "event_id": None if event_id is None else parse_id(event_id),
-        "subscription_id": None if subscription_id is None else parse_name(subscription_id, "subscriptionId"),
-        "status": status,
-    }
-    return {name: value for name, value in filters.items() if value is not None}

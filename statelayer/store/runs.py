@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Callable, Collection, Iterable
 from functools import cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Table, bindparam, cast, delete, null, select, text, tuple_, union_all
+from sqlalchemy import ColumnElement, Table, bindparam, cast, delete, null, select, tuple_, union_all
 
 from statelayer.model.ids import first_id_at, next_id, run_ids_of
 from statelayer.model.runs import UNFINISHED, RunRecord, StepRecord
@@ -132,27 +132,20 @@ async def keys(
     reader: Reader, filters: dict[str, Any], low: str, high: str, limit: int, newest_first: bool
 ) -> list[RunKey]:
     """Returns the keys of the runs whose columns equal the filters, and whose id is from `low` to `high`."""
-    status = filters.get("status")
-    where = "outbox" if status in UNFINISHED else {None: "both", "completed": "completed"}.get(status, "uncompleted")
-    query = _keys_query(tuple(filters), where, newest_first)
+    query = _keys_query(tuple(filters), newest_first)
     return [RunKey(*row) for row in await reader.fetch(query, **filters, low=low, high=high, limit=limit)]
 
 
 @cache
-def _keys_query(filters: tuple[str, ...], where: str, newest_first: bool) -> Query:
+def _keys_query(filters: tuple[str, ...], newest_first: bool) -> Query:
     def keys_in(table: Table) -> Any:
         r = table.c
         size = (ByteCount(r.result) + ByteCount(r.prompt) + ByteCount(r.interventions)).label("size")
         chosen = select(r.namespace, r.id, r.path, size).where(*same(table, *filters))
-        # Spelled out, so that the partial index is seen to apply whatever the parameter is.
-        if where == "uncompleted":
-            chosen = chosen.where(text("status <> 'completed'" if table is runs else "lease_until IS NOT NULL"))
         chosen = chosen.where(r.id.between(bindparam("low"), bindparam("high")))
         return select(chosen.order_by(r.id.desc() if newest_first else r.id).limit(Limit).subquery())
 
-    # A run that has ended uncompleted is still in the outbox while it lingers.
-    tables = {"completed": [runs], "outbox": [outbox]}.get(where, [outbox, runs])
-    both = union_all(*map(keys_in, tables)).subquery()
+    both = union_all(keys_in(outbox), keys_in(runs)).subquery()
     return Query(select(both).order_by(both.c.id.desc() if newest_first else both.c.id).limit(Limit))
 
 

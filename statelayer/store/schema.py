@@ -34,9 +34,13 @@ from sqlalchemy import (
     PrimaryKeyConstraint,
     Table,
     Text,
+    column,
     text,
 )
 from sqlalchemy.dialects import postgresql
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.sql.functions import FunctionElement
 
 metadata = MetaData()
 
@@ -50,6 +54,29 @@ Json = Text()
 Vector = LargeBinary().with_variant(postgresql.ARRAY(postgresql.REAL), "postgresql")
 
 
+class ErrorCode(FunctionElement[str]):
+    """The `code` of a run's `error`, as JSON. It is cut from the text, because PostgreSQL parses no JSON with a NUL.
+
+    A quote within a JSON string is escaped, so neither the code nor the message can hold one of the two markers. The
+    indexes on it serve a query only while these expressions are the same as in the migration that made them.
+    """
+
+    type = Text()
+    inherit_cache = True
+
+
+@compiles(ErrorCode, "postgresql")
+def _postgres_error_code(element: ErrorCode, compiler: SQLCompiler, **options: Any) -> str:
+    error = compiler.process(element.clauses, **options)
+    return f"""split_part(split_part({error}, ',"code":', 2), ',"message":', 1)"""
+
+
+@compiles(ErrorCode, "sqlite")
+def _sqlite_error_code(element: ErrorCode, compiler: SQLCompiler, **options: Any) -> str:
+    error = compiler.process(element.clauses, **options)
+    return f"""substr(substr({error}, 1, instr({error}, ',"message":') - 1), instr({error}, ',"code":') + 8)"""
+
+
 def _required(**types: Any) -> list[Column[Any]]:
     return [Column(name, type_, nullable=False, autoincrement=False) for name, type_ in types.items()]
 
@@ -58,7 +85,7 @@ def _optional(**types: Any) -> list[Column[Any]]:
     return [Column(name, type_) for name, type_ in types.items()]
 
 
-def _partial(name: str, *columns: str, where: str) -> Index:
+def _partial(name: str, *columns: str | ErrorCode, where: str) -> Index:
     return Index(name, *columns, postgresql_where=text(where), sqlite_where=text(where))
 
 
@@ -152,6 +179,10 @@ outbox = Table(
         where="due_at IS NOT NULL AND limit_keys IS NOT NULL",
     ),
     _partial("state_outbox_bursts", "namespace", "burst", where="burst IS NOT NULL"),
+    # These three serve the list of runs. A run that is leased as it is created, and then completes, enters none.
+    _partial("state_outbox_unleased", "status", "id", where="lease_until IS NULL"),
+    _partial("state_outbox_unleased_by_subscription", "subscription_id", "status", "id", where="lease_until IS NULL"),
+    _partial("state_outbox_by_error_code", ErrorCode(column("error")), "id", where="error IS NOT NULL"),
 )
 
 runs = Table(
@@ -162,6 +193,9 @@ runs = Table(
     Index("state_runs_by_id", "id"),
     Index("state_runs_by_subscription", "subscription_id", "id"),
     _partial("state_runs_uncompleted", "status", "id", where="status <> 'completed'"),
+    _partial("state_runs_uncompleted_by_end", "status", "ended_at", where="status <> 'completed'"),
+    _partial("state_runs_completed_by_end", "ended_at", where="status = 'completed'"),
+    _partial("state_runs_by_error_code", ErrorCode(column("error")), "id", where="error IS NOT NULL"),
     _partial("state_runs_to_recall", "recall_at", where="recall_at IS NOT NULL"),
 )
 

@@ -1,0 +1,122 @@
+"""Finds a page of the runs that match filters, at a cost that does not grow with the runs that do not.
+
+The database's planner cannot be left to choose the index. Its plans are made without the parameters, and its statistics
+are from before the backlog or the outage. So if several indexes could serve, this looks which has the fewest entries.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Select, bindparam, func, literal_column, select, union_all
+
+from statelayer.model.ids import first_id_at, run_ids_of
+from statelayer.model.replies import RunStatus
+from statelayer.model.run_filters import STATUSES, RunSelection
+from statelayer.model.values import dumps
+from statelayer.store.database import Reader
+from statelayer.store.query import ByteCount, Limit, Query
+from statelayer.store.run_scans import Route, Scan, earliest_end, ended_routes, outbox_routes, status_literal
+from statelayer.store.schema import ErrorCode
+
+_LONG_ROUTE = 2000
+"""A scan's entries are counted only this far."""
+
+
+class ListedRun(NamedTuple):
+    """What decides whether a caller may see or operate a run, and the size of its large columns."""
+
+    namespace: str
+    id: str
+    path: str
+    subscription_id: str
+    subscription_version: int
+    size: int
+
+
+async def matching(
+    reader: Reader, selection: RunSelection, low: str, high: str, limit: int, newest_first: bool
+) -> list[ListedRun]:
+    """Returns the first selected runs whose id is from `low` to `high`.
+
+    One statement reads both tables, so it finds a run that is moving from one to the other exactly once.
+    """
+    if selection.event_id is not None:
+        first, last = run_ids_of(selection.event_id)
+        low, high = max(low, first), min(high, last)
+    if selection.until is not None:
+        # A run's id has the time of its event, which is never after its creation.
+        high = min(high, first_id_at(selection.until + 1))
+    params = {
+        **selection._asdict(),
+        "error_code": selection.error_code and dumps(selection.error_code),
+        "earliest_end": earliest_end(selection),
+        "low": low,
+        "high": high,
+    }
+    scans: Route = ()
+    for routes in (outbox_routes(selection), ended_routes(selection)):
+        scans += await _shortest(reader, routes, params)
+    given = frozenset(name for name, value in selection._asdict().items() if value is not None and value is not False)
+    query = _page_query(scans, given, selection.statuses, newest_first)
+    return [ListedRun(*row) for row in await reader.fetch(query, **params, limit=limit)]
+
+
+async def _shortest(reader: Reader, routes: Sequence[Route], params: dict[str, Any]) -> Route:
+    if len(routes) == 1:
+        return routes[0]
+    lengths = [0] * len(routes)
+    for number, count in await reader.fetch(_count_query(tuple(routes)), **params, limit=_LONG_ROUTE):
+        lengths[number] = min(lengths[number] + count, _LONG_ROUTE)
+    return routes[lengths.index(min(lengths))]
+
+
+@lru_cache(maxsize=256)
+def _count_query(routes: tuple[Route, ...]) -> Query:
+    def count(number: int, scan: Scan) -> Select[Any]:
+        entries = scan.rows().with_only_columns(scan.table.c.id).limit(Limit).subquery()
+        return select(literal_column(str(number)), func.count()).select_from(entries)
+
+    return Query(union_all(*(count(number, scan) for number, route in enumerate(routes) for scan in route)))
+
+
+@lru_cache(maxsize=256)
+def _page_query(scans: Route, given: frozenset[str], statuses: tuple[RunStatus, ...], newest_first: bool) -> Query:
+    def in_order(id: ColumnElement[Any]) -> ColumnElement[Any]:
+        return id.desc() if newest_first else id
+
+    def first_of(scan: Scan) -> Select[Any]:
+        rows, r = scan.rows(newest_first), scan.table.c
+        if not scan.is_in_id_order:
+            r = (unsorted := rows.subquery()).c
+            id = _unindexed(r.id)
+            rows = select(unsorted).where(id.between(bindparam("low"), bindparam("high"))).order_by(in_order(id))
+        size = ByteCount(r.result) + ByteCount(r.prompt) + ByteCount(r.interventions) + ByteCount(r.earlier_errors)
+        rows = rows.with_only_columns(*(r[name] for name in ListedRun._fields[:-1]), size.label("size"))
+        return select(rows.where(*_conditions(r, given, statuses)).limit(Limit).subquery())
+
+    found = union_all(*map(first_of, scans)).subquery()
+    return Query(select(found).order_by(in_order(found.c.id)).limit(Limit))
+
+
+def _conditions(r: Any, given: frozenset[str], statuses: tuple[RunStatus, ...]) -> Iterator[ColumnElement[bool]]:
+    """Yields the whole of the selection's test, so that a scan needs only to include the selected runs."""
+    for name in ("namespace", "event_id", "subscription_id"):
+        if name in given:
+            yield _unindexed(r[name]) == bindparam(name)
+    if statuses != STATUSES:
+        yield _unindexed(r.status).in_([*map(status_literal, statuses)])
+    if "error_code" in given:
+        yield _unindexed(ErrorCode(r.error)) == bindparam("error_code")
+    for column, since, until in ((r.created_at, "since", "until"), (r.ended_at, "ended_since", "ended_until")):
+        if since in given:
+            yield _unindexed(column) >= bindparam(since)
+        if until in given:
+            yield _unindexed(column) <= bindparam(until)
+    if "skips_debounced" in given:
+        yield (r.status != status_literal("suppressed")) | r.reason.is_distinct_from(literal_column("'debounced'"))
+
+
+def _unindexed(value: ColumnElement[Any]) -> ColumnElement[Any]:
+    """Returns the same value in a form that cannot lure the planner to another index than the scan's."""
+    return func.coalesce(value, value)
