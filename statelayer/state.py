@@ -23,6 +23,7 @@ from statelayer.model.parameters import (
     Count,
     DefinitionId,
     DefinitionKind,
+    ErrorCode,
     EventId,
     FactPath,
     FeedCursor,
@@ -38,8 +39,11 @@ from statelayer.model.parameters import (
     PathPattern,
     ProjectionId,
     QuestionId,
+    RepairKey,
     RequiredValue,
     RunId,
+    Statuses,
+    TimeOrAge,
     Timestamp,
     Value,
     Wait,
@@ -69,9 +73,9 @@ from statelayer.model.replies import (
     QueryPlan,
     Rebuild,
     Redaction,
+    Repair,
     Restored,
     Run,
-    RunStatus,
     RunStep,
     SealVerification,
     Status,
@@ -402,12 +406,16 @@ class State(ABC):
         namespace: NamespacePath | None = None,
         event_id: str | None = None,
         subscription_id: str | None = None,
-        status: RunStatus | None = None,
+        status: Statuses | None = None,
+        error_code: ErrorCode | None = None,
+        since: TimeOrAge | None = None,
+        until: TimeOrAge | None = None,
+        ended_since: TimeOrAge | None = None,
         order: Literal["asc", "desc"] = "asc",
         limit: Limit | None = None,
         cursor: str | None = None,
     ) -> Page[Run]:
-        """Lists runs in the order of their events."""
+        """Lists runs in the order of their events. `since` and `until` are about when a run was created."""
 
     @operation("Runs", "GET /runs/{id}", access.FILTERED, name="get_run")
     async def run(self, run_id: RunId) -> Run | None:
@@ -445,6 +453,47 @@ class State(ABC):
 
         The reply has the warning `out_of_order` if the subscription has `orderBy` and a later run has gone first.
         """
+
+    @operation(
+        "Runs", "POST /runs/retry", access.admin("retry runs"), name="retry_runs", effect="repeatable", slow=True
+    )
+    async def retry_many(
+        self,
+        *,
+        namespace: NamespacePath | None = None,
+        event_id: str | None = None,
+        subscription_id: str | None = None,
+        status: Statuses | None = None,
+        error_code: ErrorCode | None = None,
+        since: TimeOrAge | None = None,
+        until: TimeOrAge | None = None,
+        ended_since: TimeOrAge | None = None,
+        dry_run: bool = False,
+        cursor: str | None = None,
+        idempotency_key: RepairKey | None = None,
+    ) -> Repair:
+        """Retries one page of the runs that match at least one filter. Call again while `next` is set.
+
+        It takes `failed` and `exhausted` runs, unless `status` says otherwise, and never one that was debounced.
+        """
+
+    @operation("Runs", "POST /runs/cancel", access.OPERATED_RUNS, name="cancel_runs", effect="repeatable", slow=True)
+    async def cancel_many(
+        self,
+        *,
+        namespace: NamespacePath | None = None,
+        event_id: str | None = None,
+        subscription_id: str | None = None,
+        status: Statuses | None = None,
+        error_code: ErrorCode | None = None,
+        since: TimeOrAge | None = None,
+        until: TimeOrAge | None = None,
+        ended_since: TimeOrAge | None = None,
+        dry_run: bool = False,
+        cursor: str | None = None,
+        idempotency_key: RepairKey | None = None,
+    ) -> Repair:
+        """Cancels one page of the unfinished runs that match at least one filter. Call again while `next` is set."""
 
     # Pull agents. A claim may be sent again, because runs whose claim was lost on the way are handed out anew when
     # their leases end, whether or not the client asks again.

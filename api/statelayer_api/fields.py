@@ -12,6 +12,9 @@ from statelayer.errors import InvalidRequest
 from statelayer.model.names import camel, suggestion
 from statelayer.model.paths import quoted
 
+_REPEATABLE = {"status"}
+"""The query parameters that take a list, for which a repeat means the same as a comma."""
+
 
 class Fields(BaseModel):
     """A JSON object. Types are strict: neither `true` nor `"1"` is a number."""
@@ -94,9 +97,9 @@ def query_of(scope: Scope) -> dict[str, str]:
         raise InvalidRequest("The query is not UTF-8 text. Percent-encode it as UTF-8.") from None
     query: dict[str, str] = {}
     for name, value in pairs:
-        if name in query:
+        if name in query and name not in _REPEATABLE:
             raise InvalidRequest(f"The query parameter {quoted(name)} is given twice. Keep one.")
-        query[name] = value
+        query[name] = f"{query[name]},{value}" if name in query else value
     return query
 
 

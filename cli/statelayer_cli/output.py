@@ -44,6 +44,11 @@ def wants_json() -> bool:
     return bool(click.get_current_context().meta.get("json"))
 
 
+def is_on_terminal() -> bool:
+    """True if a person is there to answer a question."""
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
 def styled(text: str, **style: Any) -> str:
     """Returns safe text, in colour if standard output is a terminal and NO_COLOR is not set."""
     plain = not style or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb" or not sys.stdout.isatty()

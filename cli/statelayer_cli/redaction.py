@@ -1,6 +1,5 @@
 """The commands `redact` and `erase`."""
 
-import sys
 from collections.abc import Iterator, Sequence
 
 import click
@@ -11,7 +10,7 @@ from statelayer.model.patterns import parse_path_or_pattern
 from statelayer.model.replies import Erased, Redaction, Run
 from statelayer.state import State
 from statelayer_cli.options import COUNT, PATH, Parsed, with_state
-from statelayer_cli.output import counted, print_notice, print_reply, value_of
+from statelayer_cli.output import counted, is_on_terminal, print_notice, print_reply, value_of
 
 _PATH_OR_PATTERN = Parsed("path", lambda text: it if isinstance(it := parse_path_or_pattern(text), str) else it.text)
 _reason = click.option("--reason", required=True, help="Kept in the log, so it must not repeat the value.")
@@ -35,7 +34,7 @@ async def redact(
     It erases the records of the runs that held them too, and lists the later events that may hold copies. Those are
     erased only if --derived names them. If it is interrupted, run it again.
     """
-    if not dry_run and not yes and _is_on_terminal():
+    if not dry_run and not yes and is_on_terminal():
         plan = await state.redact(path, reason=reason, version=version, derived=derived, dry_run=True)
         _confirm(plan, _redaction_lines(path, plan))
     result = await state.redact(path, reason=reason, version=version, derived=derived, dry_run=dry_run)
@@ -50,15 +49,11 @@ async def redact(
 @with_state("create")
 async def erase(state: State, paths: Sequence[str], reason: str, dry_run: bool, yes: bool) -> None:
     """Redact every version of these facts, and delete them."""
-    if not dry_run and not yes and _is_on_terminal():
+    if not dry_run and not yes and is_on_terminal():
         plan = await state.erase(paths, reason=reason, dry_run=True)
         _confirm(plan.redaction, _erasure_lines(plan))
     erased = await state.erase(paths, reason=reason, dry_run=dry_run)
     print_reply(erased.to_dict(), _erasure_lines(erased))
-
-
-def _is_on_terminal() -> bool:
-    return sys.stdin.isatty() and sys.stdout.isatty()
 
 
 def _confirm(plan: Redaction, lines: Iterator[str]) -> None:

@@ -2,16 +2,19 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any, get_args
+from typing import Any
 
 import click
 
 from statelayer.errors import Forbidden, NotFound
-from statelayer.model.replies import Run, RunStatus, RunStep
+from statelayer.model.repairs import RepairKind
+from statelayer.model.replies import Run, RunStep
 from statelayer.state import State
 from statelayer_cli.lists import Columns, ListByDefault, paging_options, show_list
-from statelayer_cli.options import NAMESPACE, async_command, connected, with_state
+from statelayer_cli.options import Function, async_command, connected, with_state
 from statelayer_cli.output import as_json, print_notice, print_reply, short_json, wants_json
+from statelayer_cli.repairs import repair
+from statelayer_cli.run_filters import filter_options
 from statelayer_cli.runs_check import check
 from statelayer_cli.values import CommandWithValue, read_value
 
@@ -30,19 +33,14 @@ _idempotency_key = click.option("--idempotency-key", metavar="KEY", help="The sa
 
 @click.group(cls=ListByDefault)
 def runs() -> None:
-    """List or check runs, or show, resume, cancel or retry one."""
+    """List, show, check, resume, cancel or retry runs."""
 
 
 runs.add_command(check)
 
 
 @runs.command("list")
-@click.option(
-    "--status", type=click.Choice(get_args(RunStatus)), metavar="STATUS", help="Such as failed or needs_input."
-)
-@click.option("--namespace", type=NAMESPACE)
-@click.option("--subscription", "--subscription-id", "subscription_id", metavar="ID")
-@click.option("--event", "--event-id", "event_id", metavar="ID", help="Only the runs that this event fired.")
+@filter_options
 @click.option("--order", type=click.Choice(["asc", "desc"]), default="asc", help="desc puts the newest first.")
 @paging_options
 @with_state("existing")
@@ -52,7 +50,10 @@ async def list_runs(state: State, limit: int | None, cursor: str | None, **filte
 
 
 def _note(run: Run) -> str | None:
-    return short_json(run.prompt) if run.status == "needs_input" else run.error.code if run.error else run.reason
+    if run.status == "needs_input":
+        return short_json(run.prompt)
+    notes = [run.held_by and f"held by {run.held_by}", run.reason, run.error.code if run.error else None]
+    return ", ".join(dict.fromkeys(filter(None, notes)))
 
 
 @runs.command()
@@ -71,8 +72,10 @@ async def show(state: State, run_id: str) -> None:
 
 def _run_lines(run: Run, steps: list[RunStep]) -> Iterator[str]:
     for name, value in run.to_dict().items():
-        if value is not None and value != [] and name != "pruned":
+        if value is not None and value != [] and name not in ("pruned", "earlierErrors"):
             yield f"{name:20} {value if isinstance(value, str) else as_json(value)}"
+    for number, error in enumerate(run.earlier_errors, 1):
+        yield f"{f'earlier error {number}':20} {error.type} {error.code}: {error.message}"
     if run.pruned:
         yield f"{'pruned':20} Its steps and its result are no longer kept."
     for number, step in enumerate(steps, 1):
@@ -97,22 +100,46 @@ async def resume(run_id: str, value: str, **options: str | None) -> None:
         _show_status(await state.resume(run_id, answer, **options))
 
 
-@runs.command()
-@click.argument("run_id")
-@_idempotency_key
-@with_state("create")
-async def cancel(state: State, run_id: str, idempotency_key: str | None) -> None:
-    """Stop a run. It writes nothing more."""
-    _show_status(await state.cancel(run_id, idempotency_key=idempotency_key))
+def _one_or_many(function: Function) -> Function:
+    run_id = click.argument("run_id", required=False)
+    dry_run = click.option("--dry-run", is_flag=True, help="With filters: count the runs, and change none.")
+    yes = click.option("--yes", "-y", is_flag=True, help="On a terminal, do not ask first.")
+    return run_id(filter_options(dry_run(yes(_idempotency_key(function)))))
 
 
 @runs.command()
-@click.argument("run_id")
-@_idempotency_key
-@with_state("create")
-async def retry(state: State, run_id: str, idempotency_key: str | None) -> None:
-    """Run an ended run again, from its last finished step."""
-    _show_status(await state.retry(run_id, idempotency_key=idempotency_key))
+@_one_or_many
+@async_command
+async def cancel(**arguments: Any) -> None:
+    """Stop a run, or all that match the filters. A stopped run writes nothing more."""
+    await _intervene("cancel", **arguments)
+
+
+@runs.command()
+@_one_or_many
+@async_command
+async def retry(**arguments: Any) -> None:
+    """Run an ended run again from its last finished step, or all that match the filters.
+
+    Filters take failed and exhausted runs, unless --status says otherwise.
+    """
+    await _intervene("retry", **arguments)
+
+
+async def _intervene(
+    kind: RepairKind, run_id: str | None, dry_run: bool, yes: bool, idempotency_key: str | None, **filters: str | None
+) -> None:
+    has_filters = any(value is not None for value in filters.values())
+    if run_id is None and not has_filters:
+        raise click.UsageError("Give a RUN_ID, or at least one filter, such as --status or --subscription.")
+    if run_id is not None and (has_filters or dry_run):
+        raise click.UsageError("A RUN_ID takes no filters and no --dry-run. Give either the id or the filters.")
+    async with connected("existing" if run_id is None else "create") as state:
+        if run_id is None:
+            await repair(state, kind, dry_run, yes, idempotency_key=idempotency_key, **filters)
+        else:
+            act = state.retry if kind == "retry" else state.cancel
+            _show_status(await act(run_id, idempotency_key=idempotency_key))
 
 
 def _show_status(run: Run) -> None:

@@ -1,5 +1,7 @@
 """What limits, debouncing and repairs know of a run, and the starts that rate limits count. It rewrites no row."""
 
+from typing import Any
+
 import sqlalchemy as sa
 from alembic import context, op
 from sqlalchemy.dialects import postgresql
@@ -32,8 +34,13 @@ def upgrade() -> None:
 
 
 def _add_columns() -> None:
-    of_every_run = {"earlier_errors": sa.Text, "cancelled_by": UUID, "escapes_webhook_id": sa.Boolean}
-    of_unfinished = {"limit_keys": NAME, "begun_attempt": sa.Integer, "burst": NAME, "burst_began": TIME}
+    of_every_run: dict[str, Any] = {"earlier_errors": sa.Text, "cancelled_by": UUID, "escapes_webhook_id": sa.Boolean}
+    of_unfinished: dict[str, Any] = {
+        "limit_keys": NAME,
+        "begun_attempt": sa.Integer,
+        "burst": NAME,
+        "burst_began": TIME,
+    }
     for name, type_ in of_every_run.items():
         op.add_column("state_runs", sa.Column(name, type_))
     for name, type_ in {**of_every_run, **of_unfinished, "quiet_at": TIME}.items():

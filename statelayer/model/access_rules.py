@@ -89,5 +89,6 @@ WRITER = depends_on_data(
     "Needs a key that may write each path, and read whatever a merge, `ifAbsent`, a guard or `causedBy` reveals."
 )
 RUN_OPERATOR = depends_on_data("Needs an operator of the run's subscription, whose key may read the run's event.")
+OPERATED_RUNS = depends_on_data("Any key may ask. It covers the runs that the key may read and is an operator of.")
 RUN_TOKEN = AccessRule("Needs the token of the run's present attempt, and no key.", None, needs_key=False)
 """The commit checks the token against the run's lease."""

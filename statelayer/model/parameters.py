@@ -3,9 +3,9 @@
 To a type checker, `FactPath` is `str` and `Count` is `int`. A parameter that needs none of this is annotated plainly.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from pathlib import PurePath
 from typing import Annotated, Any, Literal, get_args
 
@@ -15,6 +15,8 @@ from statelayer.model.ids import parse_id, parse_name
 from statelayer.model.numbers import MAX_COUNT, parse_count, parse_seconds
 from statelayer.model.paths import parse_namespace, parse_path, parse_segment, quoted, segment_problem
 from statelayer.model.patterns import Pattern, parse_path_or_pattern, parse_pattern
+from statelayer.model.replies import RunStatus
+from statelayer.model.run_filters import STATUSES, parse_error_code, parse_moment, parse_statuses
 from statelayer.model.times import SECOND, Time, parse_time
 from statelayer.model.values import parse_json
 
@@ -58,6 +60,10 @@ def _encode_text(text: Any, name: str) -> str:
 
 def _encode_age(age: Any, name: str) -> str:
     return f"{parse_duration(age, name) / SECOND:.6f}s"
+
+
+def _encode_time_or_age(given: Any, name: str) -> str:
+    return _encode_age(given, name) if parse_moment(given, name).is_age else _encode_time(given, name)
 
 
 def _encode_path_or_pattern(text: Any, name: str) -> str:
@@ -131,6 +137,30 @@ Wait = Annotated[float, OverHttp("How long to wait, in seconds.", bounds=(0, MAX
 Timestamp = Annotated[
     Time, OverHttp("RFC 3339, or a date. No offset means UTC.", "2026-01-02", json_type=str, encode=_encode_time)
 ]
+TimeOrAge = Annotated[
+    Time | timedelta,
+    OverHttp(
+        "RFC 3339, a date, or an age such as `2h`. It is inclusive.", "2h", json_type=str, encode=_encode_time_or_age
+    ),
+]
+Statuses = Annotated[
+    RunStatus | Sequence[RunStatus] | str,
+    OverHttp(
+        f"One or more of {', '.join(STATUSES)}: as a list, or separated by commas.",
+        "failed,exhausted",
+        json_type=str | list[str],
+        # One status is sent as it is, which is all that a server of release 0.1 takes.
+        encode=lambda given, _: ",".join(parse_statuses(given)),
+    ),
+]
+ErrorCode = Annotated[
+    str,
+    OverHttp(
+        "The `code` of the run's `error`. It finds only runs whose error the key may see.",
+        "http_503",
+        encode=lambda code, _: parse_error_code(code),
+    ),
+]
 
 Value = Annotated[Any, OverHttp(is_user_data=True)]
 RequiredValue = Annotated[Any, OverHttp(is_user_data=True, required=True)]
@@ -148,6 +178,9 @@ FeedCursor = Annotated[
 QuestionId = Annotated[str, OverHttp("The run's `questionId`. No other question is answered.", encode=parse_name)]
 InterventionKey = Annotated[
     str, OverHttp("The same request again acts no more, and gets the run.", encode=parse_name, is_dispensable=True)
+]
+RepairKey = Annotated[
+    str, OverHttp("The same request again changes no run twice. Give the same key with each page.", encode=parse_name)
 ]
 OnProgress = Annotated[Callable[[int], None], OverHttp(local=True)]
 

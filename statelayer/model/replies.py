@@ -215,6 +215,20 @@ class Tick(Reply):
 
 
 @dataclass
+class Repair(Reply):
+    """What one page of a bulk retry or cancel did."""
+
+    matched: int
+    changed: int
+    """It is less than `matched` in a dry run, and if runs changed meanwhile or a namespace was unavailable."""
+    next: str | None
+    archived: int = 0
+    """The archived namespaces in which more runs could match. Those runs are left as they are."""
+    unavailable: list[str] = field(default_factory=list)
+    """The namespaces that could not be written, as when another transaction kept one locked. Repeat the request."""
+
+
+@dataclass
 class Trace(Reply):
     events: list[Event]
     runs: list[Run]

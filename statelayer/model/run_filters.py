@@ -100,7 +100,7 @@ def parse_statuses(given: object) -> tuple[RunStatus, ...]:
     # An empty list must not stand for every status, or a computed filter could select every run by accident.
     if not texts or not all(isinstance(text, str) for text in texts):
         raise InvalidRequest("status must be a status such as failed, or a list of at least one.")
-    names = [name.strip() for text in texts for name in text.split(",")]
+    names = [name.strip() for text in texts for name in str(text).split(",")]
     for name in names:
         if name not in STATUSES:
             raise InvalidRequest(f"A run has no status {quoted(name)}. {suggestion(name, STATUSES)}")

@@ -22,6 +22,7 @@ from statelayer.operations.monitoring import MonitoringOperations
 from statelayer.operations.pruning import PruningOperations
 from statelayer.operations.pull_agents import PullAgentOperations
 from statelayer.operations.redactions import RedactionOperations
+from statelayer.operations.repairs import RepairOperations
 from statelayer.operations.schedules import ScheduleOperations
 from statelayer.operations.seal_check import SealCheckOperations
 from statelayer.operations.seals import SealOperations
@@ -50,6 +51,7 @@ class Embedded(
     ScheduleOperations,
     BackfillOperations,
     InterventionOperations,
+    RepairOperations,
     PullAgentOperations,
     CausationOperations,
     VerificationOperations,

@@ -73,7 +73,7 @@ async def _shortest(reader: Reader, routes: Sequence[Route], params: dict[str, A
 
 @lru_cache(maxsize=256)
 def _count_query(routes: tuple[Route, ...]) -> Query:
-    def count(number: int, scan: Scan) -> Select[Any]:
+    def count(number: int, scan: Scan) -> Any:
         entries = scan.rows().with_only_columns(scan.table.c.id).limit(Limit).subquery()
         return select(literal_column(str(number)), func.count()).select_from(entries)
 
@@ -86,7 +86,8 @@ def _page_query(scans: Route, given: frozenset[str], statuses: tuple[RunStatus, 
         return id.desc() if newest_first else id
 
     def first_of(scan: Scan) -> Select[Any]:
-        rows, r = scan.rows(newest_first), scan.table.c
+        rows = scan.rows(newest_first)
+        r: Any = scan.table.c
         if not scan.is_in_id_order:
             r = (unsorted := rows.subquery()).c
             id = _unindexed(r.id)

@@ -2,15 +2,17 @@
 
 from collections.abc import AsyncIterator, Callable, Collection, Iterable
 from functools import cache
+from itertools import starmap
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Table, bindparam, cast, delete, null, select, tuple_, union_all
 
+from statelayer.model.events import StoredEvent
 from statelayer.model.ids import first_id_at, next_id, run_ids_of
-from statelayer.model.runs import UNFINISHED, RunRecord, StepRecord
+from statelayer.model.runs import RunRecord, StepRecord
 from statelayer.store.database import Reader, Transaction
 from statelayer.store.query import ByteCount, Limit, Query, Row, same
-from statelayer.store.schema import Name, outbox, runs, steps
+from statelayer.store.schema import Name, events, outbox, runs, steps
 
 
 class RunKey(NamedTuple):
@@ -36,6 +38,11 @@ _CAUSE = Query(
             select(it.c.subscription_id, it.c.namespace, it.c.seq).where(*same(it, "namespace", "id"))
             for it in (outbox, runs)
         )
+    )
+)
+_BARE_EVENT = Query(
+    select(*(cast(null(), it.type).label(it.name) if it.name in ("value", "reads") else it for it in events.c)).where(
+        *same(events, "namespace", "seq")
     )
 )
 _UNFINISHED_FROM = Query(
@@ -118,6 +125,12 @@ async def delete_records(transaction: Transaction, pruned: Iterable[RunRecord]) 
 async def causes(reader: Reader, keys: Collection[tuple[str, str]]) -> list[tuple[str, tuple[str, int]]]:
     """Returns each run's subscription, and the namespace and seq of its event."""
     return [(id, (namespace, seq)) for id, namespace, seq in await reader.fetch_each(_CAUSE, ["namespace", "id"], keys)]
+
+
+async def bare_events_of(reader: Reader, runs: Iterable[RunRecord]) -> dict[tuple[str, int], StoredEvent]:
+    """Returns the runs' events by namespace and seq, without their values and reads. They can serve only as causes."""
+    rows = await reader.fetch_each(_BARE_EVENT, ["namespace", "seq"], {(run.namespace, run.seq) for run in runs})
+    return {(event.namespace, event.seq): event for event in starmap(StoredEvent, rows)}
 
 
 async def of_events(reader: Reader, events: Iterable[tuple[str, str]]) -> list[RunRecord]:

@@ -74,6 +74,8 @@ EXPECTATIONS = {
     "GET /v1/events/{id}/proof": Expect(SCOPED, "/v1/events/{event}/proof"),
     "POST /v1/seal/verify": Expect(ADMIN, "/v1/seal/verify", {"seal": EMPTY_SEAL, "key": str(SEAL_KEY.verifier)}),
     "GET /v1/runs": Expect(FILTERED, "/v1/runs"),
+    "POST /v1/runs/cancel": Expect(FILTERED, "/v1/runs/cancel", {"status": "needs_input"}),
+    "POST /v1/runs/retry": Expect(ADMIN, "/v1/runs/retry", {"status": "failed"}),
     "POST /v1/index": Expect(SCOPED, "/v1/index", {"path": "/tasks/PRIVATE/escrow", "version": 1, "vectors": [[1]]}),
     "POST /v1/nearest": Expect(FILTERED, "/v1/nearest", {"pattern": "/**", "vector": [1]}),
     "GET /v1/facts/{path}": Expect(SCOPED, FACT),

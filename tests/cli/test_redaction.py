@@ -62,7 +62,7 @@ def test_erase_deletes_the_facts_and_lists_the_copies(copy_id, either_cli):
 
 @pytest.mark.parametrize("command", ["redact", "erase"])
 def test_on_a_terminal_it_shows_the_dry_run_and_asks(copy_id, cli, monkeypatch, command):
-    monkeypatch.setattr(redaction, "_is_on_terminal", lambda: True)
+    monkeypatch.setattr(redaction, "is_on_terminal", lambda: True)
     request = (command, PASSPORT, "--reason", "asked")
     asked = cli(*request, stdin="n\n", status=1).stderr
     assert copy_id in asked and "Erase 1 version and the records of 1 run? This cannot be undone." in asked

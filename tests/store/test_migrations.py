@@ -16,6 +16,9 @@ from tests.rig.postgres import run_sql
 from tests.rig.processes import ROOT, Processes
 from tests.rig.schemas import create_first_schema
 
+# SQLite's indexes on expressions cannot be compared. test_query_plans.py shows that they serve their queries.
+pytestmark = pytest.mark.filterwarnings("ignore:.*expression-based index")
+
 
 async def differences_from_the_metadata(state):
     """Returns the tables and columns that only the database has, by name, and any other difference as it is."""

@@ -4,16 +4,19 @@ import asyncio
 import json
 import sqlite3
 from contextlib import closing
+from functools import partial
 
 import asyncpg
 import pytest
 
 import statelayer
 from statelayer.settings import Settings
+from statelayer.store import queues, run_lists
 from statelayer.store.postgres import commit
 from statelayer.store.postgres.connections import connect
-from statelayer.store.query import Query
+from statelayer.store.query import Compiled, Query
 from statelayer.store.urls import parse_database_url
+from tests.rig.outages import define, failing
 from tests.rig.working import nodes, working
 
 GROWING = {f"state_{name}" for name in ("events", "current", "heads", "outbox", "runs", "steps", "receipts", "roots")}
@@ -63,6 +66,8 @@ async def a_working_day(url):
         with pytest.raises(statelayer.StaleQuestion):
             await state.resume(asking.id, 1, question_id=asking.question_id)
         await state.retry(asking.id)
+        await state.cancel_many(subscription_id="q", idempotency_key="all")
+        await state.retry_many(status="cancelled", ended_since="1h")
 
 
 def scans(plan):
@@ -119,3 +124,90 @@ async def test_sqlite_scans_no_table_that_grows(sqlite_url, monkeypatch):
             for *_, step in database.execute(f"EXPLAIN QUERY PLAN {sql}", [None] * count):
                 words = step.split()
                 assert not (words[0] == "SCAN" and words[1] in GROWING) or words[-1] in MAY_BE_WALKED, (sql, step)
+
+
+BACKLOG = 400
+FILTERS = [
+    *({"status": status} for status in ("pending", "running", "needs_input", "failed", "exhausted", "failed,waiting")),
+    *({"subscription_id": "rare", "status": status} for status in (None, "pending", "failed")),
+    *({"subscription_id": "busy", "status": status} for status in (None, "running", "waiting", "exhausted")),
+    *({"error_code": code} for code in ("old", "new", "none")),
+    {"ended_since": "1h"},
+    {"since": "1h", "status": "failed"},
+    {"ended_since": "1h", "status": "failed"},
+    {"ended_since": "1h", "error_code": "old"},
+    {"ended_since": "1h", "subscription_id": "busy"},
+    {"error_code": "old", "subscription_id": "rare"},
+    {"namespace": "/busy/N7", "status": "pending"},
+    {"namespace": "/busy/one", "status": "needs_input"},
+]
+
+
+async def costs_with_a_backlog(state, monkeypatch, cost_of):
+    """Returns the cost of each list, and of the workers' queries, among many failed and many pending runs."""
+    monkeypatch.setattr(run_lists, "_LONG_ROUTE", 10)
+    await define(state, "busy", "rare")
+    await failing(state, "busy", BACKLOG, "old")
+    state.engine.clock.shift += 86_400 * 1_000_000
+    await failing(state, "rare", 2, "new")
+    paths = [path for n in range(BACKLOG) for path in (f"/busy/N{n}/go/1", f"/busy/one/go/{n}")]
+    await asyncio.gather(*(state.write(path, 1) for path in [*paths, "/rare/R/go/1"]))
+    await state.claim("busy", limit=2)
+    reads = {
+        f"{filters} {order}": partial(state.runs, **filters, order=order, limit=3)
+        for filters in FILTERS
+        for order in ("asc", "desc")
+    }
+    reads["running"] = partial(queues.running, state.engine.database, "busy")
+    reads["running counts"] = partial(queues.running_counts, state.engine.database)
+    return {name: await cost_of(read) for name, read in reads.items()}
+
+
+@pytest.mark.plain_postgres
+@pytest.mark.parametrize("analysed", [False, True])
+async def test_on_postgres_a_filtered_list_of_runs_does_not_read_the_backlog(postgres_url, monkeypatch, analysed):
+    connection, fetch = await connect(parse_database_url(postgres_url), Settings()), asyncpg.Connection.fetch
+    entries_read = (
+        "SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class WHERE relname ~ '^state_(outbox|runs)'"
+    )
+    preparations = ["VACUUM ANALYZE" if analysed else "VACUUM"]
+
+    async def cost_of(read):
+        sent = []
+        while preparations:
+            await connection.execute(f"{preparations.pop()} state_outbox, state_runs")
+        with monkeypatch.context() as patch:
+            patch.setattr(asyncpg.Connection, "fetch", lambda it, *call: sent.append(call) or fetch(it, *call))
+            await read()
+        async with connection.transaction():
+            before = await connection.fetchval(entries_read)
+            for call in sent:
+                await connection.fetch(*call)
+            return await connection.fetchval(entries_read) - before
+
+    async with statelayer.connect(postgres_url) as state:
+        costs = await costs_with_a_backlog(state, monkeypatch, cost_of)
+    await connection.close()
+    assert any(costs.values()) and {name: cost for name, cost in costs.items() if cost > BACKLOG / 4} == {}
+
+
+@pytest.mark.parametrize("analysed", [False, True])
+async def test_on_sqlite_a_filtered_list_of_runs_does_not_read_the_backlog(sqlite_url, monkeypatch, analysed):
+    arguments = Compiled.arguments
+
+    async def cost_of(read):
+        sent, steps = [], []
+        with monkeypatch.context() as patch:
+            patch.setattr(Compiled, "arguments", lambda *call: sent.append(call) or arguments(*call))
+            await read()
+        with closing(sqlite3.connect(sqlite_url.removeprefix("sqlite:///"))) as database:
+            database.execute("ANALYZE" if analysed else "SELECT * FROM state_meta")
+            database.set_progress_handler(lambda: steps.append(1), 1)
+            for compiled, params in sent:
+                database.execute(compiled.sql, compiled.arguments(params)).fetchall()
+        return len(steps)
+
+    async with statelayer.connect(sqlite_url) as state:
+        costs = await costs_with_a_backlog(state, monkeypatch, cost_of)
+    # To pass over a run takes SQLite at least five steps.
+    assert all(costs.values()) and {name: cost for name, cost in costs.items() if cost > 5 * BACKLOG} == {}

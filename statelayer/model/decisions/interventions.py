@@ -43,13 +43,13 @@ class Intervene(Proposal[RunRecord]):
 
     def decide(self, change_set: ChangeSet) -> RunRecord:
         run = change_set.run(self.event.namespace, self.run_id)
-        if run is not None and self._is_repeat(change_set, run):
+        if run is not None and self.is_repeat(change_set, run):
             return run
         if run is not None and self.question_id is not None and not _is_parked_on(run, self.question_id):
             raise QuestionNotAnswerable(run)
         if run is not None and self.kind == "retry" and run.is_debounced:
             raise InvalidState("The run was debounced: a later event's run took its place, so it cannot be retried.")
-        if run is None or not self._is_allowed(run):
+        if run is None or not self.is_allowed(run):
             needs = {"resume": "is in needs_input", "cancel": "has not ended", "retry": "has ended uncompleted"}
             status = run.status if run else "missing"
             raise InvalidState(f"The run is {status}. You can {self.kind} only a run that {needs[self.kind]}.")
@@ -68,7 +68,7 @@ class Intervene(Proposal[RunRecord]):
     def size(self) -> tuple[int, int]:
         return 1, len(self.value_json)
 
-    def _is_allowed(self, run: RunRecord) -> bool:
+    def is_allowed(self, run: RunRecord) -> bool:
         if self.kind == "resume":
             return run.status == "needs_input"
         return not run.has_ended if self.kind == "cancel" else run.may_be_retried
@@ -86,7 +86,7 @@ class Intervene(Proposal[RunRecord]):
         change = own_change(_path_of(self.event.namespace, self.run_id), arguments)
         return Request([change], key=self.key, key_alias=self.key_alias)
 
-    def _is_repeat(self, change_set: ChangeSet, run: RunRecord) -> bool:
+    def is_repeat(self, change_set: ChangeSet, run: RunRecord) -> bool:
         """True if this request was carried out before. Raises `IdempotencyMismatch` if its key was another's."""
         if self.key is None:
             return False

@@ -1,0 +1,154 @@
+"""Retries or cancels the runs that match filters, one page at a time."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import timedelta
+from typing import NamedTuple
+
+from statelayer.errors import Archived, OutcomeUnknown, Unavailable
+from statelayer.model.decisions.interventions import Intervene
+from statelayer.model.decisions.repairs import RepairRuns
+from statelayer.model.ids import first_id_at, next_id, parse_name, time_of_id
+from statelayer.model.repairs import RepairKind, RepairRequest, Start, check_repair, key_for_run, short_name
+from statelayer.model.replies import Page, Repair
+from statelayer.model.run_filters import RunSelection, parse_filters
+from statelayer.model.runs import RunRecord
+from statelayer.model.times import Time
+from statelayer.operations.repair_keys import RepairKey
+from statelayer.operations.runs import RunOperations
+from statelayer.store import log, runs
+from statelayer.store.run_lists import ListedRun
+
+_RUNS_PER_PAGE = 1000
+
+
+class _Position(NamedTuple):
+    """What a cursor holds."""
+
+    start: Start
+    low: str = first_id_at(0)
+    passed_over: Sequence[str] = ()
+    """The short names of the namespaces that were unavailable. To take their later runs would break a lane's order."""
+
+
+class RepairOperations(RunOperations):
+    async def retry_many(
+        self,
+        *,
+        namespace: str | None = None,
+        event_id: str | None = None,
+        subscription_id: str | None = None,
+        status: str | Sequence[str] | None = None,
+        error_code: str | None = None,
+        since: Time | timedelta | None = None,
+        until: Time | timedelta | None = None,
+        ended_since: Time | timedelta | None = None,
+        dry_run: bool = False,
+        cursor: str | None = None,
+        idempotency_key: str | None = None,
+    ) -> Repair:
+        filters = parse_filters(namespace, event_id, subscription_id, status, error_code, since, until, ended_since)
+        return await self._repair_page(check_repair("retry", filters), dry_run, cursor, idempotency_key)
+
+    async def cancel_many(
+        self,
+        *,
+        namespace: str | None = None,
+        event_id: str | None = None,
+        subscription_id: str | None = None,
+        status: str | Sequence[str] | None = None,
+        error_code: str | None = None,
+        since: Time | timedelta | None = None,
+        until: Time | timedelta | None = None,
+        ended_since: Time | timedelta | None = None,
+        dry_run: bool = False,
+        cursor: str | None = None,
+        idempotency_key: str | None = None,
+    ) -> Repair:
+        filters = parse_filters(namespace, event_id, subscription_id, status, error_code, since, until, ended_since)
+        return await self._repair_page(check_repair("cancel", filters), dry_run, cursor, idempotency_key)
+
+    async def _repair_page(self, request: RepairRequest, dry_run: bool, cursor: str | None, key: str | None) -> Repair:
+        # A real repair that went on from a dry run's cursor would leave out the pages before it.
+        listing = f"repair {request.fingerprint} {bool(dry_run)}"
+        sealed = await self.engine.cursors.unseal(self._reader, listing, cursor)
+        remembered = await self._repair_key(request, key)
+        if remembered and remembered.is_finished:
+            return Repair(0, 0, None)
+        if sealed:
+            position = _Position(Start(*sealed[0]), *sealed[1:])
+        else:
+            position = _Position((remembered and remembered.start) or await self._new_start())
+        page = await self._page_to_repair(request, position)
+        if remembered and not (remembered.start or sealed or dry_run) and (page or await self._operates_any()):
+            await remembered.begin(position.start)
+            if remembered.start != position.start:
+                return await self._repair_page(request, dry_run, cursor, key)
+
+        reply = Repair(len(page), 0, None, page.archived or 0)
+        if not dry_run:
+            available = [run for run in page if short_name(run.namespace) not in position.passed_over]
+            selection = request.selection(position.start)
+            reply.changed, reply.unavailable = await self._intervene_in(request.kind, selection, available, key)
+        passed_over = [*position.passed_over, *map(short_name, reply.unavailable)]
+        if page.next is not None:
+            following = _Position(position.start, page.next, passed_over)
+            reply.next = await self.engine.cursors.seal(self._reader, listing, following)
+        elif remembered and not dry_run and not passed_over:
+            # Raising would hide what was done. Without this mark, a repeat still changes no run twice.
+            with suppress(Unavailable, OutcomeUnknown):
+                await remembered.finish()
+        return reply
+
+    async def _repair_key(self, request: RepairRequest, key: str | None) -> RepairKey | None:
+        if key is None:
+            return None
+        remembered = RepairKey(self.engine, self.caller.actor, parse_name(key, "idempotencyKey"), request)
+        await remembered.read()
+        return remembered
+
+    async def _new_start(self) -> Start:
+        """The cutoff is after every event, even one from a process whose clock is ahead of ours."""
+        now = self.engine.clock.now()
+        latest = await log.keys_by_time(self._database, first_id_at(now), log.LAST_ID, 1, newest_first=True)
+        return Start(now, time_of_id(latest[0].id) + 1000 if latest else now)
+
+    async def _operates_any(self) -> bool:
+        """A key that may cancel nothing must not be able to add to the log by asking."""
+        subscriptions = (await self.engine.rulebook.refresh()).by_kind["subscriptions"].values()
+        return self.caller.admin or any(self.caller.may_operate(it.spec.operators) for it in subscriptions)
+
+    async def _page_to_repair(self, request: RepairRequest, position: _Position) -> Page[ListedRun]:
+        """The page's `next` is the id at which the following one starts."""
+
+        async def read() -> Page[ListedRun]:
+            selection = request.selection(position.start)
+            found, last = await self._operated_runs(selection, position.low, log.LAST_ID, _RUNS_PER_PAGE, False)
+            return Page(found, next_id(last.id) if last else None)
+
+        return await self._heeding_archives(request.filters, read)
+
+    async def _intervene_in(
+        self, kind: RepairKind, selection: RunSelection, listed: Sequence[ListedRun], key: str | None
+    ) -> tuple[int, list[str]]:
+        """Returns the number of runs that were changed, and the namespaces in which none could be."""
+        records = await self._records_of(listed, selection)
+        events = await runs.bare_events_of(self._database, records)
+        by_namespace: defaultdict[str, list[tuple[RunRecord, Intervene]]] = defaultdict(list)
+        for run in records:
+            # The event is missing only if its namespace is on its way to an archive.
+            if event := events.get((run.namespace, run.seq)):
+                act = Intervene(event, run.id, kind, self.caller.actor, key=key and key_for_run(key, run.id))
+                by_namespace[run.namespace].append((run, act))
+        commits = [self.engine.committer.commit(RepairRuns(selection, acts)) for acts in by_namespace.values()]
+        changed, unavailable = 0, []
+        for namespace, result in zip(by_namespace, await asyncio.gather(*commits, return_exceptions=True), strict=True):
+            if isinstance(result, int):
+                changed += result
+            elif isinstance(result, Unavailable | Archived):
+                unavailable.append(namespace)
+            else:
+                raise result
+        return changed, unavailable
