@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import timedelta
-from typing import NamedTuple, get_args
+from typing import TYPE_CHECKING, NamedTuple, get_args
 
 from statelayer.errors import InvalidRequest
 from statelayer.model.durations import parse_duration
@@ -11,9 +11,11 @@ from statelayer.model.ids import parse_id, parse_name
 from statelayer.model.names import suggestion
 from statelayer.model.paths import parse_namespace, quoted
 from statelayer.model.replies import RunStatus
-from statelayer.model.runs import RunRecord, from_json
 from statelayer.model.times import Time, parse_time
-from statelayer.model.values import excerpt
+from statelayer.model.values import excerpt, loads
+
+if TYPE_CHECKING:  # The HTTP client imports this module, and must not have to load pydantic.
+    from statelayer.model.runs import RunRecord
 
 STATUSES: tuple[RunStatus, ...] = get_args(RunStatus)
 _MAX_CODE_LENGTH = 255
@@ -63,10 +65,10 @@ class RunSelection(NamedTuple):
     ended_until: int | None = None
     skips_debounced: bool = False
 
-    def still_has(self, run: RunRecord) -> bool:
+    def still_has(self, run: "RunRecord") -> bool:
         """True unless a run that was selected has since changed so that it no longer is."""
         return run.status in self.statuses and (
-            self.error_code is None or (from_json(run.error) or {}).get("code") == self.error_code
+            self.error_code is None or loads(run.error or "{}").get("code") == self.error_code
         )
 
 
