@@ -2,15 +2,17 @@
 
 from collections.abc import AsyncIterator, Callable, Collection, Iterable
 from functools import cache
+from itertools import starmap
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Table, bindparam, cast, delete, null, select, text, tuple_, union_all
+from sqlalchemy import ColumnElement, Table, bindparam, cast, delete, null, select, tuple_, union_all
 
+from statelayer.model.events import StoredEvent
 from statelayer.model.ids import first_id_at, next_id, run_ids_of
-from statelayer.model.runs import UNFINISHED, RunRecord, StepRecord
+from statelayer.model.runs import RunRecord, StepRecord
 from statelayer.store.database import Reader, Transaction
 from statelayer.store.query import ByteCount, Limit, Query, Row, same
-from statelayer.store.schema import Name, outbox, runs, steps
+from statelayer.store.schema import Name, events, outbox, runs, steps
 
 
 class RunKey(NamedTuple):
@@ -36,6 +38,11 @@ _CAUSE = Query(
             select(it.c.subscription_id, it.c.namespace, it.c.seq).where(*same(it, "namespace", "id"))
             for it in (outbox, runs)
         )
+    )
+)
+_BARE_EVENT = Query(
+    select(*(cast(null(), it.type).label(it.name) if it.name in ("value", "reads") else it for it in events.c)).where(
+        *same(events, "namespace", "seq")
     )
 )
 _UNFINISHED_FROM = Query(
@@ -120,6 +127,12 @@ async def causes(reader: Reader, keys: Collection[tuple[str, str]]) -> list[tupl
     return [(id, (namespace, seq)) for id, namespace, seq in await reader.fetch_each(_CAUSE, ["namespace", "id"], keys)]
 
 
+async def bare_events_of(reader: Reader, runs: Iterable[RunRecord]) -> dict[tuple[str, int], StoredEvent]:
+    """Returns the runs' events by namespace and seq, without their values and reads. They can serve only as causes."""
+    rows = await reader.fetch_each(_BARE_EVENT, ["namespace", "seq"], {(run.namespace, run.seq) for run in runs})
+    return {(event.namespace, event.seq): event for event in starmap(StoredEvent, rows)}
+
+
 async def of_events(reader: Reader, events: Iterable[tuple[str, str]]) -> list[RunRecord]:
     """Returns the runs that were triggered by the events with these namespaces and ids, in order."""
     events = set(events)
@@ -132,27 +145,20 @@ async def keys(
     reader: Reader, filters: dict[str, Any], low: str, high: str, limit: int, newest_first: bool
 ) -> list[RunKey]:
     """Returns the keys of the runs whose columns equal the filters, and whose id is from `low` to `high`."""
-    status = filters.get("status")
-    where = "outbox" if status in UNFINISHED else {None: "both", "completed": "completed"}.get(status, "uncompleted")
-    query = _keys_query(tuple(filters), where, newest_first)
+    query = _keys_query(tuple(filters), newest_first)
     return [RunKey(*row) for row in await reader.fetch(query, **filters, low=low, high=high, limit=limit)]
 
 
 @cache
-def _keys_query(filters: tuple[str, ...], where: str, newest_first: bool) -> Query:
+def _keys_query(filters: tuple[str, ...], newest_first: bool) -> Query:
     def keys_in(table: Table) -> Any:
         r = table.c
         size = (ByteCount(r.result) + ByteCount(r.prompt) + ByteCount(r.interventions)).label("size")
         chosen = select(r.namespace, r.id, r.path, size).where(*same(table, *filters))
-        # Spelled out, so that the partial index is seen to apply whatever the parameter is.
-        if where == "uncompleted":
-            chosen = chosen.where(text("status <> 'completed'" if table is runs else "lease_until IS NOT NULL"))
         chosen = chosen.where(r.id.between(bindparam("low"), bindparam("high")))
         return select(chosen.order_by(r.id.desc() if newest_first else r.id).limit(Limit).subquery())
 
-    # A run that has ended uncompleted is still in the outbox while it lingers.
-    tables = {"completed": [runs], "outbox": [outbox]}.get(where, [outbox, runs])
-    both = union_all(*map(keys_in, tables)).subquery()
+    both = union_all(keys_in(outbox), keys_in(runs)).subquery()
     return Query(select(both).order_by(both.c.id.desc() if newest_first else both.c.id).limit(Limit))
 
 
