@@ -1,4 +1,4 @@
-"""What one key's backlog costs the other keys and an idle worker, and what limits with keys cost in throughput."""
+"""What a backlog costs other keys, an idle worker and lists of runs; what keys cost in throughput; and a bulk retry."""
 
 import tempfile
 from collections.abc import Mapping
@@ -10,7 +10,9 @@ from benchmarks.trial import Contender, interleaved, note
 from tests.release.previous import unpack
 from tests.rig.postgres import Server
 
-BACKLOG, KEYS = 100_000, 10_000
+BACKLOG, KEYS, RETRIED = 100_000, 10_000, 10_000
+_BEFORE_KEYS = "3a5730c"
+"""The last commit whose limits had no keys."""
 _SELLER = "{$event.value.seller}"
 _TIGHT = {
     "`concurrency`": {"concurrency": {"limit": 1, "key": _SELLER}},
@@ -33,10 +35,10 @@ def _on(server: Server, function: str, templates: Mapping[str, str], **options: 
     return interleaved(server, dict.fromkeys(templates, Contender(f"limited:{function}", options)), templates)
 
 
-def _idle_in_the_release(server: Server) -> float:
-    """The release has no keys, so there the runs are held by a plain limit."""
+def _idle_before_keys(server: Server) -> float:
+    """There the runs are held by a plain limit."""
     with tempfile.TemporaryDirectory() as folder:
-        source, limits = unpack(Path(folder)), {"concurrency": 1}
+        source, limits = unpack(Path(folder), _BEFORE_KEYS), {"concurrency": 1}
         url = _filled(server, source, limits=limits, count=BACKLOG // 100)
         figures = Contender("limited:idle_queries", {"limits": limits}, source).run(url)
     server.drop_database(url)
@@ -72,7 +74,7 @@ def _beside_backlogs(server: Server, name: str, idle_before: float) -> list[Rati
     ]
     return [
         *starts,
-        Ratio(f"an idle worker's queries, with {one_key}", "release 0.1", idle, idle_before, "/s", 1, True),
+        Ratio(f"an idle worker's queries, with {one_key}", "before keys", idle, idle_before, "/s", 1, True),
     ]
 
 
@@ -96,8 +98,24 @@ def _throughput(server: Server) -> list[Ratio]:
     ]
 
 
+def _repairs(server: Server) -> list[Ratio]:
+    lists = {f"{count:,}": Contender("repairs:listed", {"count": count}) for count in (BACKLOG // 100, BACKLOG)}
+    (short, few), (long, many) = interleaved(server, lists, count=1).items()
+    worst = max(many, key=lambda name: many[name] / few[name])
+    [retry] = interleaved(server, {"retry": Contender("repairs:retried", {"count": RETRIED})}).values()
+    return [
+        Ratio(
+            f"a list of runs beside {long} pending, worst of {len(many)} filters", short, many[worst], few[worst], " ms"
+        ),
+        Ratio(
+            f"retrying {RETRIED:,} runs", "running them", retry["retry_seconds"], retry["run_seconds"], " s", 1, True
+        ),
+    ]
+
+
 def measure(server: Server) -> list[Ratio]:
-    idle_before = _idle_in_the_release(server)
+    idle_before = _idle_before_keys(server)
     ratios = [*(it for name in _TIGHT for it in _beside_backlogs(server, name, idle_before)), *_throughput(server)]
+    ratios += _repairs(server)
     show_ratios(ratios)
     return ratios

@@ -34,17 +34,19 @@ def upgrade() -> None:
 
 
 def _add_columns() -> None:
-    of_every_run: dict[str, Any] = {"earlier_errors": sa.Text, "cancelled_by": UUID, "escapes_webhook_id": sa.Boolean}
-    of_unfinished: dict[str, Any] = {
+    of_every_run = {
+        "earlier_errors": sa.Text,
+        "cancelled_by": UUID,
+        "escapes_webhook_id": sa.Boolean,
         "limit_keys": NAME,
-        "begun_attempt": sa.Integer,
-        "burst": NAME,
-        "burst_began": TIME,
     }
-    for name, type_ in of_every_run.items():
-        op.add_column("state_runs", sa.Column(name, type_))
-    for name, type_ in {**of_every_run, **of_unfinished, "quiet_at": TIME}.items():
-        op.add_column("state_outbox", sa.Column(name, type_))
+    _add("state_runs", **of_every_run)
+    _add("state_outbox", **of_every_run, begun_attempt=sa.Integer, burst=NAME, burst_began=TIME, quiet_at=TIME)
+
+
+def _add(table: str, **types: Any) -> None:
+    for name, type_ in types.items():
+        op.add_column(table, sa.Column(name, type_))
 
 
 def _create_indexes() -> None:

@@ -115,7 +115,7 @@ class Engine:
         for lease in rows.appended(Lease):
             if worker := self.workers.get(lease.run.holder or ""):
                 worker.take(lease)
-        # A change of definitions is committed alone, so its first event tells.
+        # A change of definitions is committed alone, so its first event tells. The record of a repair passes for one.
         changed_definitions = bool(events) and events[0].namespace.startswith(SYSTEM)
         concerns_workers = (
             committed.woke_runs or changed_definitions or any(_needs_a_worker(plan.rules, it) for it in runs)

@@ -418,7 +418,7 @@ class Imported(Reply):
 
 @dataclass
 class RunCounts(Reply):
-    """Counts one subscription's unfinished runs, and its unsuccessful runs of the last day's events."""
+    """Counts one subscription's unfinished runs, and those that ended badly in the last day, debounced ones aside."""
 
     subscription_id: str
     pending: int = 0
@@ -429,6 +429,7 @@ class RunCounts(Reply):
     exhausted: int = 0
     suppressed: int = 0
     oldest_pending_seconds: float = 0
+    """How long a run has been due without starting. Nothing is due while its subscription is paused."""
 
 
 @dataclass

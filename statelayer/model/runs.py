@@ -106,6 +106,8 @@ class RunRecord(NamedTuple):
     """The id of the event that cancelled it, if its subscription's `cancelOn` did."""
     escapes_webhook_id: bool | None = None
     """None for a run from release 0.1, which keeps the `webhook-id` that a receiver may already have seen."""
+    limit_keys: str | None = None
+    """Its `LimitKeys` as text, if a limit of its subscription has a key. An ended run keeps them only for a retry."""
     queue: str | None = None
     """The run's `Queue` as text, or None once the run has ended."""
     due_at: int | None = None
@@ -121,8 +123,6 @@ class RunRecord(NamedTuple):
     """The number of its rows in `state_waits`."""
     misfit: str | None = None
     """A `Misfit` as JSON, while the run is left for a worker with other code."""
-    limit_keys: str | None = None
-    """Its `LimitKeys` as text, if a limit of its subscription has a key."""
     begun_attempt: int | None = None
     """The last attempt that was leased. An attempt counts against a rate limit only at its first lease."""
     burst: str | None = None

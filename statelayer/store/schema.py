@@ -159,6 +159,7 @@ def _run_columns() -> list[Column[Any]]:
         *_optional(reads=Json, awaits=BigInteger, call=Json, input=Json, lease=Text, finisher=Text, recall_at=Time),
         *_required(stamp=BigInteger),
         *_optional(open_calls=Json, pruned=Boolean, earlier_errors=Json, cancelled_by=Uuid, escapes_webhook_id=Boolean),
+        *_optional(limit_keys=Name),
     ]
 
 
@@ -167,7 +168,7 @@ outbox = Table(
     metadata,
     *_run_columns(),
     *_optional(queue=Name, due_at=Time, leased_at=Time, lease_until=Time, holder=Text, wait_count=Integer, misfit=Json),
-    *_optional(limit_keys=Name, begun_attempt=Integer, burst=Name, burst_began=Time, quiet_at=Time),
+    *_optional(begun_attempt=Integer, burst=Name, burst_began=Time, quiet_at=Time),
     PrimaryKeyConstraint("namespace", "id"),
     Index("state_outbox_by_id", "id"),
     _partial("state_outbox_due", "queue", "due_at", "id", where="due_at IS NOT NULL"),

@@ -179,3 +179,18 @@ async def test_a_keys_run_in_a_locked_namespace_is_passed_over(flow, database_ur
     async with asyncio.timeout(60), heads_locked(database_url, "/orders/0"):
         claimed = [seller for _ in range(3) for seller in await flow.sellers_claimed(limit=1)]
     assert sorted(claimed) == ["a", "b"]
+
+
+async def test_a_run_keeps_its_key_for_a_retry_unless_it_is_redacted(flow, state, sql):
+    await flow.subscribe(concurrency=BY_SELLER)
+    await flow.ship(*"abc")
+    completed, *failed = await flow.claim()
+    await flow.finish(completed)
+    for claim in failed:
+        await state.fail(claim.run.id, claim.token, "http_503")
+    await state.redact(failed[0].event.path, reason="asked to")
+    assert [namespace for (namespace,) in sql("SELECT namespace FROM state_runs WHERE limit_keys IS NOT NULL")] == [
+        "/orders/2"
+    ]
+    await state.retry_many(status="failed")
+    assert await flow.sellers_claimed() == ["c"]

@@ -11,7 +11,7 @@ import pytest
 
 import statelayer
 from statelayer.settings import Settings
-from statelayer.store import queues, run_lists
+from statelayer.store import run_lists
 from statelayer.store.postgres import commit
 from statelayer.store.postgres.connections import connect
 from statelayer.store.query import Compiled, Query
@@ -20,7 +20,7 @@ from tests.rig.outages import define, failing
 from tests.rig.working import nodes, working
 
 GROWING = {f"state_{name}" for name in ("events", "current", "heads", "outbox", "runs", "steps", "receipts", "roots")}
-GROWING |= {"state_feed", "state_index_entries"}
+GROWING |= {"state_feed", "state_index_entries", "state_starts"}
 # Each of these holds only a few rows, or is read from one end with a limit.
 MAY_BE_WALKED = {"state_outbox_running", "state_outbox_due", "state_feed_pkey", "sqlite_autoindex_state_feed_1"}
 
@@ -32,6 +32,9 @@ async def a_working_day(url):
     write = {"id": "write", "stateReads": {"all": "/tasks/{task}/go/*"}, "stateWrites": writes}
     nodes(app, "w", "/tasks/{task}/go", wait, write, order_by="namespace", concurrency=5)
     nodes(app, "q", "/tasks/*/ask", {"id": "ask", "ask": {"prompt": "Accept?"}}, order_by="path")
+    limits = {"concurrency": {"limit": 1, "key": "{task}"}, "rate_limit": {"limit": 9, "seconds": 9, "key": "{task}"}}
+    flow = {**limits, "debounce": {"seconds": 0.001}, "cancel_on": {"pattern": "/tasks/{task}/new"}}
+    nodes(app, "f", "/tasks/{task}/go/reply", {"id": "nap", "sleep": 600}, **flow)
     app.index("i", "/tasks/*/*", ["$event.value", "$event.version"])
     app.projection("p", "/tasks/*/go")(lambda connection, events: asyncio.sleep(0))
     batch = [statelayer.Write(f"/tasks/{task}/n", 1) for task in "UV"]
@@ -40,6 +43,7 @@ async def a_working_day(url):
         await scratch.run_until_idle()
         await state.write("/tasks/T/go/reply", 1, caused_by=event.id)
         await scratch.run_until_idle()
+        await scratch.advance(1)
         await asyncio.gather(state.delete("/tasks/T/go/reply"), state.write("/tasks/T/new", 1, idempotency_key="j"))
         await state.write_many(batch, guards=[{"path": "/tasks/T/go", "exists": True}])
         await state.read("/tasks/T/go", as_of_seq=1)
@@ -153,13 +157,18 @@ async def costs_with_a_backlog(state, monkeypatch, cost_of):
     paths = [path for n in range(BACKLOG) for path in (f"/busy/N{n}/go/1", f"/busy/one/go/{n}")]
     await asyncio.gather(*(state.write(path, 1) for path in [*paths, "/rare/R/go/1"]))
     await state.claim("busy", limit=2)
+    keyed = {"concurrency": {"limit": 1, "key": "{$event.value}"}, "rateLimit": {"limit": 9, "seconds": 3600}}
+    action = {"type": "execute_agent", "agentId": "keyed"}
+    subscription = {"pattern": "/keyed/*/go", "action": action, **keyed}
+    await state.apply({"agents": {"keyed": {"kind": "pull"}}, "subscriptions": {"keyed": subscription}})
+    await state.write_many([statelayer.Write(f"/keyed/N{n}/go", 1) for n in range(BACKLOG)])
+    await state.claim("keyed")
     reads = {
         f"{filters} {order}": partial(state.runs, **filters, order=order, limit=3)
         for filters in FILTERS
         for order in ("asc", "desc")
     }
-    reads["running"] = partial(queues.running, state.engine.database, "busy")
-    reads["running counts"] = partial(queues.running_counts, state.engine.database)
+    reads["a claim beside a full key"] = partial(state.claim, "keyed")
     return {name: await cost_of(read) for name, read in reads.items()}
 
 

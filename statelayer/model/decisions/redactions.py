@@ -103,6 +103,7 @@ def _erase(change_set: ChangeSet, run: RunRecord) -> RunRecord:
         prompt=None,
         result=None,
         input=None,
+        limit_keys=run.limit_keys if run.is_in_outbox else None,
         error=run.error and dumps({**loads(run.error), "message": "Redacted."}),
         earlier_errors=run.earlier_errors
         and dumps([{**error, "message": "Redacted."} for error in loads(run.earlier_errors)]),

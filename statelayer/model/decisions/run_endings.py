@@ -25,6 +25,7 @@ def end(change_set: ChangeSet, run: RunRecord, status: RunStatus, lingers: bool 
         queue=None,
         due_at=None,
         misfit=None,
+        limit_keys=None if status in ("completed", "suppressed") else run.limit_keys,
         **(NO_BURST if run.burst else {}),
         **({} if lingers else NO_LEASE),
         **fields,
