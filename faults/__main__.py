@@ -11,6 +11,9 @@ import click
 
 from faults.checker.crashes import healthy_runs_that_crashed
 from faults.checker.derived import passes_of
+from faults.checker.early_ends import is_cancelled_by_a_fact, is_debounced
+from faults.checker.limits import CONCURRENCY, full_windows, holders_at_each_grant, starts_by_seller
+from faults.checker.stored import Stored
 from faults.process import REMOVALS
 from faults.trial import Plan, Result, run
 
@@ -85,8 +88,24 @@ def _report(result: Result) -> None:
         f"{len(passes[-1]):,} in the last; {len(history.indexed.facts):,} facts read through the index; "
         f"{len(history.seals):,} seals"
     )
+    _report_flow(result.stored)
     for violation in result.violations[:20]:
         click.echo(f"  {violation}")
+
+
+def _report_flow(stored: Stored) -> None:
+    holders = [len(runs) for _, runs in holders_at_each_grant(stored)]
+    starts = [start for of_seller in starts_by_seller(stored).values() for start in of_seller]
+    click.echo(
+        f"  {len(holders):,} leases under a concurrency limit, of which {holders.count(CONCURRENCY):,} took a key's "
+        f"last place; {len(starts):,} starts under a rate limit, of which {full_windows(stored):,} filled a window "
+        f"and {sum(it.attempt > 1 for it in starts):,} were later attempts"
+    )
+    saves, bids = ([it for it in stored.runs if it.subscription_id == id] for id in ("render", "remind"))
+    click.echo(
+        f"  {len(saves):,} saves of drafts, of which {sum(map(is_debounced, saves)):,} were debounced; "
+        f"{len(bids):,} bids, of which {sum(map(is_cancelled_by_a_fact, bids)):,} had their runs cancelled"
+    )
 
 
 main()

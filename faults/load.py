@@ -25,7 +25,7 @@ class Load:
         self.versions: dict[str, int] = {}
 
     async def client(self, number: int) -> None:
-        client = self._new_client(str(number))
+        client = self.new_client(str(number))
         while not self.is_stopping:
             await getattr(client, client.random.choices(list(_MIX), list(_MIX.values()))[0])()
         await client.pay(everything=True)
@@ -33,12 +33,12 @@ class Load:
     async def write_poison(self) -> str:
         """Starts one poison run, and returns its namespace."""
         namespace = f"/poison/P{self.new_id()}"
-        with closing(self._new_client(namespace)) as client:
+        with closing(self.new_client(namespace)) as client:
             await client.write_surely(f"{namespace}/request")
         return namespace
 
-    def _new_client(self, name: str) -> "_Client":
-        return _Client(self, random.Random(f"{self._seed}/{name}"), [Connection(port) for port in self._ports])
+    def new_client(self, name: str) -> "Client":
+        return Client(self, random.Random(f"{self._seed}/{name}"), [Connection(port) for port in self._ports])
 
     async def watcher(self, number: int) -> None:
         namespace = f"/registers/N{number}"
@@ -56,7 +56,7 @@ class Load:
         return next(self._ids)
 
 
-class _Client:
+class Client:
     def __init__(self, load: Load, chance: random.Random, connections: list[Connection]) -> None:
         self._load, self.random, self._connections = load, chance, connections
         self._unpaid: list[str] = []
@@ -76,35 +76,35 @@ class _Client:
         await self._do(Operation(self._load.new_id(), "read", [path]), "GET", f"/v1/facts{path}", None)
 
     async def blind(self) -> None:
-        await self._write([self._register()])
+        await self.write([self._register()])
 
     async def conditional(self) -> None:
         path = self._register()
-        await self._write([path], expected=self._known(path))
+        await self.write([path], expected=self._known(path))
 
     async def many(self) -> None:
-        await self._write(sorted({self._register() for _ in range(3)}))
+        await self.write(sorted({self._register() for _ in range(3)}))
 
     async def guarded(self) -> None:
         """Between two registers only, so that "write A unless B" often races "write B unless A"."""
         path, other = self.random.sample(["/registers/N0/r1", "/registers/N1/r1"], 2)
-        await self._write([path], guard=(other, self._known(other)))
+        await self.write([path], guard=(other, self._known(other)))
 
     async def chain(self) -> None:
         """The payment, for which the chain's last run waits, comes before that run or well after."""
         task, delivery = f"T{self.random.randrange(TASKS)}", f"D{self._load.new_id()}"
-        await self._write([f"/tasks/{task}/deliveries/{delivery}"])
+        await self.write([f"/tasks/{task}/deliveries/{delivery}"])
         self._unpaid.append(f"/payments/{task}/{delivery}")
         await self.pay()
 
     async def pay(self, everything: bool = False) -> None:
         while self._unpaid and (everything or self.random.random() < 0.6):
-            if (await self._write([self._unpaid[0]])).outcome == "done":
+            if (await self.write([self._unpaid[0]])).outcome == "done":
                 self._unpaid.pop(0)
 
     async def escrow(self) -> None:
         """Starts a run that asks two questions, which `People` answer."""
-        await self._write([f"/escrows/E{self.random.randrange(TASKS)}/requests/R{self._load.new_id()}"])
+        await self.write([f"/escrows/E{self.random.randrange(TASKS)}/requests/R{self._load.new_id()}"])
 
     async def write_surely(self, path: str) -> None:
         """Writes once, even if the write kills the API that takes it."""
@@ -117,7 +117,7 @@ class _Client:
         body = {**AUDIT, "status": self.random.choice(["draft", "published"]), "description": str(operation.id)}
         await self._do(operation, "PUT", "/v1/subscriptions/audit", body)
 
-    async def _write(self, paths: list[str], **terms: Any) -> Operation:
+    async def write(self, paths: list[str], **terms: Any) -> Operation:
         """Its value is its id. Half carry an idempotency key, and are sent again while their outcome is unknown."""
         operation = Operation(self._load.new_id(), "write", paths, **terms)
         writes = [{"path": path, "value": operation.id, "expectedVersion": operation.expected} for path in paths]

@@ -11,7 +11,7 @@ from typing import Any
 from faults import bank
 from statelayer import RunContext, State, Unavailable
 from statelayer.engine.engine import Engine
-from statelayer.model.decisions import appends, interventions, progress, triggers
+from statelayer.model.decisions import appends, bursts, interventions, limits, progress, triggers
 from statelayer.model.events import StoredEvent
 from statelayer.model.numbering import Marker
 from statelayer.runtime.record import Record
@@ -153,6 +153,23 @@ def without_one_commit_for_rows_and_cursor() -> None:
     Projector._handle = commit_alone
 
 
+def without_flow_control() -> None:
+    """Each limit always has room, a burst keeps its first run instead of its last, and no fact cancels a run.
+
+    Each of these acts on a subscription of its own, so one trial shows that the checker catches all four.
+    """
+    join_burst = triggers.join_burst
+
+    def keep_the_first(change_set: Any, run: Any, burst: Any, debounce: Any) -> Any:
+        if bursts.run_of_burst(change_set, burst) is None:
+            return join_burst(change_set, run, burst, debounce)
+        return bursts._replace(change_set, run.never_queued)
+
+    limits.Places.room = limits.Starts.room = lambda *_: 100
+    triggers.join_burst = keep_the_first
+    triggers.cancel_runs = lambda *_: None
+
+
 REMOVALS = {
     "lease": without_the_lease_check,
     "version": without_the_version_check,
@@ -166,6 +183,7 @@ REMOVALS = {
     "ticket": without_numbering_by_ticket,
     "late": without_numbering_late_commits,
     "cursor": without_one_commit_for_rows_and_cursor,
+    "flow": without_flow_control,
 }
 
 

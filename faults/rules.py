@@ -71,6 +71,41 @@ async def poison(run: statelayer.RunContext) -> None:
     os._exit(POISON_STATUS)
 
 
+@app.workflow("pack")
+async def pack(run: statelayer.RunContext) -> None:
+    """Gives up its place for a wait, and so needs one twice."""
+    run.write(f"{run.event.path}/box", "open")
+    await asyncio.sleep(0.15)
+    await run.sleep(0.05)
+    run.write(f"{run.event.path}/seal", "closed")
+
+
+@app.workflow("ship")
+async def ship(run: statelayer.RunContext) -> None:
+    """One parcel of each batch is retried, which is a start. All go on after a wait, which is not."""
+    await asyncio.sleep(0.15)
+    if run.attempt == 1 and run.event.path.endswith("-0"):
+        raise ConnectionError("The carrier is busy.")
+    await run.sleep(0.05)
+    run.write(f"{run.event.path}/label", run.event.value)
+
+
+@app.workflow("render")
+async def render(run: statelayer.RunContext) -> None:
+    """Slow enough for the next save to find it running, when it must no longer be replaced."""
+    await asyncio.sleep(0.1)
+    run.write(f"{run.event.path}/pages/{run.event.version}", run.event.value)
+
+
+@app.workflow("remind")
+async def remind(run: statelayer.RunContext) -> None:
+    """A withdrawal may find it pending, parked, running with a write held, or done."""
+    run.write(f"{run.event.path}/note", "placed")
+    await run.sleep(0.15)
+    run.write(f"{run.event.path}/reminder", "due")
+    await asyncio.sleep(0.15)
+
+
 def _writing(path: str) -> dict[str, object]:
     return {"id": "write", "stateWrites": [{"path": path, "value": "$event.value"}]}
 
@@ -83,6 +118,20 @@ app.subscribe("settle", "/tasks/{task}/deliveries/{delivery}/acceptance", workfl
 app.subscribe("escrow", "/escrows/*/requests/*", workflow="escrow")
 app.subscribe("reward", "/accounts/*/deposits/*", workflow="reward")
 app.subscribe("poison", "/poison/*/request", workflow="poison")
+
+_PARCELS = "/shops/*/parcels/{seller}/*"
+app.subscribe("pack", _PARCELS, workflow="pack", concurrency={"limit": 2, "key": "{seller}"})
+app.subscribe(
+    "ship",
+    _PARCELS,
+    workflow="ship",
+    rate_limit={"limit": 3, "seconds": 0.5, "key": "{seller}"},
+    retry={"maxAttempts": 2, "backoffSeconds": 0.05},
+)
+app.subscribe("render", "/desks/*/drafts/*", workflow="render", debounce={"seconds": 0.35})
+app.subscribe(
+    "remind", "/auctions/*/bids/{bid}", workflow="remind", cancel_on={"pattern": "/auctions/*/withdrawals/{bid}"}
+)
 
 # The load defines this one, as a draft and published by turns.
 AUDIT = {

@@ -18,8 +18,10 @@ from faults.checker import violations_in
 from faults.checker.history import History
 from faults.checker.stored import Stored, read_stored
 from faults.fleet import Fleet
+from faults.flow_load import place_bids, save_drafts, send_parcels
 from faults.http import Connection
 from faults.journal import create_journal
+from faults.lease_log import create_lease_log
 from faults.load import WATCHED, Load
 from faults.poisoning import poison
 from faults.querying import ask_the_index
@@ -69,6 +71,7 @@ async def run(plan: Plan, folder: Path) -> Result:
         await asyncio.to_thread(subprocess.run, [COMMAND, "migrate", "--url", url], check=True, capture_output=True)
         await open_accounts(url)
         await create_journal(url)
+        await create_lease_log(url)
         fleet = Fleet(url, folder, plan.without)
         stack.callback(fleet.close)
         load = Load([api.port for api in fleet.apis], plan.seed)
@@ -83,6 +86,9 @@ async def run(plan: Plan, folder: Path) -> Result:
             lasting.append(tasks.create_task(auditor(load.history, url)))
             lasting.append(tasks.create_task(reset_now_and_then(load.history, fleet.apis[1].port, plan.operations)))
             clients = [tasks.create_task(load.client(number)) for number in range(CLIENTS)]
+            clients += map(
+                tasks.create_task, [send_parcels(load, fleet.apis[1].port), save_drafts(load), place_bids(load)]
+            )
             for number, api in enumerate(fleet.apis * TELLERS_PER_API):
                 seed = f"{plan.seed}/teller {number}"
                 clients.append(tasks.create_task(teller(load, api.port, seed, plan.database == "sqlite")))

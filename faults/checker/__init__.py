@@ -5,7 +5,7 @@ Each violation starts with the name of the promise that it breaks.
 
 from collections.abc import Callable, Iterable
 
-from faults.checker import answers, balances, crashes, derived, feed, order, runs, seals, writes
+from faults.checker import answers, balances, crashes, derived, early_ends, feed, limits, order, runs, seals, writes
 from faults.checker.history import History
 from faults.checker.stored import Stored
 
@@ -46,7 +46,16 @@ FEED_CHECKS = (
     derived.the_index_answers_as_the_log_does,
 )
 SEAL_CHECKS = (seals.each_seal_is_of_the_feed, seals.the_last_seal_covers_everything)
-_ALL_CHECKS = LOG_CHECKS + FEED_CHECKS + SEAL_CHECKS
+FLOW_CHECKS = (
+    limits.no_key_had_more_runs_than_its_limit,
+    limits.no_window_had_more_starts_than_its_rate,
+    limits.leases_went_by_the_databases_clock,
+    limits.each_completed_attempt_was_logged,
+    early_ends.the_last_event_of_each_draft_ran,
+    early_ends.no_debounced_run_left_an_error,
+    early_ends.each_withdrawal_cancelled_its_run_and_no_other,
+)
+_ALL_CHECKS = LOG_CHECKS + FEED_CHECKS + SEAL_CHECKS + FLOW_CHECKS
 
 
 def violations_in(history: History, stored: Stored, checks: Iterable[Check] = _ALL_CHECKS) -> list[str]:

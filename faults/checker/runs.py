@@ -7,10 +7,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from faults.checker.crashes import has_crashed
+from faults.checker.early_ends import is_cancelled_by_a_fact, is_debounced
 from faults.checker.history import History
 from faults.checker.stored import Event, Run, Stored
 
 _AUDIT = "/$system/subscriptions/audit"
+_PARCEL = re.compile(r"/shops/\w+/parcels/\w+/[\w-]+")
 _PATTERNS = {
     "accept": re.compile(r"/tasks/\w+/deliveries/\w+"),
     "settle": re.compile(r"/tasks/\w+/deliveries/\w+/acceptance"),
@@ -18,6 +20,10 @@ _PATTERNS = {
     "escrow": re.compile(r"/escrows/\w+/requests/\w+"),
     "poison": re.compile(r"/poison/\w+/request"),
     "reward": re.compile(r"/accounts/\w+/deposits/[\w-]+"),
+    "pack": _PARCEL,
+    "ship": _PARCEL,
+    "render": re.compile(r"/desks/\w+/drafts/\w+"),
+    "remind": re.compile(r"/auctions/\w+/bids/[\w-]+"),
 }
 
 
@@ -61,7 +67,7 @@ def each_run_wrote_once(_: History, stored: Stored) -> Iterator[str]:
             written[event.run_id].append(event)
     for run in stored.runs:
         own, cause = written.pop(run.id, []), events[run.event_id]
-        if run.status not in ("completed", "failed"):
+        if run.status not in ("completed", "failed") and not is_debounced(run) and not is_cancelled_by_a_fact(run):
             yield f"drain: {run} has not ended"
         elif sorted(event.path for event in own) not in _may_have_written(run, cause):
             yield f"effects: {run} wrote {[event.path for event in own]}"
@@ -76,6 +82,10 @@ def _may_have_written(run: Run, cause: Event) -> list[list[str]]:
     paths = _paths_in_order(run, cause)
     if run.status == "completed":
         return [sorted(paths)]
+    if is_debounced(run):
+        return [[]]
+    if is_cancelled_by_a_fact(run):
+        return [sorted(paths[:count]) for count in range(len(paths))]
     error = f"{cause.namespace}/workflows/{run.subscription_id}/errors/{cause.id}"
     # The last path commits with the run's completion, except that a reward's commits with its second transaction.
     most = len(paths) if run.subscription_id == "reward" else len(paths) - 1
@@ -94,5 +104,9 @@ def _paths_in_order(run: Run, cause: Event) -> list[str]:
         "escrow": ["award", "acceptance", "release"],
         "poison": ["result"],
         "reward": ["bonus", "match"],
+        "pack": ["box", "seal"],
+        "ship": ["label"],
+        "render": [f"pages/{cause.version}"],
+        "remind": ["note", "reminder"],
     }
     return [f"{cause.path}/{name}" for name in names[run.subscription_id]]

@@ -15,13 +15,14 @@ from faults.checker.history import Sample
 _EVENTS = """SELECT CAST(id AS text), namespace, seq, path, version, value, run, CAST(caused_by AS text), epoch
     FROM state_events ORDER BY namespace, seq"""
 _RUNS = " UNION ALL ".join(
-    f"SELECT CAST(id AS text), CAST(event_id AS text), subscription_id, status, attempt, error FROM {table}"
+    f"SELECT CAST(id AS text), CAST(event_id AS text), subscription_id, status, attempt, error, reason FROM {table}"
     for table in ("state_runs", "state_outbox")
 )
 _LEAVES = "SELECT namespace, seq, hash, epoch, root_namespace, errors FROM state_events"
 _BALANCES = "SELECT account, cents FROM balances"
 _BLOCKS = "SELECT position, CAST(ranges AS text) FROM state_feed ORDER BY position"
 _JOURNAL = "SELECT position, event_id, is_first FROM journal ORDER BY line"
+_LEASES = "SELECT run_id, attempt, is_granted, leased_at, logged_at FROM lease_log ORDER BY line"
 _SAMPLE = """SELECT account, cents, (
         SELECT CAST(coalesce(sum(CAST(CAST(value AS text) AS bigint)), 0) AS bigint) FROM state_events
         WHERE namespace = '/accounts/' || account
@@ -48,6 +49,17 @@ class Run(NamedTuple):
     status: str
     attempt: int
     error: str | None
+    reason: str | None = None
+
+
+class LeaseChange(NamedTuple):
+    """A lease that was granted or dropped. `logged_at` is the database's own time when its row was written."""
+
+    run_id: str
+    attempt: int
+    is_granted: bool
+    leased_at: int
+    logged_at: int
 
 
 class Place(NamedTuple):
@@ -71,6 +83,7 @@ class Stored:
 
     `answers` has the events that record the answers which runs took. `balances` is the user's own table, and
     `journal` is the projection's. `in_feed_order` and `positions` have the events that the feed gives a place.
+    `leases` is what the harness's triggers logged, in order.
     """
 
     def __init__(
@@ -81,9 +94,10 @@ class Stored:
         feed: Sequence[Place] = (),
         journal: Sequence[JournalRow] = (),
         leaves: Mapping[tuple[str, int], Sequence[Any]] | None = None,
+        leases: Sequence[LeaseChange] = (),
     ) -> None:
         self.events, self.runs, self.balances = events, runs, balances or {}
-        self.feed, self.journal, self.leaves = feed, journal, leaves or {}
+        self.feed, self.journal, self.leaves, self.leases = feed, journal, leaves or {}, leases
         by_seq = {(event.namespace, event.seq): event for event in events}
         self.in_feed_order = [(it.position, event) for it in feed if (event := by_seq.get((it.namespace, it.seq)))]
         self.positions = {event.id: position for position, event in self.in_feed_order}
@@ -109,8 +123,8 @@ def _is_an_answer(event: Event) -> bool:
 
 
 async def read_stored(url: str) -> Stored:
-    queries = (_EVENTS, _RUNS, _BALANCES, _BLOCKS, _JOURNAL, _LEAVES)
-    events, runs, balances, blocks, journal, leaves = await _read(url, *queries)
+    queries = (_EVENTS, _RUNS, _BALANCES, _BLOCKS, _JOURNAL, _LEAVES, _LEASES)
+    events, runs, balances, blocks, journal, leaves, leases = await _read(url, *queries)
     return Stored(
         [Event(*row[:5], json.loads(row[5]), row[6] and json.loads(row[6])["runId"], *row[7:]) for row in events],
         [Run(*row) for row in runs],
@@ -118,6 +132,7 @@ async def read_stored(url: str) -> Stored:
         [place for block in blocks for place in _places_in(*block)],
         [JournalRow(*row) for row in journal],
         {row[:2]: row[2:] for row in leaves},
+        [LeaseChange(*row) for row in leases],
     )
 
 
