@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from faults.checker import early_ends, limits
 from faults.injecting import ON_OWN_POSTGRES, ON_SQLITE
 from faults.trial import Plan, run
 from tests.rig import pooler
@@ -31,6 +32,11 @@ async def test_each_kind_of_fault_breaks_no_promise(database, kinds, tmp_path):
     assert [len(it) for it in result.history.followed.values()] == [len(result.stored.events)] * 3
     assert result.history.resets and result.history.indexed.facts
     assert database == "sqlite" or any(it.open_seconds for it in result.history.transactions)
+    assert limits.CONCURRENCY in {len(runs) for _, runs in limits.holders_at_each_grant(result.stored)}
+    assert limits.full_windows(result.stored)
+    assert any(it.attempt > 1 for starts in limits.starts_by_seller(result.stored).values() for it in starts)
+    assert any(map(early_ends.is_debounced, result.stored.runs))
+    assert any(map(early_ends.is_cancelled_by_a_fact, result.stored.runs))
 
 
 @pytest.mark.plain_postgres
@@ -55,9 +61,10 @@ async def test_behind_pgbouncer_no_promise_is_broken(postgres_url, tmp_path):
         ("ticket", ["skew_clock"], 2, "sequence"),
         ("late", ["skew_clock"], 2, "skipped"),
         ("cursor", ["skew_clock"], 2, "projection"),
+        ("flow", ["skew_clock"], 2, "concurrency rate debounce cancel"),
     ],
 )
 async def test_the_checker_fails_when_a_safeguard_is_taken_out(without, kinds, faults, broken, tmp_path):
     need(find_programs(), "PostgreSQL")
     result = await run(Plan("postgres", faults, operations=800 + 300 * faults, kinds=kinds, without=without), tmp_path)
-    assert broken in {violation.partition(":")[0] for violation in result.violations}
+    assert set(broken.split()) <= {violation.partition(":")[0] for violation in result.violations}
