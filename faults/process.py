@@ -84,7 +84,7 @@ def without_the_question_check() -> None:
 
 
 def without_the_keys_of_answers() -> None:
-    interventions.Intervene._is_repeat = lambda *_: False
+    interventions.Intervene.is_repeat = lambda *_: False
     interventions.store_receipts = lambda *_: None
 
 
