@@ -7,6 +7,7 @@ from hashlib import sha256
 from typing import Literal, NamedTuple
 
 from statelayer.errors import InvalidRequest
+from statelayer.model.calls import CALL_SUBSCRIPTION
 from statelayer.model.paths import SYSTEM
 from statelayer.model.replies import RunStatus
 from statelayer.model.run_filters import RunFilters, RunSelection
@@ -41,7 +42,7 @@ class RepairRequest(NamedTuple):
         return given._replace(
             until=start.cutoff if given.until is None else min(given.until, start.cutoff),
             ended_until=start.cutoff if is_retry else None,
-            skips_debounced=is_retry,
+            is_for_retry=is_retry,
         )
 
 
@@ -58,6 +59,8 @@ def check_repair(kind: RepairKind, filters: RunFilters) -> RepairRequest:
             )
     if kind == "cancel" and filters.ended_since is not None:
         raise InvalidRequest("endedSince finds only runs that have ended, and you cannot cancel those. Use since.")
+    if kind == "retry" and (filters.subscription_id or "").startswith(CALL_SUBSCRIPTION):
+        raise InvalidRequest("A called run is retried along with its caller. Name the caller's subscription instead.")
     return RepairRequest(kind, filters._replace(statuses=filters.statuses or _BY_DEFAULT[kind]))
 
 

@@ -63,7 +63,8 @@ class RunSelection(NamedTuple):
     until: int | None = None
     ended_since: int | None = None
     ended_until: int | None = None
-    skips_debounced: bool = False
+    is_for_retry: bool = False
+    """Leaves out debounced runs, and called runs: a caller that has gone on without one must not get its effect now."""
 
     def still_has(self, run: "RunRecord") -> bool:
         """True unless a run that was selected has since changed so that it no longer is."""

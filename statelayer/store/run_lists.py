@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Select, bindparam, func, literal_column, select, union_all
 
+from statelayer.model.calls import CALL_SUBSCRIPTION
 from statelayer.model.ids import first_id_at, run_ids_of
 from statelayer.model.replies import RunStatus
 from statelayer.model.run_filters import STATUSES, RunSelection
@@ -114,8 +115,10 @@ def _conditions(r: Any, given: frozenset[str], statuses: tuple[RunStatus, ...]) 
             yield _unindexed(column) >= bindparam(since)
         if until in given:
             yield _unindexed(column) <= bindparam(until)
-    if "skips_debounced" in given:
+    if "is_for_retry" in given:
         yield (r.status != status_literal("suppressed")) | r.reason.is_distinct_from(literal_column("'debounced'"))
+        prefix = func.substr(r.subscription_id, literal_column("1"), literal_column(str(len(CALL_SUBSCRIPTION))))
+        yield prefix != literal_column(f"'{CALL_SUBSCRIPTION}'")
 
 
 def _unindexed(value: ColumnElement[Any]) -> ColumnElement[Any]:

@@ -197,11 +197,32 @@ async def test_a_called_run_goes_along_with_its_caller(state, app, on_go):
         await scratch.run_until_idle()
         await fail_all(state, "far")
         await scratch.run_until_idle()
-        assert counts(await state.retry_many(status="failed")) == (2, 2, None)
+        assert counts(await state.retry_many(error_code="http_503")) == (1, 1, None)
         await scratch.run_until_idle()
         assert [(run.status, run.attempt) for run in await state.runs()] == [("waiting", 2), ("pending", 2)]
         assert counts(await state.cancel_many(namespace="/tasks/T")) == (2, 2, None)
         assert (await only_run(state, subscription_id="$call:far")).reason == "caller_gone"
+
+
+async def test_a_called_run_is_not_retried_once_its_caller_has_gone_on_without_it(state, app, on_go):
+    app.define("agents", "far", {"kind": "pull"})
+
+    @on_go()
+    async def handler(run):
+        try:
+            return await run.call("far", 1)
+        except statelayer.CallFailed:
+            return "booked with another carrier"
+
+    async with working(state, app) as scratch:
+        await state.write("/tasks/T/go", 1)
+        await scratch.run_until_idle()
+        await fail_all(state, "far")
+        await scratch.run_until_idle()
+        assert counts(await state.retry_many(error_code="http_503")) == (0, 0, None)
+        assert [run.status for run in await state.runs()] == ["completed", "failed"]
+        with pytest.raises(statelayer.InvalidRequest, match="along with its caller"):
+            await state.retry_many(subscription_id="$call:far")
 
 
 async def test_an_archived_namespace_is_counted_or_refused(state, tmp_path):

@@ -52,7 +52,10 @@ async def test_a_2xx_completes_the_run_whatever_its_body_holds(state, app):
         (b"\x89PNG\xff", {"content-type": "image/png"}, "\ufffdPNG\ufffd"),
         (gzip.compress(b"[1]"), {"content-encoding": "GZIP"}, [1]),
         (zlib.compress(b"[1]"), {"content-encoding": "deflate"}, [1]),
-        (b"[1]", {"content-encoding": "gzip"}, [1]),
+        (gzip.compress(b"[1") + gzip.compress(b"]"), {"content-encoding": "gzip"}, [1]),
+        *((b"[1]", {"content-encoding": it}, [1]) for it in ("gzip", "deflate")),
+        *((b"", {"content-encoding": it}, None) for it in ("gzip", "deflate")),
+        *((b"ok", {"content-type": f"a/b; {it}"}, None) for it in ("charset*=utf-8''%00", "charset*=a; charset*0=b")),
         *((b"ok", charset(it), None) for it in ("hex", "rot13", "idna", "undefined")),
         (b"+2AA-", charset("utf-7"), None),
         (b"\x80" * 600_000, {}, None),
@@ -62,6 +65,14 @@ async def test_a_2xx_completes_the_run_whatever_its_body_holds(state, app):
             for number, (body, headers, result) in enumerate(cases):
                 run = await next_run(scratch, number)
                 assert (run.status, run.result) == ("completed", result), (body[:20], headers, run.error)
+
+
+@pytest.mark.parametrize(("compression", "pack"), [("gzip", gzip.compress), ("deflate", zlib.compress)])
+async def test_a_compressed_body_that_is_cut_short_is_not_taken_for_the_result(state, app, compression, pack):
+    with remote(lambda _: (200, pack(b"[1, 2, 3]")[:-4], {"content-encoding": compression})) as server:
+        async with working(state, calling(app, server.url)) as scratch:
+            error = (await next_run(scratch)).error
+            assert error.code == "network" and "broke off" in error.message
 
 
 async def test_a_refusal_is_quoted_in_its_own_charset(state, app):

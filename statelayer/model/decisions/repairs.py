@@ -28,7 +28,7 @@ class RepairRuns(Proposal[int]):
     def decide(self, change_set: ChangeSet) -> int:
         wanted = [act for found, act in sorted(self.runs, key=_turn) if self._is_wanted(change_set, found, act)]
         for act in wanted:
-            # A called run has already been changed if its caller has. It counts all the same.
+            # A called run has already been cancelled if its caller has. It counts all the same.
             if (run := change_set.run(act.event.namespace, act.run_id)) and act.is_allowed(run):
                 act.decide(change_set)
         return len(wanted)

@@ -31,7 +31,7 @@ def first_ticks_of_periods(schedule: DefinitionVersion[Schedule], now: int) -> I
     spec, span = schedule.spec, _steady_seconds(schedule.spec)
     # The periods that are due count as written, because a worker catches up with them as soon as one runs.
     seen = set(map(spec.period_of, spec.ticks_between(schedule.at, now)))
-    ticks, previous, repeats = spec.ticks_after(now), None, 0
+    ticks, previous_tick, previous_period, repeats = spec.ticks_after(now), now, None, 0
     # These errors mean that the search has reached the year 9999, where dates end.
     with suppress(OverflowError, ValueError):
         while repeats < MAX_REPEATS and (tick := next(ticks, None)) is not None:
@@ -42,10 +42,10 @@ def first_ticks_of_periods(schedule: DefinitionVersion[Schedule], now: int) -> I
                 yield tick, period
             elif "%" not in spec.period:
                 return
-            elif period == previous and span:
+            elif period == previous_period and tick - previous_tick < span * SECOND:
                 # A yearly period may have a tick every second, and those are too many to look at one by one.
                 ticks = spec.ticks_after(_end_of_period(spec, tick, period, span))
-            previous = period
+            previous_tick, previous_period = tick, period
 
 
 def _steady_seconds(spec: Schedule) -> int:

@@ -5,6 +5,8 @@ A 2xx says that the effect has happened. So once its body has arrived whole, not
 
 import zlib
 from contextlib import suppress
+from gzip import BadGzipFile, GzipFile
+from io import BytesIO
 from json import detect_encoding
 from typing import Any
 
@@ -21,14 +23,15 @@ from statelayer_workers.executors.retry_after import pause_asked_by
 log = logger(__name__)
 _RETRYABLE_STATUSES = (408, 429)
 _REFUSAL_BYTES, _EXCERPT_LENGTH = 4096, 500
-_COMPRESSIONS = ("gzip", "x-gzip", "deflate")
-_GZIP_OR_ZLIB_HEADER = zlib.MAX_WBITS | 32
+_BROKEN_OFF = (httpx.HTTPError, EOFError)
+_BAD_CHARSET = (LookupError, ValueError, TypeError)
+"""The codecs raise the first two, and the parser of `Content-Type` the last two."""
 
 
 async def failure_from(reply: httpx.Response, advice: str) -> RunFailure:
     """Returns the failure for a status that is not 2xx. The status decides, even if the body cannot be read."""
     excerpt = ""
-    with suppress(httpx.HTTPError, LookupError, UnicodeError):
+    with suppress(*_BROKEN_OFF, *_BAD_CHARSET):
         excerpt = _text_of(reply, await _read_body(reply, _REFUSAL_BYTES))[:_EXCERPT_LENGTH].strip()
     code = f"http_{reply.status_code}"
     message = f"The webhook replied {reply.status_code}" + (f": {excerpt}" if excerpt else "")
@@ -43,7 +46,7 @@ async def result_from(reply: httpx.Response, settings: Settings, run_id: str) ->
     body = await _whole_body(reply, settings.max_value_bytes)
     try:
         return _value_of(_text_of(reply, body), settings)
-    except (LookupError, UnicodeError, InvalidInput, TooLarge) as error:
+    except (*_BAD_CHARSET, InvalidInput, TooLarge) as error:
         # The charset is not one for text, or the text has outgrown the limit by being escaped.
         log.warning(
             "a webhook's reply cannot be stored, so the result is null", run_id=run_id, fault=type(error).__name__
@@ -55,7 +58,7 @@ async def _whole_body(reply: httpx.Response, limit: int) -> bytes:
     """Fails the run unless all of the body is there, since later runs would take a part of it for the result."""
     try:
         body = await _read_body(reply, limit)
-    except httpx.HTTPError as error:
+    except _BROKEN_OFF as error:
         message = f"The webhook replied {reply.status_code}, but its body broke off: {type(error).__name__} {error}"
         raise RunFailure("execution", "network", message) from None
     if len(body) > limit:
@@ -71,14 +74,23 @@ async def _read_body(reply: httpx.Response, limit: int) -> bytes:
         body += chunk
         if len(body) > limit:
             return bytes(body)
-    if reply.headers.get("content-encoding", "").lower() in _COMPRESSIONS:
-        # httpx would unpack it without a bound. A body that is not what its header says stays as it came.
-        with suppress(zlib.error):
-            unpacker = zlib.decompressobj(_GZIP_OR_ZLIB_HEADER)
-            unpacked = unpacker.decompress(body, limit + 1)
-            if unpacker.eof or len(unpacked) > limit:
-                return unpacked
-    return bytes(body)
+    try:
+        return _unpacked(bytes(body), reply.headers.get("content-encoding", "").lower(), limit + 1)
+    except (BadGzipFile, zlib.error):  # A body that is not what its header says stays as it came.
+        return bytes(body)
+
+
+def _unpacked(body: bytes, compression: str, most: int) -> bytes:
+    """httpx would unpack it without a bound. Raises `EOFError` if the compressed stream is cut short."""
+    if compression in ("gzip", "x-gzip"):
+        return GzipFile(fileobj=BytesIO(body)).read(most)
+    if compression != "deflate":
+        return body
+    unpacker = zlib.decompressobj()
+    unpacked = unpacker.decompress(body, most)
+    if 0 < len(unpacked) < most and not unpacker.eof:
+        raise EOFError("The compressed stream has no end.")
+    return unpacked if unpacked or unpacker.eof else body
 
 
 def _text_of(reply: httpx.Response, body: bytes) -> str:
