@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 from itertools import starmap
 from typing import NamedTuple
 
-from sqlalchemy import ARRAY, Text, all_, bindparam, func, literal_column, select, text, update
+from sqlalchemy import ARRAY, Text, all_, bindparam, func, literal_column, select, text, tuple_, update
 
 from statelayer.model.queues import Queue
 from statelayer.model.runs import RunRecord
@@ -15,7 +15,7 @@ from statelayer.store import meta
 from statelayer.store.database import Database, Reader
 from statelayer.store.query import Limit, Query, same
 from statelayer.store.runs import records
-from statelayer.store.schema import Time, outbox, runs
+from statelayer.store.schema import Name, Time, outbox, runs
 
 o = outbox.c
 _now = bindparam("now", type_=Time)
@@ -95,7 +95,16 @@ _due = (
 )
 _DUE = Query(_due)
 _NEWEST_DUE = Query(_due.order_by(None).order_by(o.due_at.desc(), o.id.desc()))
-_DUE_WITH_KEYS = Query(_due.where(*same(outbox, "limit_keys")))
+_keys = bindparam("limit_keys", type_=Name)
+# The key is given as a range, which only the index by keys has in order. If it were given by `=`, statistics from a
+# time when one key had nearly all the runs would have the planner walk through that key's backlog to find any other.
+_DUE_WITH_KEYS = Query(
+    select(*_due.selected_columns)
+    .where(*same(outbox, "queue"), o.due_at.is_not(None), o.limit_keys >= _keys)
+    .where(tuple_(o.limit_keys, o.due_at) <= tuple_(_keys, _now))
+    .order_by(o.limit_keys, o.due_at, o.id)
+    .limit(Limit)
+)
 # Only PostgreSQL has arrays, and only there can one namespace be blocked while others are not.
 _DUE_ELSEWHERE = Query(_due.where(o.namespace != all_(bindparam("blocked", type_=ARRAY(Text)))))
 _EXPIRED = Query(select(o.namespace, o.id, o.seq, o.lease).where(o.lease_until <= bindparam("now")))

@@ -10,11 +10,14 @@ import asyncpg
 import pytest
 
 import statelayer
+from statelayer.engine.claims import due_queues
 from statelayer.settings import Settings
 from statelayer.store import run_lists
 from statelayer.store.postgres import commit
 from statelayer.store.postgres.connections import connect
+from statelayer.store.postgres.session import Session
 from statelayer.store.query import Compiled, Query
+from statelayer.store.queues import due_with_keys
 from statelayer.store.urls import parse_database_url
 from tests.rig.outages import define, failing
 from tests.rig.working import nodes, working
@@ -131,6 +134,7 @@ async def test_sqlite_scans_no_table_that_grows(sqlite_url, monkeypatch):
 
 
 BACKLOG = 400
+ENTRIES_READ = "SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class WHERE relname ~ '^state_(outbox|runs)'"
 FILTERS = [
     *({"status": status} for status in ("pending", "running", "needs_input", "failed", "exhausted", "failed,waiting")),
     *({"subscription_id": "rare", "status": status} for status in (None, "pending", "failed")),
@@ -176,9 +180,6 @@ async def costs_with_a_backlog(state, monkeypatch, cost_of):
 @pytest.mark.parametrize("analysed", [False, True])
 async def test_on_postgres_a_filtered_list_of_runs_does_not_read_the_backlog(postgres_url, monkeypatch, analysed):
     connection, fetch = await connect(parse_database_url(postgres_url), Settings()), asyncpg.Connection.fetch
-    entries_read = (
-        "SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class WHERE relname ~ '^state_(outbox|runs)'"
-    )
     preparations = ["VACUUM ANALYZE" if analysed else "VACUUM"]
 
     async def cost_of(read):
@@ -189,15 +190,34 @@ async def test_on_postgres_a_filtered_list_of_runs_does_not_read_the_backlog(pos
             patch.setattr(asyncpg.Connection, "fetch", lambda it, *call: sent.append(call) or fetch(it, *call))
             await read()
         async with connection.transaction():
-            before = await connection.fetchval(entries_read)
+            before = await connection.fetchval(ENTRIES_READ)
             for call in sent:
                 await connection.fetch(*call)
-            return await connection.fetchval(entries_read) - before
+            return await connection.fetchval(ENTRIES_READ) - before
 
     async with statelayer.connect(postgres_url) as state:
         costs = await costs_with_a_backlog(state, monkeypatch, cost_of)
     await connection.close()
     assert any(costs.values()) and {name: cost for name, cost in costs.items() if cost > BACKLOG / 4} == {}
+
+
+@pytest.mark.plain_postgres
+async def test_on_postgres_a_keys_runs_are_found_at_once_though_the_statistics_know_only_another_key(postgres_url):
+    subscription = {"pattern": "/keyed/*/go/*", "action": {"type": "execute_agent", "agentId": "a"}}
+    subscription["concurrency"] = {"limit": 1, "key": "{$event.value}"}
+    async with statelayer.connect(postgres_url) as state:
+        await state.apply({"agents": {"a": {"kind": "pull"}}, "subscriptions": {"a": subscription}})
+        await asyncio.gather(*(state.write(f"/keyed/N/go/{n}", "busy") for n in range(3000)))
+        [due], _ = await due_queues(state.engine)
+        now = state.engine.clock.now()
+    connection = await connect(parse_database_url(postgres_url), Settings())
+    await connection.execute("VACUUM ANALYZE state_outbox")
+    async with connection.transaction():
+        before = await connection.fetchval(ENTRIES_READ)
+        first_and_last_keys = {"!": 1, "~": 1}
+        assert await due_with_keys(Session(connection), due.queue, now, first_and_last_keys) == []
+        assert await connection.fetchval(ENTRIES_READ) - before < 10
+    await connection.close()
 
 
 @pytest.mark.parametrize("analysed", [False, True])
