@@ -1,6 +1,7 @@
 """Filtered lists of runs beside a backlog, and a bulk retry. Each public function is run as a trial."""
 
 import asyncio
+import logging
 import statistics
 import time
 from typing import Any
@@ -53,6 +54,7 @@ async def retried(url: str, count: int) -> Figures:
 
     No worker runs during the retry, so that neither figure includes any of the other's work.
     """
+    logging.disable(logging.WARNING)  # Each failure would be a line.
     app = statelayer.App()
     app.subscribe("ship", "/jobs/*/request", workflow="ship")
 
