@@ -2,7 +2,7 @@
 
 import click
 
-from statelayer.model.run_filters import parse_moment, parse_statuses
+from statelayer.model.run_filters import STATUSES, parse_moment, parse_statuses
 from statelayer_cli.options import NAMESPACE, Function, Parsed
 
 
@@ -20,6 +20,7 @@ _OPTIONS = [
         type=_STATUSES,
         multiple=True,
         callback=lambda _context, _option, given: ",".join(given) or None,
+        shell_complete=lambda _context, _option, typed: [it for it in STATUSES if it.startswith(typed)],
         help="Such as failed or needs_input. Repeat it, or use commas, for several.",
     ),
     click.option("--error-code", metavar="CODE", help="Only runs whose error has this code, such as http_503."),

@@ -7,6 +7,7 @@ import pytest
 import statelayer
 from statelayer.store.changes import TABLE_CHANGES
 from statelayer.store.postgres import commit
+from statelayer.store.schema import starts
 from tests.rig.feeds import assert_in_order, whole_feed
 from tests.rig.working import only_run, values, working
 
@@ -57,4 +58,5 @@ async def test_every_part_of_the_statement_does_its_job(postgres_url, monkeypatc
         assert [it.path for it in await state.facts("/tasks/T/*", where="$event.value eq paid")] == [*facts][2:]
         assert (await state.verify("/tasks/T")).ok
         assert_in_order(await whole_feed(state))
-    assert sent == {*commit.CHECKS, *TABLE_CHANGES}
+    # A claim under a rate limit commits with locks, so its start is never part of this statement.
+    assert sent == {*commit.CHECKS, *(it for it in TABLE_CHANGES if it.table is not starts)}
