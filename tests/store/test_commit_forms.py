@@ -7,7 +7,6 @@ import pytest
 import statelayer
 from statelayer.store.changes import TABLE_CHANGES
 from statelayer.store.postgres import commit
-from statelayer.store.schema import starts
 from tests.rig.feeds import assert_in_order, whole_feed
 from tests.rig.working import only_run, values, working
 
@@ -27,6 +26,8 @@ async def test_every_part_of_the_statement_does_its_job(postgres_url, monkeypatc
         monkeypatch.setattr(commit, "needs_packing", lambda _: True)
     app.index("i", "/tasks/T/*", ["$event.value"])
     app.subscribe("s", "/tasks/*/go", workflow="w")
+    app.define("agents", "far", {"kind": "pull"})
+    app.subscribe("limited", "/tasks/*/ship", agent="far", rate_limit={"limit": 1, "seconds": 3600})
 
     @app.workflow("w")
     async def settle(run):
@@ -56,7 +57,8 @@ async def test_every_part_of_the_statement_does_its_job(postgres_url, monkeypatc
         facts = {"/tasks/T/old": "kept", "/tasks/T/go": 1, "/tasks/T/reply": "paid", "/tasks/T/settled": "paid"}
         assert await values(state, "/tasks/T/*") == facts
         assert [it.path for it in await state.facts("/tasks/T/*", where="$event.value eq paid")] == [*facts][2:]
+        await state.write_many([statelayer.Write(f"/tasks/{task}/ship", 1) for task in "UV"])
+        assert [len(await state.claim("far", limit=2)) for _ in range(2)] == [1, 0]
         assert (await state.verify("/tasks/T")).ok
         assert_in_order(await whole_feed(state))
-    # A claim under a rate limit commits with locks, so its start is never part of this statement.
-    assert sent == {*commit.CHECKS, *(it for it in TABLE_CHANGES if it.table is not starts)}
+    assert sent == {*commit.CHECKS, *TABLE_CHANGES}
