@@ -68,7 +68,7 @@ def _report(result: Result) -> None:
         click.echo(f"  {counts.total():,} {noun}  " + ", ".join(f"{name} {n:,}" for name, n in sorted(counts.items())))
     again = sum(it.attempt > 1 for it in runs)
     click.echo(
-        f"  {len(result.stored.events):,} events; {again:,} runs lost a lease; drained in {result.drained_in:.1f} s"
+        f"  {len(result.stored.events):,} events; {again:,} runs tried again; drained in {result.drained_in:.1f} s"
     )
     poison, crashed = sum(it.subscription_id == "poison" for it in runs), healthy_runs_that_crashed(result.stored)
     click.echo(
