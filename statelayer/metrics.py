@@ -7,7 +7,8 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Proc
 
 from statelayer.errors import Unavailable
 from statelayer.model.events import StoredEvent
-from statelayer.model.runs import UNFINISHED, RunRecord
+from statelayer.model.replies import UNFINISHED
+from statelayer.model.runs import RunRecord
 from statelayer.model.times import SECOND
 from statelayer.operations.embedded import Embedded
 

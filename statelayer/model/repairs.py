@@ -9,13 +9,13 @@ from typing import Literal, NamedTuple
 from statelayer.errors import InvalidRequest
 from statelayer.model.calls import CALL_SUBSCRIPTION
 from statelayer.model.paths import SYSTEM
-from statelayer.model.replies import RunStatus
-from statelayer.model.run_filters import RunFilters, RunSelection
+from statelayer.model.replies import UNFINISHED, RunStatus
+from statelayer.model.run_filters import STATUSES, RunFilters, RunSelection
 from statelayer.model.values import dumps
 
 RepairKind = Literal["retry", "cancel"]
 
-_UNFINISHED: tuple[RunStatus, ...] = ("pending", "running", "needs_input", "waiting")
+_UNFINISHED = tuple(status for status in STATUSES if status in UNFINISHED)
 _BY_DEFAULT: dict[RepairKind, tuple[RunStatus, ...]] = {"retry": ("failed", "exhausted"), "cancel": _UNFINISHED}
 _POSSIBLE = {"retry": ("failed", "exhausted", "cancelled", "suppressed"), "cancel": _UNFINISHED}
 

@@ -22,6 +22,7 @@ It ends as `completed`, `failed`, `exhausted` (its handler ran out of a budget),
 kept it from starting, or a later event replaced it). A retry by hand makes an ended run `pending` again, unless it has
 completed or was debounced.
 """
+UNFINISHED = frozenset({"pending", "running", "needs_input", "waiting"})
 HeldBy = Literal["paused", "backoff", "order", "concurrency", "rate_limit", "debounce", "other_code", "no_worker"]
 ErrorType = Literal["validation", "business", "execution"]
 

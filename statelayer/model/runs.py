@@ -16,12 +16,11 @@ from statelayer.model.events import StoredEvent
 from statelayer.model.ids import question_id
 from statelayer.model.limit_keys import LimitKeys
 from statelayer.model.queues import Misfit, Queue
-from statelayer.model.replies import Claim, Intervention, Run, RunError, RunStatus, RunStep
+from statelayer.model.replies import UNFINISHED, Claim, Intervention, Run, RunError, RunStatus, RunStep
 from statelayer.model.rules import DefinitionVersion
 from statelayer.model.times import to_datetime
 from statelayer.model.values import dumps, loads
 
-UNFINISHED = frozenset({"pending", "running", "needs_input", "waiting"})
 ERASED_NAME = re.compile(r"\$erased:[0-9a-f]{32}")
 NO_TURN_YET = 0
 """The `turn` of an entry that no task has been handed: the start of a wait, or an answer when it is stored."""

@@ -7,11 +7,12 @@ from contextlib import suppress
 from statelayer.errors import ConfigurationError, Unavailable
 from statelayer.model.ids import first_id_at, time_of_id
 from statelayer.model.replies import Link, LiveWorker, RunCounts, Status
+from statelayer.model.run_filters import RunSelection
 from statelayer.model.times import SECOND, to_datetime
 from statelayer.model.values import loads
 from statelayer.model.warnings import may_trigger
 from statelayer.operations.projections import ProjectionOperations
-from statelayer.store import feed, log, runs, seals, statistics, workers
+from statelayer.store import feed, log, run_lists, runs, seals, statistics, workers
 
 _HOUR, _DAY = 3600 * SECOND, 86_400 * SECOND
 _SPANS, _SAMPLED_WRITES, _SAMPLED_RUNS = 60, 10_000, 1000
@@ -71,7 +72,9 @@ class MonitoringOperations(ProjectionOperations):
 
     async def _links_seen(self) -> Counter[tuple[str, str]]:
         """Counts the links in recent runs, because the definition of a Python handler does not say what it writes."""
-        keys = await runs.keys(self._database, {}, first_id_at(0), log.LAST_ID, _SAMPLED_RUNS, newest_first=True)
+        keys = await run_lists.matching(
+            self._database, RunSelection(), first_id_at(0), log.LAST_ID, _SAMPLED_RUNS, newest_first=True
+        )
         fired = await runs.causes(self._database, [key[:2] for key in keys])
         triggers = await log.triggers_at(self._database, {place for _, place in fired})
         return Counter((loads(triggers[place])["subscriptionId"], id) for id, place in fired if place in triggers)

@@ -12,8 +12,9 @@ from statelayer.errors import Unavailable
 from statelayer.model.ids import next_id
 from statelayer.model.read_lists import parse_read_list
 from statelayer.model.readings import Reading, digest_of, readings_of
+from statelayer.model.run_filters import RunSelection
 from statelayer.model.runs import RunRecord, from_json
-from statelayer.store import log, read_pages, runs
+from statelayer.store import log, read_pages, run_lists, runs
 from statelayer.store.database import CommitInDoubt, Database, Reader, Transaction
 from statelayer.store.query import Query, insert_into, insert_unless_present, same
 from statelayer.store.schema import readings, readings_backlog
@@ -51,7 +52,8 @@ async def index_some(database: Database) -> bool:
     if not (backlog := await database.fetch(_BACKLOG)):
         return False
     [(after,)] = backlog
-    keys = log.within_page_bytes(await runs.keys(database, {}, next_id(after), log.LAST_ID, _RUNS_PER_STEP, False))
+    listed = await run_lists.matching(database, RunSelection(), next_id(after), log.LAST_ID, _RUNS_PER_STEP, False)
+    keys = log.within_page_bytes(listed)
     found = await _readings_of(database, list((await runs.by_keys(database, [key[:2] for key in keys])).values()))
 
     async def add(transaction: Transaction) -> None:

@@ -8,9 +8,8 @@ from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import ColumnElement, Select, Table, bindparam, literal_column, select, text
 
-from statelayer.model.replies import RunStatus
+from statelayer.model.replies import UNFINISHED, RunStatus
 from statelayer.model.run_filters import RunSelection
-from statelayer.model.runs import UNFINISHED
 from statelayer.store.schema import ErrorCode, Time, outbox, runs
 
 By = Literal["id", "namespace", "error_code", "subscription_id", "status", "lease", "end"]

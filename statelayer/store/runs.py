@@ -1,9 +1,8 @@
 """Reads runs. They move between two tables as they end, so one statement reads both and finds each exactly once."""
 
 from collections.abc import AsyncIterator, Callable, Collection, Iterable
-from functools import cache
 from itertools import starmap
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Table, bindparam, cast, delete, null, select, tuple_, union_all
 
@@ -139,27 +138,6 @@ async def of_events(reader: Reader, events: Iterable[tuple[str, str]]) -> list[R
     ranges = {(namespace, *run_ids_of(id)) for namespace, id in events}
     found = records(await reader.fetch_each(_BY_ID_RANGE, ["namespace", "low", "high"], ranges))
     return sorted((run for run in found if (run.namespace, run.event_id) in events), key=lambda run: run.id)
-
-
-async def keys(
-    reader: Reader, filters: dict[str, Any], low: str, high: str, limit: int, newest_first: bool
-) -> list[RunKey]:
-    """Returns the keys of the runs whose columns equal the filters, and whose id is from `low` to `high`."""
-    query = _keys_query(tuple(filters), newest_first)
-    return [RunKey(*row) for row in await reader.fetch(query, **filters, low=low, high=high, limit=limit)]
-
-
-@cache
-def _keys_query(filters: tuple[str, ...], newest_first: bool) -> Query:
-    def keys_in(table: Table) -> Any:
-        r = table.c
-        size = (ByteCount(r.result) + ByteCount(r.prompt) + ByteCount(r.interventions)).label("size")
-        chosen = select(r.namespace, r.id, r.path, size).where(*same(table, *filters))
-        chosen = chosen.where(r.id.between(bindparam("low"), bindparam("high")))
-        return select(chosen.order_by(r.id.desc() if newest_first else r.id).limit(Limit).subquery())
-
-    both = union_all(keys_in(outbox), keys_in(runs)).subquery()
-    return Query(select(both).order_by(both.c.id.desc() if newest_first else both.c.id).limit(Limit))
 
 
 async def steps_after(reader: Reader, run: RunRecord, after: tuple[str, int], limit: int) -> list[StepRecord]:

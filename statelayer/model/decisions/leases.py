@@ -55,13 +55,7 @@ def lease_to_a_local_worker(
     """
     if not change_set.free_slots or subscription.has_limits or subscription.order_by:
         return False
-    if held_by(
-        change_set.rules,
-        run,
-        change_set.now,
-        _ANY_CLAIMANT,
-        lambda _: None,
-    ):
+    if held_by(change_set.rules, run, change_set.now, _ANY_CLAIMANT, lambda _: None):
         return False
     for slots in change_set.free_slots:
         reserved = slots.reserved + len(change_set.appended_rows(Lease))

@@ -77,8 +77,8 @@ class Debounce(Spec):
         return self
 
 
-class CancelOn(Spec):
-    """Cancels a run when a later event in its namespace matches. `{name}` is the param that the run captured."""
+class EventMatch(Spec):
+    """Stands for the events whose path matches `pattern` and that meet `condition`."""
 
     pattern: PatternText
     condition: EventCondition = None
@@ -90,3 +90,7 @@ class CancelOn(Spec):
     @cached_property
     def compiled_condition(self) -> Condition | None:
         return None if self.condition is None else parse_condition(self.condition, EVENT_ROOTS)
+
+
+class CancelOn(EventMatch):
+    """Cancels a run when a later event in its namespace matches. `{name}` is the param that the run captured."""

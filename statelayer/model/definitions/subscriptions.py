@@ -5,11 +5,18 @@ from typing import ClassVar, Literal
 
 from pydantic import Field, ValidationInfo, field_validator
 
-from statelayer.model.condition_syntax import parse_condition
-from statelayer.model.conditions import Condition
-from statelayer.model.definitions.flow import AnyConcurrency, CancelOn, Concurrency, Count, Debounce, Limit, RateLimit
-from statelayer.model.definitions.spec import Actor, EventCondition, Id, PatternText, Seconds, Spec, TopSpec
-from statelayer.model.fields import EVENT_ROOTS, Scope
+from statelayer.model.definitions.flow import (
+    AnyConcurrency,
+    CancelOn,
+    Concurrency,
+    Count,
+    Debounce,
+    EventMatch,
+    Limit,
+    RateLimit,
+)
+from statelayer.model.definitions.spec import Actor, Id, Seconds, Spec, TopSpec
+from statelayer.model.fields import Scope
 from statelayer.model.limit_keys import KeyTemplate, LimitKeys
 from statelayer.model.patterns import ANY, Pattern, parse_pattern, segments_overlap
 
@@ -42,13 +49,11 @@ class Retry(Spec):
     backoff_seconds: Seconds = 1
 
 
-class Subscription(TopSpec):
+class Subscription(EventMatch, TopSpec):
     """Starts a run of `action` for each event whose path matches `pattern` and that meets `condition`."""
 
     stored_defaults: ClassVar = ("status", "max_trigger_depth", "timeout_seconds")
 
-    pattern: PatternText
-    condition: EventCondition = None
     action: RunWorkflow | RunAgent = Field(discriminator="type")
     status: Literal["draft", "published", "paused"] = "published"
     max_trigger_depth: int = Field(16, ge=0, le=1_000_000)
@@ -102,14 +107,6 @@ class Subscription(TopSpec):
     @cached_property
     def _compiled_keys(self) -> list[KeyTemplate | None]:
         return [limit.compiled_key if limit else None for limit in (self.rate_limit, self.concurrency_limit)]
-
-    @cached_property
-    def compiled_pattern(self) -> Pattern:
-        return parse_pattern(self.pattern)
-
-    @cached_property
-    def compiled_condition(self) -> Condition | None:
-        return None if self.condition is None else parse_condition(self.condition, EVENT_ROOTS)
 
     @cached_property
     def target(self) -> tuple[ActionKind, str]:
