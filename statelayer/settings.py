@@ -43,6 +43,10 @@ class Settings(BaseSettings):
     seal_file: Path | None = None
     keep_records_days: float | None = Field(None, gt=0, le=36_500)
 
+    oidc_issuer: str | None = None
+    oidc_audience: str | None = None
+    oidc_client_id: str | None = None
+
     pool_size: PositiveInt = 5
     transaction_pool_size: PositiveInt = 8
     database_timeout_seconds: PositiveFloat = 10
