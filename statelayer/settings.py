@@ -1,14 +1,23 @@
 """The limits and timings that an operator can change. `docs/settings.md` describes each one."""
 
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError
+from pydantic import AfterValidator, Field, HttpUrl, PositiveFloat, PositiveInt, SecretStr, ValidationError
+from pydantic_core import PydanticCustomError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from statelayer.errors import ConfigurationError
 
 MIB = 1024 * 1024
+
+
+def _base_address(text: str) -> str:
+    """Returns a URL in its normal form and without a trailing slash, so that a route's path can be appended."""
+    url = HttpUrl(text)
+    if url.username or url.password or url.query is not None or url.fragment is not None:
+        raise PydanticCustomError("base_address", "URL cannot have a user, a password, a query or a fragment")
+    return str(url).rstrip("/")
 
 
 class Settings(BaseSettings):
@@ -46,6 +55,8 @@ class Settings(BaseSettings):
     oidc_issuer: str | None = None
     oidc_audience: str | None = None
     oidc_client_id: str | None = None
+
+    public_url: Annotated[str, AfterValidator(_base_address)] | None = None
 
     pool_size: PositiveInt = 5
     transaction_pool_size: PositiveInt = 8

@@ -1,10 +1,33 @@
-"""Splits a request's path into the prefix under which the API is served, and the path of a route."""
+"""Splits a request's path into the prefix under which the API is served, and the path of a route.
+
+It also says at which address callers reach the API.
+"""
 
 import re
+from urllib.parse import quote
 
+from starlette.requests import Request
 from starlette.types import Scope
 
 _SLASH = re.compile(rb"/|%2f", re.IGNORECASE)
+
+
+def public_url_of(request: Request) -> str:
+    """Returns the address of the API's root as its callers see it, with no trailing slash.
+
+    That is `STATELAYER_PUBLIC_URL`. Without it, the request's own headers decide, so the result may go into the reply
+    to that request, but must never be stored or shown to another caller.
+    """
+    configured: str | None = request.app.state.database.settings.public_url
+    if configured:
+        return configured
+    scheme = "https" if _was_forwarded_from_https(request) else request.base_url.scheme
+    return f"{scheme}://{request.base_url.netloc}{quote(prefix_of(request.scope), safe='/:@')}"
+
+
+def _was_forwarded_from_https(request: Request) -> bool:
+    """Reads the first proxy's `X-Forwarded-Proto`. Any caller can send that header, so no access check may use this."""
+    return request.headers.get("x-forwarded-proto", "").partition(",")[0].strip().lower() == "https"
 
 
 def prefix_of(scope: Scope) -> str:

@@ -17,7 +17,7 @@ from statelayer.model.times import to_datetime
 from statelayer.model.values import parse_json
 from statelayer.state import State
 from statelayer_api.callers import CallerState, caller_of, database_of
-from statelayer_api.mounting import prefix_of
+from statelayer_api.mounting import public_url_of
 from statelayer_api.problems import http_error
 from statelayer_api.replies import JsonReply
 from statelayer_api.routing import strict_router
@@ -60,7 +60,7 @@ async def a2a_card(state: CallerState, request: Request, id: str) -> Response:
 
 
 def _url_of(request: Request, agent: DefinitionVersion[Any]) -> str:
-    return str(request.base_url.replace(path=quote(f"{prefix_of(request.scope)}/a2a/{agent.id}", safe="/:@")))
+    return f"{public_url_of(request)}/a2a/{quote(agent.id, safe=':@')}"
 
 
 def _protocol(name: str) -> Any:
