@@ -4,8 +4,10 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from statelayer.model.definitions.kinds import SPECS
+from statelayer.model.definitions.kinds import SPECS, models_of
 from statelayer.model.definitions.nouns import NOUNS
+from statelayer.model.definitions.spec import Spec
+from statelayer.model.names import camel
 
 Schemas = dict[str, Any]
 
@@ -21,10 +23,11 @@ def describe_definitions(paths: Schemas, schemas: Schemas) -> None:
         [(kind, "validation", adapter) for kind, adapter in SPECS.items()], ref_template=_REF_PREFIX + "{model}"
     )
     schemas.update(parts["$defs"])
+    models = {model.__name__: model for kind in SPECS for model in models_of(kind)}
     for kind, noun in NOUNS.items():
         name, top = noun.title(), tops[kind, "validation"]
         variants = [variant["$ref"].removeprefix(_REF_PREFIX) for variant in top.get("oneOf", [top])]
-        schemas.update({f"Stored{variant}": _stored(schemas[variant]) for variant in variants})
+        schemas.update({f"Stored{it}": _stored(schemas[it], models[it]) for it in variants})
         if len(variants) > 1:
             schemas[name] = {"oneOf": [reference(variant) for variant in variants]}
             schemas[f"Stored{name}"] = {"oneOf": [reference(f"Stored{variant}") for variant in variants]}
@@ -43,13 +46,14 @@ def _point_routes_at(name: str, listing: Schemas, methods: Schemas) -> None:
         operation["responses"]["200"]["content"] = _json(f"Stored{name}")
 
 
-def _stored(given: Schemas) -> Schemas:
+def _stored(given: Schemas, model: type[Spec]) -> Schemas:
     added = {
         "id": {"type": "string"},
         "version": {"type": "integer"},
         "warnings": {"type": "array", "items": reference("DefinitionWarning")},
     }
-    return _object({**added, **given["properties"]}, [*added, *given.get("required", [])])
+    always_present = [*added, *given.get("required", []), *map(camel, model.stored_defaults)]
+    return _object({**added, **given["properties"]}, always_present)
 
 
 def _page(item: Schemas) -> Schemas:

@@ -20,9 +20,6 @@ from statelayer_api.streams import Stopping, Stream, StreamedReply, beside
 E = TypeVar("E", bound=Event)
 Place = TypeVar("Place")
 KEEP_ALIVE_SECONDS = 10
-RESPONSES: dict[int | str, dict[str, object]] = {
-    200: {"description": "Events, for ever.", "content": {"text/event-stream": {}}}
-}
 _FINAL_MESSAGE_SECONDS = 0.5
 # JSON lets these stand unescaped, but some clients' line readers break on them.
 _LINE_BREAKS = ("\x85", "\u2028", "\u2029")

@@ -129,7 +129,7 @@ class DefinitionOperations(OperationGroup):
                 raise invalid_definition([kind, id, "id"], "This differs from the id that it is defined under.")
             source = {key: value for key, value in source.items() if key not in ("id", "version", "warnings")}
         spec = parse_spec(kind, id, source, self.settings)
-        return Draft(kind, name, spec.to_dict(), keeps_status=kind == "subscriptions" and "status" not in source)
+        return Draft(kind, name, spec.to_stored(), keeps_status=kind == "subscriptions" and "status" not in source)
 
     async def _commit(
         self, proposal: Proposal[DefinitionChanges], dry_run: bool = False

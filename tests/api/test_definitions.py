@@ -39,3 +39,11 @@ async def test_a_backfill_runs_over_past_events(api):
     url = "/v1/subscriptions/wake/backfill"
     assert ok(await api.post(url, json={"dry_run": True})) == {"matched": 1, "created": 0, "next": None, "archived": 0}
     assert ok(await api.post(url)) == {"matched": 1, "created": 1, "next": None, "archived": 0}
+
+
+async def test_the_field_a2a_is_replied_as_it_is_written_and_stored_as_release_0_1_stored_it(admin):
+    for spelling in ("a2A", "a2a"):
+        agent = ok(await admin.put("/v1/agents/far", json={"kind": "pull", spelling: True}))
+        assert agent == {"id": "far", "version": 1, "kind": "pull", "a2a": True, "warnings": []}
+    assert '"value":{"a2A":true,"kind":"pull"}' in (await admin.get("/v1/facts/$system/agents/far")).text
+    assert ok(await admin.post("/v1/agents/far/rollback", json={"version": 1})) == agent

@@ -101,13 +101,12 @@ def http():
 
 
 def _bare(schema):
-    """Without what only explains."""
+    """Without what only explains. A default is pinned alike, whether it is a field's or a parameter's."""
 
     def stripped(it):
         if isinstance(it, dict):
-            return {
-                key: stripped(value) for key, value in it.items() if key not in ("title", "description", "examples")
-            }
+            kept = (key for key in it if key not in ("title", "description", "examples"))
+            return {"default" if key == "x-default" else key: stripped(it[key]) for key in kept}
         return [*map(stripped, it)] if isinstance(it, list) else it
 
     return json.dumps(stripped(schema), sort_keys=True).replace("#/components/schemas/", "").replace('"', "")

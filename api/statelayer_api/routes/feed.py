@@ -12,9 +12,9 @@ from statelayer.model.replies import Reply
 from statelayer.state import State
 from statelayer_api.callers import CallerState
 from statelayer_api.derived_routes import description_of
-from statelayer_api.event_streams import RESPONSES, EventStream, messages_of_events
+from statelayer_api.event_streams import EventStream, messages_of_events
 from statelayer_api.fields import Parameters, header_of
-from statelayer_api.openapi import header
+from statelayer_api.openapi import event_stream, header
 from statelayer_api.request_models import Wait, query_model
 from statelayer_api.routing import strict_router
 from statelayer_api.streams import long_poll
@@ -36,7 +36,7 @@ class Projected(Reply):
 @router.get(
     "/feed/stream",
     response_class=Response,
-    responses=RESPONSES,
+    responses=event_stream("Messages, for ever.", "FeedEvent"),
     openapi_extra=header("Last-Event-ID", "The cursor to go on after. It overrides `cursor`."),
 )
 async def follow(state: CallerState, request: Request, query: Annotated[FollowQuery, Query()]) -> Response:

@@ -12,7 +12,7 @@ from statelayer.operations.embedded import Embedded
 from statelayer.state import State
 from statelayer_api.callers import CallerState
 from statelayer_api.event_streams import EventStream, Messages, last_event_number, message
-from statelayer_api.openapi import header
+from statelayer_api.openapi import event_stream, header
 from statelayer_api.request_models import query_model
 from statelayer_api.routing import strict_router
 
@@ -23,7 +23,7 @@ StreamQuery: Any = query_model(declaration_of(State.stream))
 @router.get(
     "/runs/{id}/stream",
     response_class=Response,
-    responses={200: {"description": "Chunks, until the run has ended.", "content": {"text/event-stream": {}}}},
+    responses=event_stream("Messages, until the run has ended.", "Chunk"),
     openapi_extra=header("Last-Event-ID", "The position to go on after. It overrides `after`."),
 )
 async def stream_run(state: CallerState, request: Request, id: str, query: Annotated[StreamQuery, Query()]) -> Response:

@@ -8,9 +8,10 @@ from statelayer_api.callers import CallerState
 from statelayer_api.routing import strict_router
 
 router = strict_router("Health", prefix="")
+_TEXT = {"text/plain": {"schema": {"type": "string"}}}
 
 
-@router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
+@router.get("/metrics", response_class=Response, responses={200: {"content": _TEXT}})
 async def get_metrics(state: CallerState, request: Request) -> Response:
     """Returns the metrics as Prometheus text. Any key may read them, even one with no patterns."""
     metrics: Metrics = request.app.state.metrics

@@ -10,8 +10,8 @@ from statelayer.model.events import Event
 from statelayer.model.numbers import MAX_COUNT
 from statelayer.state import State
 from statelayer_api.callers import CallerState
-from statelayer_api.event_streams import RESPONSES, EventStream, last_event_number, messages_of_events
-from statelayer_api.openapi import header
+from statelayer_api.event_streams import EventStream, last_event_number, messages_of_events
+from statelayer_api.openapi import event_stream, header
 from statelayer_api.request_models import query_model
 from statelayer_api.routing import strict_router
 
@@ -22,7 +22,7 @@ WatchQuery: Any = query_model(declaration_of(State.watch))
 @router.get(
     "/watch",
     response_class=Response,
-    responses=RESPONSES,
+    responses=event_stream("Messages, for ever.", "Event"),
     openapi_extra=header("Last-Event-ID", "The seq to go on after. It overrides `afterSeq`."),
 )
 async def watch(state: CallerState, request: Request, query: Annotated[WatchQuery, Query()]) -> Response:

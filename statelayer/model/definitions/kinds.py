@@ -47,6 +47,11 @@ def parse_spec(kind: str, id: str, source: Any, settings: Settings | None = None
     return spec
 
 
+def models_of(kind: str) -> list[type[Spec]]:
+    """Returns the classes that a definition of this kind may have, such as one for each kind of agent."""
+    return list(_models_in(_TYPES[kind]))
+
+
 def invalid_definition(location: Location, reason: str) -> InvalidDefinition:
     """Builds the error for one field. Its message starts with the location, as in `workflows.accept.nodes[0].id`."""
     field = "".join(f"[{step}]" if isinstance(step, int) else f".{step[:100]}" for step in location).removeprefix(".")
@@ -60,7 +65,7 @@ def _locate(kind: str, error: ErrorDetails) -> tuple[Location, list[str]]:
     """
     location: Location = []
     known: list[str] = []
-    models, annotation = list(_models_in(_TYPES[kind])), None
+    models, annotation = models_of(kind), None
     for step in error["loc"]:
         if len(models) > 1:
             models = [
@@ -103,9 +108,9 @@ def _fields(model: type[BaseModel]) -> dict[str, FieldInfo]:
     return {field.alias or name: field for name, field in model.model_fields.items()}
 
 
-def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
+def _models_in(annotation: Any) -> Iterator[type[Spec]]:
     """Yields the pydantic models that a type annotation mentions, looking inside unions and containers."""
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+    if isinstance(annotation, type) and issubclass(annotation, Spec):
         yield annotation
     for argument in get_args(annotation):
         yield from _models_in(argument)

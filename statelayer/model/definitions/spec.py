@@ -4,19 +4,22 @@ from collections.abc import Callable
 from typing import Annotated, Any, ClassVar, TypeVar
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo
-from pydantic.alias_generators import to_camel
+from pydantic import AfterValidator, AliasChoices, BaseModel, ConfigDict, Field, ValidationInfo
 
 from statelayer.errors import InvalidInput
 from statelayer.model.condition_syntax import parse_condition
 from statelayer.model.fields import EVENT_ROOTS, POLICY_ROOTS, WORKFLOW_ROOTS
 from statelayer.model.ids import parse_name
+from statelayer.model.names import camel
 from statelayer.model.numbers import MAX_SECONDS
 from statelayer.model.paths import SYSTEM, parse_path, parse_segment
 from statelayer.model.patterns import parse_pattern
 from statelayer.model.templates import compile_path, compile_value, outline_path
 
 T = TypeVar("T")
+
+# Release 0.1 spelt this field so. The log keeps that spelling, and it is still accepted.
+_STORED_NAMES = {"a2a": "a2A"}
 
 
 class Spec(BaseModel):
@@ -26,18 +29,22 @@ class Spec(BaseModel):
     """
 
     model_config = ConfigDict(
-        extra="forbid", strict=True, frozen=True, allow_inf_nan=False, alias_generator=to_camel, populate_by_name=True
+        extra="forbid", strict=True, frozen=True, allow_inf_nan=False, alias_generator=camel, populate_by_name=True
     )
     stored_defaults: ClassVar[tuple[str, ...]] = ()
     """Fields that are stored even at their default, so that changing a default never changes a stored definition."""
 
     def to_dict(self) -> dict[str, Any]:
-        """Returns the stored form: camelCase, in a fixed order, and without most fields that have their default."""
+        """Returns the fields as JSON: camelCase, in a fixed order, and without most fields that have their default."""
         return {
             field.alias or name: _to_json_value(getattr(self, name))
             for name, field in type(self).model_fields.items()
             if name in self.stored_defaults or self._is_significant(name)
         }
+
+    def to_stored(self) -> dict[str, Any]:
+        """Returns the form that the log holds. Any change to it would give unchanged definitions a new version."""
+        return {_STORED_NAMES.get(name, name): value for name, value in self.to_dict().items()}
 
     def _is_significant(self, name: str) -> bool:
         field = type(self).model_fields[name]
@@ -157,5 +164,5 @@ class AgentSpec(TopSpec):
 
     They may use the run's params, such as `{task}`. By default the agent may write anywhere in the run's namespace.
     """
-    a2a: bool = False
+    a2a: bool = Field(False, validation_alias=AliasChoices("a2a", _STORED_NAMES["a2a"]))
     """True if the agent is served over the A2A protocol, at `/a2a/{id}`."""
