@@ -102,6 +102,10 @@ class App:
         """Indexes the facts that match the pattern by these fields, such as `$event.value.status`."""
         self.define("indexes", id, {"pattern": pattern, "fields": fields, **options})
 
+    def role(self, id: str, actor: str, **options: Any) -> None:
+        """Gives an actor, and the rights in `read`, `write` or `admin`, to the tokens that meet `condition`."""
+        self.define("roles", id, {"actor": actor, **options})
+
     def projection(
         self,
         id: str,

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field, HttpUrl, PositiveFloat, PositiveInt,
 from pydantic_core import PydanticCustomError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from statelayer.addresses import parse_issuer, parse_origins
 from statelayer.errors import ConfigurationError
 
 MIB = 1024 * 1024
@@ -52,11 +53,12 @@ class Settings(BaseSettings):
     seal_file: Path | None = None
     keep_records_days: float | None = Field(None, gt=0, le=36_500)
 
-    oidc_issuer: str | None = None
+    oidc_issuer: Annotated[str, AfterValidator(parse_issuer)] | None = None
     oidc_audience: str | None = None
     oidc_client_id: str | None = None
 
     public_url: Annotated[str, AfterValidator(_base_address)] | None = None
+    cors_origins: Annotated[str, AfterValidator(parse_origins)] | None = None
 
     pool_size: PositiveInt = 5
     transaction_pool_size: PositiveInt = 8
@@ -67,9 +69,14 @@ class Settings(BaseSettings):
 def load_settings(**given: Any) -> Settings:
     """Reads the settings from the environment, overridden by `given`. Raises `ConfigurationError` if one is invalid."""
     try:
-        return Settings(**given)
+        settings = Settings(**given)
     except ValidationError as invalid:
         first = invalid.errors()[0]
         name = str(first["loc"][0])
         name = name if name in given else f"STATELAYER_{name.upper()}"
         raise ConfigurationError(f"The setting {name} is wrong: {first['msg']}.") from None
+    if (settings.oidc_issuer or settings.oidc_audience or settings.oidc_client_id) and not (
+        settings.oidc_issuer and settings.oidc_audience
+    ):
+        raise ConfigurationError("Single sign-on needs both STATELAYER_OIDC_ISSUER and STATELAYER_OIDC_AUDIENCE.")
+    return settings

@@ -1,6 +1,7 @@
 """statelayer over HTTP: an ASGI application, and a server to run it in."""
 
 from statelayer_api.app import create_app
+from statelayer_api.host_callers import Rights
 from statelayer_api.serving import serve
 
-__all__ = ["create_app", "serve"]
+__all__ = ["Rights", "create_app", "serve"]

@@ -5,6 +5,7 @@ from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI
+from fastapi.middleware.cors import CORSMiddleware
 
 from statelayer.errors import ConfigurationError
 from statelayer.metrics import Metrics
@@ -15,6 +16,7 @@ from statelayer_api import openapi, problems
 from statelayer_api.bodies import BodyBudget
 from statelayer_api.derived_routes import route_of
 from statelayer_api.gate import Gate
+from statelayer_api.host_callers import Authenticate
 from statelayer_api.routes import (
     definitions,
     exports,
@@ -52,8 +54,12 @@ _HAND_WRITTEN = [
 _BUSIEST = ("/v1/facts", "/v1/writes", "/v1/runs")
 
 
-def create_app(state: State) -> FastAPI:
-    """Returns the HTTP API of a database. Keep `state` open for as long as the application runs."""
+def create_app(state: State, *, authenticate: Authenticate | None = None) -> FastAPI:
+    """Returns the HTTP API of a database. Keep `state` open for as long as the application runs.
+
+    `authenticate` is given each request, and returns the caller's `Rights`. If it returns None, the request needs a key
+    or a token. With it, the server is never open.
+    """
     if not isinstance(state, Embedded):
         raise ConfigurationError("A server needs a database. Give it a sqlite:/// or postgresql:// URL.")
     app = FastAPI(
@@ -68,12 +74,21 @@ def create_app(state: State) -> FastAPI:
         telemetry={"logs": False},
     )
     app.state.database, app.state.metrics = state, Metrics(state)
+    app.state.authenticate = authenticate
     app.state.streams = Streams(state.settings.max_streams)
     # Callers with no key have a budget of their own, so that they cannot crowd out those who have one.
     app.state.body_budget, app.state.keyless_body_budget = BodyBudget(state.settings), BodyBudget(state.settings)
     # `include_router` would match each request against a router's routes twice.
     app.router.routes[:0] = _routes(state)
-    app.add_middleware(Gate, database=state)
+    app.add_middleware(Gate, database=state, may_be_open=authenticate is None)
+    if origins := state.settings.cors_origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=origins.split(","),
+            allow_methods=["*"],
+            allow_headers=["*"],
+            expose_headers=["*"],
+        )
     app.add_middleware(Telemetry, registry=app.state.metrics.registry)
     app.openapi = partial(openapi.document, app)  # type: ignore[method-assign]
     return app

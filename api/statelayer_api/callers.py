@@ -5,11 +5,17 @@ from typing import Annotated
 from fastapi import Depends, Request, Security
 from fastapi.security import HTTPBearer
 
-from statelayer.model.access import NOBODY, Caller
+from statelayer.errors import Unauthenticated
+from statelayer.model.access import ANYONE, NOBODY, Caller
 from statelayer.operations.embedded import Embedded
 from statelayer.state import State
+from statelayer_api.host_callers import host_caller_of
 
-_BEARER = HTTPBearer(scheme_name="key", description="A key from `POST /v1/keys`.", auto_error=False)
+_BEARER = HTTPBearer(
+    scheme_name="key",
+    description="A key from `POST /v1/keys`, or a JWT from the server's identity provider.",
+    auto_error=False,
+)
 
 
 def database_of(request: Request) -> Embedded:
@@ -19,8 +25,18 @@ def database_of(request: Request) -> Embedded:
 
 
 async def caller_of(request: Request) -> Caller:
-    """Returns the holder of the request's key, with the rights that it has now. Raises `Unauthenticated`."""
-    return await database_of(request).authenticate(_key_of(request))
+    """Returns the request's caller, with the rights that they have now. Raises `Unauthenticated` or `Forbidden`."""
+    authenticate = request.app.state.authenticate
+    caller = await host_caller_of(request, authenticate) if authenticate else None
+    caller = caller or await database_of(request).authenticate(_key_of(request))
+    if authenticate and caller is ANYONE:
+        raise Unauthenticated("Sign in to the application first, or send a key as `Authorization: Bearer KEY`.")
+    return caller
+
+
+async def is_open(request: Request) -> bool:
+    """True if the server admits anyone, since it has no key, no identity provider and no host that names callers."""
+    return request.app.state.authenticate is None and await database_of(request).is_open()
 
 
 def _key_of(request: Request) -> str | None:

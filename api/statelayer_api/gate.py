@@ -20,9 +20,9 @@ _FULLY_ESCAPED_PATH = re.compile(rb"/v1/(?:facts|history)/[^/]*")
 class Gate:
     """Keeps strangers out of a server with no key, refuses ambiguous URLs, and turns any error into a problem reply."""
 
-    def __init__(self, app: ASGIApp, database: Embedded) -> None:
+    def __init__(self, app: ASGIApp, database: Embedded, *, may_be_open: bool) -> None:
         self._app, self._database = app, database
-        self._needs_key = False
+        self._needs_key = not may_be_open
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":

@@ -6,10 +6,10 @@ A browser on this machine also runs other sites' code. `Host` gives away a rebou
 
 import re
 from functools import lru_cache
-from ipaddress import ip_address
 
 from starlette.types import Scope
 
+from statelayer.addresses import is_loopback
 from statelayer.model.paths import quoted
 
 FIRST_KEY = "Make the first key with `statelayer keys create ACTOR --admin`"
@@ -32,15 +32,6 @@ def foreign_sign(scope: Scope) -> str | None:
         if name in _PROXY_HEADERS:
             return "a request through a proxy"
     return None
-
-
-@lru_cache(maxsize=16)
-def is_loopback(address: str) -> bool:
-    try:
-        parsed = ip_address(address)
-    except ValueError:
-        return False
-    return (getattr(parsed, "ipv4_mapped", None) or parsed).is_loopback
 
 
 @lru_cache(maxsize=16)

@@ -13,11 +13,12 @@ from typing import Any
 import uvicorn
 from fastapi import FastAPI
 
+from statelayer.addresses import is_loopback
 from statelayer.errors import ConfigurationError
 from statelayer.state import State
 from statelayer_api.app import create_app
 from statelayer_api.connections import BoundedConnection
-from statelayer_api.open_mode import FIRST_KEY, is_loopback
+from statelayer_api.open_mode import FIRST_KEY
 
 # Longer than clients and load balancers keep an idle connection, so that it is they who close it.
 _KEEP_ALIVE_SECONDS = 75

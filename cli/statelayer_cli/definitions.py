@@ -49,9 +49,9 @@ _OWNER = Parsed("name", lambda text: parse_name(text, "It"))
 async def apply(file: str, dry_run: bool, owner: str | None, prune: bool) -> None:
     """Apply definitions from YAML or JSON, all or nothing.
 
-    FILE (- for standard input) has subscriptions:, workflows:, agents:, policies:, schedules: and indexes:, each a map
-    by id. Without --prune, definitions that it does not name stay as they are. An empty file is refused: to prune all
-    that an owner has, apply one that holds {}.
+    FILE (- for standard input) has subscriptions:, workflows:, agents:, policies:, schedules:, indexes: and roles:,
+    each a map by id. Without --prune, definitions that it does not name stay as they are. An empty file is refused: to
+    prune all that an owner has, apply one that holds {}.
     """
     if prune and owner is None:
         raise click.UsageError("--prune needs --owner, because it deletes only what was last applied under that name.")

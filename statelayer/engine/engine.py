@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from statelayer.engine.chunk_reader import ChunkReader
 from statelayer.engine.chunk_writer import ChunkWriter
@@ -33,6 +33,9 @@ from statelayer.settings import Settings
 from statelayer.store import projections
 from statelayer.store.database import Committed, Database
 from statelayer.store.projections import Progress
+
+if TYPE_CHECKING:
+    from statelayer.engine.tokens import Tokens
 
 Observer = Callable[[Sequence[StoredEvent], Sequence[RunRecord]], None]
 """Is called with the new events of each commit by this process, and the runs that it ended. It must not raise."""
@@ -81,6 +84,8 @@ class Engine:
             lambda id, _: projections.progress_of(database, id)
         )
         self.keyring = Keyring(database)
+        self.tokens = _tokens(settings, self.rulebook)
+        self.identity_provider = self.tokens.provider if self.tokens else None
         self.cursors = Cursors()
         self.workers: dict[str, LocalWorker] = {}
         self.blocked_until: dict[str, float] = {}
@@ -99,6 +104,8 @@ class Engine:
         return Signer(self.database, self.tree, self.settings)
 
     async def close(self) -> None:
+        if self.identity_provider:
+            await self.identity_provider.close()
         await self.index_builder.close()
         await self.chunk_writer.close()
         await self.chunk_reader.close()
@@ -129,6 +136,15 @@ class Engine:
         ended = [ending.run for ending in rows.upserted(Ending)]
         for observe in self.observers:
             observe(events, ended)
+
+
+def _tokens(settings: Settings, rulebook: Rulebook) -> "Tokens | None":
+    if not (settings.oidc_issuer and settings.oidc_audience):
+        return None
+    # Only a process with an identity provider pays for importing the libraries for HTTP and JWTs.
+    from statelayer.engine.tokens import Tokens
+
+    return Tokens(settings.oidc_issuer, settings.oidc_audience, rulebook)
 
 
 def needs_workers(plan: Plan) -> bool:

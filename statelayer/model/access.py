@@ -1,7 +1,7 @@
 """A caller's rights. Operations check them, not routes, so the same rules hold for HTTP, MCP, A2A and Python."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import takewhile
 
 from statelayer.errors import Forbidden
@@ -13,12 +13,14 @@ from statelayer.model.writes import FactGuard, Request
 
 @dataclass(frozen=True, slots=True)
 class Caller:
-    """The holder of a key. An admin may do everything; anyone else, what their patterns allow."""
+    """The holder of a key or a token. An admin may do everything; anyone else, what their patterns allow."""
 
     actor: str
     admin: bool = False
     read: tuple[Pattern, ...] = ()
     write: tuple[Pattern, ...] = ()
+    credential: str = field(default="key", compare=False)
+    """What a refusal calls the thing that the caller presented."""
 
     def may_read(self, path: str) -> bool:
         return self.admin or (not is_reserved(path) and any(pattern.matches(path) for pattern in self.read))
@@ -47,7 +49,7 @@ class Caller:
 
     def require_cause(self, path: str) -> None:
         if not self.may_read(path):
-            raise Forbidden("This key may not read the event that causedBy names.")
+            raise Forbidden(f"This {self.credential} may not read the event that causedBy names.")
 
     def require_admin(self, action: str) -> None:
         if not self.admin:
@@ -55,19 +57,19 @@ class Caller:
 
     def require_read(self, path: str) -> None:
         if not self.may_read(path):
-            raise Forbidden(f"This key may not read {quoted(path)}. Ask an admin to widen its read patterns.")
+            raise Forbidden(self._lacks(f"may not read {quoted(path)}", "read patterns"))
 
     def require_write(self, path: str) -> None:
         if not self.may_write(path):
-            raise Forbidden(f"This key may not write {quoted(path)}. Ask an admin to widen its write patterns.")
+            raise Forbidden(self._lacks(f"may not write {quoted(path)}", "write patterns"))
 
     def require_read_whole(self, namespace: str) -> None:
         if not self.may_read_whole(namespace):
-            raise Forbidden(f"This needs a key that may read all of {quoted(namespace + '/**')}.")
+            raise Forbidden(f"This needs a {self.credential} that may read all of {quoted(namespace + '/**')}.")
 
     def require_read_some(self, namespace: str) -> None:
         if not self.may_read_some(namespace):
-            raise Forbidden(f"This key may read nothing in {quoted(namespace)}. Ask an admin to widen its patterns.")
+            raise Forbidden(self._lacks(f"may read nothing in {quoted(namespace)}", "patterns"))
 
     def require_request(self, request: Request) -> None:
         """Checks a write request. A merge, `ifAbsent` and a guard each reveal a fact, so they need read access too."""
@@ -92,8 +94,13 @@ class Caller:
         if actor is None or actor == self.actor:
             return self.actor
         if not self.admin:
-            raise Forbidden(f"This key writes as {quoted(self.actor)}. Only an admin may name another actor.")
+            raise Forbidden(
+                f"This {self.credential} writes as {quoted(self.actor)}. Only an admin may name another actor."
+            )
         return parse_name(actor, "actor")
+
+    def _lacks(self, right: str, patterns: str) -> str:
+        return f"This {self.credential} {right}. Ask an admin to widen its {patterns}."
 
 
 OWNER = Caller("anonymous", admin=True)

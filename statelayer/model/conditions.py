@@ -98,6 +98,9 @@ class Comparison:
             return self.op in ("ne", "nin")
         if _is_time_of_event(self.field, scope) or _is_time_of_event(self.other, scope):
             found, wanted = _as_instants(self.op, found, wanted)
+        elif self.op == "contains" and self.field.root == "token" and isinstance(found, str):
+            # A claim such as `scope` is a list of words, and `admin` must not be found in `not-admin`.
+            found = [word for word in found.split(" ") if word]
         return _TESTS[self.op](found, wanted)
 
     def report(self, scope: Scope) -> str:

@@ -25,6 +25,7 @@ MISSING: Any = object()
 EVENT_ROOTS = ("event", "previous", "params")
 POLICY_ROOTS = (*EVENT_ROOTS, "reads")
 WORKFLOW_ROOTS = (*POLICY_ROOTS, "nodes", "run")
+TOKEN_ROOTS = ("token",)
 _MAX_STEPS = 256
 
 _NAME = r"""\.([^\s.\[\]{}()'"\\*?,$]+)"""

@@ -192,5 +192,5 @@ KeyId = Annotated[str, OverHttp(encode=_encode_key_id)]
 ProjectionId = Annotated[str, OverHttp(encode=_encode_projection_id)]
 DefinitionId = Annotated[str, OverHttp(encode=_encode_definition_id)]
 
-Kind = Literal["subscriptions", "workflows", "agents", "policies", "schedules", "indexes"]
+Kind = Literal["subscriptions", "workflows", "agents", "policies", "schedules", "indexes", "roles"]
 DefinitionKind = Annotated[Kind, OverHttp(encode=_encode_kind)]

@@ -1,4 +1,4 @@
-"""The compiled set of definitions (subscriptions, workflows, agents, policies, schedules and indexes) in force.
+"""The compiled set of the definitions in force, of every kind.
 
 Each definition is stored as a fact at `/$system/{kind}/{id}`. The epoch counts all changes to definitions so far, so
 comparing two epochs tells whether a compiled set is out of date.

@@ -40,7 +40,7 @@ def compile_value(source: Any, roots: tuple[str, ...] = WORKFLOW_ROOTS) -> Any:
         return source
     if _ONLY_A_FIELD.fullmatch(source):
         return parse_field(source, roots)
-    return Text(tuple(_split(source[1:] if source.startswith("$$") else source, _PLACEHOLDER, roots)))
+    return Text(tuple(split_template(source[1:] if source.startswith("$$") else source, _PLACEHOLDER, roots)))
 
 
 def render_value(template: Any, scope: Scope) -> Any:
@@ -57,7 +57,8 @@ def render_value(template: Any, scope: Scope) -> Any:
 
 
 def compile_path(source: str, roots: tuple[str, ...] = WORKFLOW_ROOTS) -> Text:
-    return Text(tuple(_split(f"{{{source}}}" if _ONLY_A_FIELD.fullmatch(source) else source, _PATH_PLACEHOLDER, roots)))
+    braced = f"{{{source}}}" if _ONLY_A_FIELD.fullmatch(source) else source
+    return Text(tuple(split_template(braced, _PATH_PLACEHOLDER, roots)))
 
 
 def render_path(template: Text, scope: Scope) -> str:
@@ -100,7 +101,8 @@ def may_be_event_path(field: Field) -> bool:
     return len(names) == depth and field.steps[-1] in ("path", "namespace")
 
 
-def _split(source: str, placeholder: re.Pattern[str], roots: tuple[str, ...]) -> Iterator[str | Field]:
+def split_template(source: str, placeholder: re.Pattern[str], roots: tuple[str, ...]) -> Iterator[str | Field]:
+    """Yields the literal text and the fields in turn."""
     position = 0
     for match in placeholder.finditer(source):
         yield source[position : match.start()]

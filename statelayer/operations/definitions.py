@@ -10,6 +10,7 @@ from statelayer.model.decisions.proposals import Proposal
 from statelayer.model.decisions.rollbacks import RollBack
 from statelayer.model.definitions.kinds import invalid_definition, parse_spec
 from statelayer.model.definitions.policies import Policy
+from statelayer.model.definitions.roles import Role
 from statelayer.model.definitions.schedules import Schedule
 from statelayer.model.definitions.spec import parse_definition_id
 from statelayer.model.events import StoredEvent, is_fact
@@ -193,6 +194,6 @@ def _reply(rules: Rules, kind: str, defined: DefinitionVersion[Any]) -> Definiti
 def _warnings(rules: Rules, kind: str, defined: DefinitionVersion[Any]) -> list[dict[str, str]]:
     if isinstance(defined.spec, Schedule):
         return defined.spec.warnings(defined.at)
-    if isinstance(defined.spec, Policy):
+    if isinstance(defined.spec, Policy | Role):
         return defined.spec.warnings()
     return subscription_warnings(rules, defined) if kind == "subscriptions" else []

@@ -5,7 +5,9 @@ from collections.abc import Awaitable, Callable
 from typing import Any, Self, TypeVar
 
 from statelayer.engine.engine import Engine
-from statelayer.model.access import OWNER, Caller
+from statelayer.engine.keyring import looks_like_key
+from statelayer.errors import Unauthenticated
+from statelayer.model.access import ANYONE, OWNER, Caller
 from statelayer.operations.aggregates import AggregateOperations
 from statelayer.operations.app_definitions import AppDefinitionOperations
 from statelayer.operations.archives import ArchiveOperations
@@ -87,11 +89,16 @@ class Embedded(
         return call
 
     async def authenticate(self, key: str | None) -> Caller:
-        return await self.engine.keyring.authenticate(key)
+        """Returns the holder of a key, or of a token from the identity provider, which `key` may also be."""
+        if key and self.engine.tokens and not looks_like_key(key):
+            return await self.engine.tokens.authenticate(key)
+        if not key and self.engine.tokens:
+            raise Unauthenticated("This server needs a token or a key. Send it as `Authorization: Bearer TOKEN`.")
+        return ANYONE if await self.is_open() else await self.engine.keyring.authenticate(key)
 
     async def is_open(self) -> bool:
-        """True if no key has ever been made, so that a server needs none."""
-        return await self.engine.keyring.is_open()
+        """True if there is no identity provider and no key has ever been made, so that a server admits anyone."""
+        return self.settings.oidc_issuer is None and await self.engine.keyring.is_open()
 
     async def ping(self) -> None:
         await self._database.check_writable()

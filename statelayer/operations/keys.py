@@ -5,9 +5,10 @@ import secrets
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, TypeVar
 
-from statelayer.engine.keyring import TRUSTED_FOR, key_hash
+from statelayer.engine.keyring import key_hash
+from statelayer.engine.recent import TRUSTED_FOR
 from statelayer.errors import InvalidRequest, NotFound, OutcomeUnknown, Unauthenticated, limit_exceeded
-from statelayer.model.access import ANYONE
+from statelayer.model.access import ANYONE, OWNER
 from statelayer.model.ids import parse_name
 from statelayer.model.paths import quoted
 from statelayer.model.patterns import parse_pattern
@@ -37,7 +38,7 @@ class KeyOperations(OperationGroup):
 
         async def create(transaction: Transaction) -> bool:
             is_first = not await keys.any_was_made(transaction)
-            if is_first and not admin:
+            if is_first and not admin and not self._has_admins_without_keys():
                 raise InvalidRequest("The first key must be an admin's, or nobody could make another. Add admin.")
             if not is_first and self.caller is ANYONE:
                 raise Unauthenticated("Somebody else made the first key a moment ago, so this server now needs one.")
@@ -70,6 +71,10 @@ class KeyOperations(OperationGroup):
 
     async def revoke_key(self, key_id: str) -> Key:
         return await self._update(key_id, {"revoked_at": self.engine.clock.now()})
+
+    def _has_admins_without_keys(self) -> bool:
+        """True if an identity provider or a host application can admit an admin."""
+        return self.settings.oidc_issuer is not None or not (self.caller is OWNER or self.caller is ANYONE)
 
     async def _update(self, key_id: str, changes: dict[str, Any]) -> Key:
         async def update(transaction: Transaction) -> KeyRecord:

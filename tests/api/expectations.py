@@ -44,6 +44,7 @@ DEFINITIONS = {
     "policies": {"pattern": "/other/*/in", "writers": ["platform:*"]},
     "schedules": {"cron": "0 0 1 1 *", "path": "/other/clock/{period}", "value": 1},
     "indexes": {"pattern": "/other/*/in", "fields": ["$event.value.status"]},
+    "roles": {"condition": "$token.groups contains others", "actor": "other:{$token.sub}"},
 }
 
 EXPECTATIONS = {

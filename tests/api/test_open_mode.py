@@ -5,8 +5,9 @@ import asyncio
 import pytest
 
 import statelayer
+from statelayer.addresses import is_loopback
 from statelayer_api import serve
-from statelayer_api.open_mode import foreign_sign, is_loopback
+from statelayer_api.open_mode import foreign_sign
 from tests.api.calling import ok, refused
 
 URL = "/v1/facts/tasks/T/a"

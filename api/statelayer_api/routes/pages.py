@@ -45,8 +45,9 @@ def _reply(request: Request, name: str, body: bytes, policy: str = _CONSOLE) -> 
 async def console(request: Request) -> Response:
     """Serves the console's page, with an attribute that tells it whether to ask for a key."""
     page = _files()["index.html"]
-    is_open = await database_of(request).is_open()
-    return _reply(request, "index.html", page.replace(b" data-needs-key", b"") if is_open else page)
+    # A host application's cookie may admit the caller. If it does not, the first refusal makes the console ask.
+    may_need_none = request.app.state.authenticate is not None or await database_of(request).is_open()
+    return _reply(request, "index.html", page.replace(b" data-needs-key", b"") if may_need_none else page)
 
 
 @router.get("/docs")

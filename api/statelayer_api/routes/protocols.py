@@ -16,7 +16,7 @@ from statelayer.model.rules import DefinitionVersion
 from statelayer.model.times import to_datetime
 from statelayer.model.values import parse_json
 from statelayer.state import State
-from statelayer_api.callers import CallerState, caller_of, database_of
+from statelayer_api.callers import CallerState, caller_of, database_of, is_open
 from statelayer_api.mounting import public_url_of
 from statelayer_api.problems import http_error
 from statelayer_api.replies import JsonReply
@@ -36,7 +36,7 @@ async def mcp(state: CallerState, request: Request) -> Response:
 async def a2a_directory(request: Request) -> Response:
     caller, protocol, database = await caller_of(request), _protocol("a2a"), database_of(request)
     agents = protocol.agents_callable_by(caller, await database.engine.rulebook.refresh())
-    needs_key = not await database.is_open()
+    needs_key = not await is_open(request)
     return JsonReply({"items": [protocol.card_of(it, _url_of(request, it), needs_key) for it in agents]})
 
 
@@ -50,7 +50,7 @@ async def a2a(state: CallerState, request: Request, id: str) -> Response:
 @router.get("/a2a/{id}/.well-known/agent-card.json", include_in_schema=False)
 async def a2a_card(state: CallerState, request: Request, id: str) -> Response:
     agent = await _served_agent(request, id)
-    needs_key = not await database_of(request).is_open()
+    needs_key = not await is_open(request)
     reply = JsonReply(_protocol("a2a").card_of(agent, _url_of(request, agent), needs_key))
     changed = format_datetime(to_datetime(agent.at), usegmt=True)
     reply.headers.update(

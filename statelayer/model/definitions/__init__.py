@@ -1,1 +1,1 @@
-"""The schemas of the five kinds of definition: subscriptions, workflows, agents, policies and schedules."""
+"""The schemas of the definitions: subscriptions, workflows, agents, policies, schedules, indexes and roles."""

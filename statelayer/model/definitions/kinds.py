@@ -11,6 +11,7 @@ from statelayer.errors import InvalidDefinition
 from statelayer.model.definitions.agents import Agent
 from statelayer.model.definitions.indexes import Index
 from statelayer.model.definitions.policies import Policy
+from statelayer.model.definitions.roles import Role
 from statelayer.model.definitions.schedules import Schedule
 from statelayer.model.definitions.spec import Spec
 from statelayer.model.definitions.subscriptions import Subscription
@@ -25,6 +26,7 @@ _TYPES: dict[str, Any] = {
     "policies": Policy,
     "schedules": Schedule,
     "indexes": Index,
+    "roles": Role,
 }
 SPECS: dict[str, TypeAdapter[Any]] = {kind: TypeAdapter(type_) for kind, type_ in _TYPES.items()}
 Location = list[str | int]

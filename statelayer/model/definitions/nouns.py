@@ -9,4 +9,5 @@ NOUNS: dict[Kind, str] = {
     "policies": "policy",
     "schedules": "schedule",
     "indexes": "index",
+    "roles": "role",
 }

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, AliasChoices, BaseModel, ConfigDict, Field,
 
 from statelayer.errors import InvalidInput
 from statelayer.model.condition_syntax import parse_condition
-from statelayer.model.fields import EVENT_ROOTS, POLICY_ROOTS, WORKFLOW_ROOTS
+from statelayer.model.fields import EVENT_ROOTS, POLICY_ROOTS, TOKEN_ROOTS, WORKFLOW_ROOTS
 from statelayer.model.ids import parse_name
 from statelayer.model.names import camel
 from statelayer.model.numbers import MAX_SECONDS
@@ -138,6 +138,7 @@ SecretName = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,63}$")]
 EventCondition = Annotated[Any, _condition(EVENT_ROOTS)]
 PolicyCondition = Annotated[Any, _condition(POLICY_ROOTS)]
 WorkflowCondition = Annotated[Any, _condition(WORKFLOW_ROOTS)]
+TokenCondition = Annotated[Any, _condition(TOKEN_ROOTS)]
 ValueTemplate = Annotated[Any, checked(_value_template)]
 PathTemplate = Annotated[str, checked(_path_template)]
 PolicyRead = Annotated[str, _read_template(EVENT_ROOTS)]
