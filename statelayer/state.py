@@ -26,6 +26,7 @@ from statelayer.model.parameters import (
     DefinitionKind,
     ErrorCode,
     EventId,
+    Expiry,
     FactPath,
     FeedCursor,
     FieldText,
@@ -731,16 +732,17 @@ class State(ABC):
         admin: bool = False,
         read: list[PathPattern] | None = None,
         write: list[PathPattern] | None = None,
+        expires_at: Expiry | None = None,
     ) -> NewKey:
         """Makes a key, whose secret is shown only this once.
 
         The first key must be an admin's, and from then on the server always needs a key. With neither `read` nor
-        `write`, both are `["/**"]`; with one, the other is `[]`.
+        `write`, both are `["/**"]`; with one, the other is `[]`. From `expires_at` on, the key is refused.
         """
 
     @operation("Keys", "GET /keys", access.admin("list keys"), name="list_keys")
     async def keys(self, *, limit: Limit | None = None, cursor: str | None = None) -> Page[Key]:
-        """Lists the keys that have not been revoked, without their secrets."""
+        """Lists the keys that have not been revoked, expired ones included, without their secrets."""
 
     @operation("Keys", "PATCH /keys/{id}", access.admin("change keys"), effect="repeatable")
     async def update_key(
@@ -751,8 +753,9 @@ class State(ABC):
         admin: bool | None = None,
         read: list[PathPattern] | None = None,
         write: list[PathPattern] | None = None,
+        expires_at: Expiry | None = None,
     ) -> Key:
-        """Changes those of the key's fields that are given."""
+        """Changes those of the key's fields that are given. An expiry can be set or moved, but not removed."""
 
     @operation("Keys", "DELETE /keys/{id}", access.admin("revoke keys"))
     async def revoke_key(self, key_id: KeyId) -> Key:

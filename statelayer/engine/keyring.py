@@ -8,9 +8,11 @@ from statelayer.engine.recent import RecentAnswers
 from statelayer.errors import Unauthenticated
 from statelayer.model.access import Caller
 from statelayer.model.patterns import parse_pattern
+from statelayer.model.times import format_time
 from statelayer.model.values import loads
 from statelayer.store import keys
 from statelayer.store.database import Database
+from statelayer.store.keys import KeyRecord
 
 _KEY = re.compile(r"sl_([0-9a-f]{24})_[\w-]{43}", re.ASCII)
 
@@ -41,17 +43,20 @@ class Keyring:
             raise Unauthenticated("This server needs a key. Send it as `Authorization: Bearer KEY`.")
         parts = _KEY.fullmatch(key)
         found = await self._answers.get(parts[1], lambda: self._look_up(parts[1])) if parts else None
-        if not found or not hmac.compare_digest(found[0], key_hash(key)):
+        if not found or not hmac.compare_digest(found[0].hash_of_secret, key_hash(key)):
             raise Unauthenticated("This key is unknown or revoked. Ask an admin for a new one.")
-        return found[1]
+        record, caller = found
+        if record.expires_at is not None and record.expires_at <= self._database.clock.now():
+            raise Unauthenticated(f"This key expired at {format_time(record.expires_at)}. Ask an admin for a new one.")
+        return caller
 
     def forget(self) -> None:
         """Drops the cached answers, after this process has changed a key."""
         self._answers.clear()
 
-    async def _look_up(self, id: str) -> tuple[str, Caller] | None:
-        key = await keys.in_force(self._database, id)
+    async def _look_up(self, id: str) -> tuple[KeyRecord, Caller] | None:
+        key = await keys.unrevoked(self._database, id)
         if key is None:
             return None
         read, write = (tuple(map(parse_pattern, loads(patterns))) for patterns in (key.readable, key.writable))
-        return key.hash, Caller(key.actor, bool(key.admin), read, write)
+        return key, Caller(key.actor, bool(key.admin), read, write)

@@ -5,7 +5,7 @@ To a type checker, `FactPath` is `str` and `Count` is `int`. A parameter that ne
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from pathlib import PurePath
 from typing import Annotated, Any, Literal, get_args
 
@@ -17,7 +17,7 @@ from statelayer.model.paths import parse_namespace, parse_path, parse_segment, q
 from statelayer.model.patterns import Pattern, parse_path_or_pattern, parse_pattern
 from statelayer.model.replies import RunStatus
 from statelayer.model.run_filters import STATUSES, parse_error_code, parse_moment, parse_statuses
-from statelayer.model.times import SECOND, Time, parse_time
+from statelayer.model.times import SECOND, Time, format_time, parse_time, parse_zoned_time
 from statelayer.model.values import parse_json
 
 MAX_LIMIT = 1000
@@ -50,6 +50,10 @@ class OverHttp:
 def _encode_time(time: Any, name: str) -> str:
     parse_time(time, name)
     return time.isoformat() if isinstance(time, date) else str(time)
+
+
+def _encode_expiry(time: Any, name: str) -> str:
+    return format_time(parse_zoned_time(time, "expiry"))
 
 
 def _encode_text(text: Any, name: str) -> str:
@@ -136,6 +140,10 @@ Limit = Annotated[int, OverHttp(bounds=(1, MAX_LIMIT), encode=parse_count)]
 Wait = Annotated[float, OverHttp("How long to wait, in seconds.", bounds=(0, MAX_WAIT_SECONDS), encode=_encode_wait)]
 Timestamp = Annotated[
     Time, OverHttp("RFC 3339, or a date. No offset means UTC.", "2026-01-02", json_type=str, encode=_encode_time)
+]
+Expiry = Annotated[
+    datetime | str,
+    OverHttp("A future time in RFC 3339, with its zone.", "2099-01-02T03:04:05Z", json_type=str, encode=_encode_expiry),
 ]
 TimeOrAge = Annotated[
     Time | timedelta,

@@ -413,6 +413,8 @@ class Key(Reply):
     read: list[str]
     write: list[str]
     created_at: datetime
+    expires_at: datetime | None = field(default=None, kw_only=True)
+    """From this time on the key is refused. None means never."""
 
 
 @dataclass

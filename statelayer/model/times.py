@@ -13,6 +13,7 @@ Time = datetime | date | str
 
 _UNIX_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
+_EARLIEST, _LATEST = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
 _TIME = re.compile(r"(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+ -]\d\d(?::?\d\d)?)?)?", re.ASCII)
 _RFC_3339 = re.compile(
     r"(\d{4}-\d\d-\d\d[T ](?:[01]\d|2[0-3]):\d\d):([0-5]\d|60)(?:\.(\d+))?(Z|[+-]\d\d:[0-5]\d)",
@@ -55,6 +56,17 @@ def parse_time(time: Time, what: str = "time") -> int:
     except ValueError:
         pass
     raise InvalidRequest(f"The {what} {quoted(str(time))} is not a time such as 2026-01-02T03:04:05Z or 2026-01-02.")
+
+
+def parse_zoned_time(time: datetime | str, what: str) -> int:
+    """Converts a time that names its zone to microseconds. It is for a time at which a guess of UTC could do harm."""
+    parts = _TIME.fullmatch(str(time).strip().upper())
+    has_zone = time.utcoffset() is not None if isinstance(time, datetime) else parts and parts[3]
+    if not has_zone:
+        raise InvalidRequest(f"The {what} {quoted(str(time))} is not a time with a zone, such as 2099-01-02T03:04:05Z.")
+    if not to_micros(_EARLIEST) <= (micros := parse_time(time, what)) <= to_micros(_LATEST):
+        raise InvalidRequest(f"The {what} {quoted(str(time))} is outside the years 1 to 9999 in UTC.")
+    return micros
 
 
 def to_micros(time: datetime) -> int:

@@ -3,6 +3,7 @@
 import asyncio
 import secrets
 from collections.abc import Awaitable, Callable, Sequence
+from datetime import datetime
 from typing import Any, TypeVar
 
 from statelayer.engine.keyring import key_hash
@@ -13,7 +14,7 @@ from statelayer.model.ids import parse_name
 from statelayer.model.paths import quoted
 from statelayer.model.patterns import parse_pattern
 from statelayer.model.replies import Key, NewKey, Page
-from statelayer.model.times import to_datetime
+from statelayer.model.times import format_time, parse_zoned_time, to_datetime
 from statelayer.model.values import dumps, loads
 from statelayer.operations.base import OperationGroup
 from statelayer.store import keys
@@ -25,7 +26,13 @@ T = TypeVar("T")
 
 class KeyOperations(OperationGroup):
     async def create_key(
-        self, actor: str, *, admin: bool = False, read: list[str] | None = None, write: list[str] | None = None
+        self,
+        actor: str,
+        *,
+        admin: bool = False,
+        read: list[str] | None = None,
+        write: list[str] | None = None,
+        expires_at: datetime | str | None = None,
     ) -> NewKey:
         if read is None and write is None:
             read = write = ["/**"]
@@ -34,6 +41,7 @@ class KeyOperations(OperationGroup):
         secret = f"sl_{id}_{secrets.token_urlsafe(32)}"
         fields = self._stored_fields(actor, admin, [] if read is None else read, [] if write is None else write)
         key = KeyRecord(id, key_hash(secret), "", False, "[]", "[]", now)._replace(**fields)
+        key = key.with_expiry(self._parse_expiry(expires_at))
         parse_name(key.actor, "actor")
 
         async def create(transaction: Transaction) -> bool:
@@ -66,8 +74,11 @@ class KeyOperations(OperationGroup):
         admin: bool | None = None,
         read: list[str] | None = None,
         write: list[str] | None = None,
+        expires_at: datetime | str | None = None,
     ) -> Key:
-        return await self._update(key_id, self._stored_fields(actor, admin, read, write))
+        return await self._update(
+            key_id, self._stored_fields(actor, admin, read, write), self._parse_expiry(expires_at)
+        )
 
     async def revoke_key(self, key_id: str) -> Key:
         return await self._update(key_id, {"revoked_at": self.engine.clock.now()})
@@ -76,15 +87,16 @@ class KeyOperations(OperationGroup):
         """True if an identity provider or a host application can admit an admin."""
         return self.settings.oidc_issuer is not None or not (self.caller is OWNER or self.caller is ANYONE)
 
-    async def _update(self, key_id: str, changes: dict[str, Any]) -> Key:
+    async def _update(self, key_id: str, changes: dict[str, Any], expires_at: int | None = None) -> Key:
         async def update(transaction: Transaction) -> KeyRecord:
             is_an_id = isinstance(key_id, str) and key_id.isascii() and key_id.isalnum()
-            key = await keys.in_force(transaction, key_id) if is_an_id else None
+            key = await keys.unrevoked(transaction, key_id) if is_an_id else None
             if key is None:
                 # The id is cut short, because somebody may pass the secret key in its place.
                 raise NotFound(f"There is no key with the id {quoted(str(key_id)[:27])}. List the keys to find it.")
-            await keys.put(transaction, key._replace(**changes))
-            return key._replace(**changes)
+            changed = key._replace(**changes).with_expiry(expires_at)
+            await keys.put(transaction, changed)
+            return changed
 
         return _reply(await self._change_keys(update))
 
@@ -108,6 +120,17 @@ class KeyOperations(OperationGroup):
         }
         return {name: value for name, value in fields.items() if value is not None}
 
+    def _parse_expiry(self, given: datetime | str | None) -> int | None:
+        if given is None:
+            return None
+        expires_at, now = parse_zoned_time(given, "expiry"), self.engine.clock.now()
+        if expires_at <= now:
+            raise InvalidRequest(
+                f"The expiry {format_time(expires_at)} is in the past: it is now {format_time(now)}. "
+                "Give a later time, or revoke the key to end it now."
+            )
+        return expires_at
+
     def _patterns(self, given: Any, what: str) -> str:
         if not isinstance(given, list | tuple):
             raise InvalidRequest(f"{what} must be a list of patterns, such as ['/tasks/T/**'].")
@@ -117,6 +140,6 @@ class KeyOperations(OperationGroup):
 
 
 def _reply(key: KeyRecord) -> Key:
-    return Key(
-        key.id, key.actor, bool(key.admin), loads(key.readable), loads(key.writable), to_datetime(key.created_at)
-    )
+    read, write = loads(key.readable), loads(key.writable)
+    expires_at = None if key.expires_at is None else to_datetime(key.expires_at)
+    return Key(key.id, key.actor, bool(key.admin), read, write, to_datetime(key.created_at), expires_at=expires_at)

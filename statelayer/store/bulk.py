@@ -31,6 +31,7 @@ _TABLES: dict[str, tuple[Table, int]] = {
     "wait": (schema.waits, 2000),
     "readPage": (read_pages, 100),
     "key": (schema.keys, 100),
+    "keyExpiry": (schema.key_expiries, 2000),
     "archive": (schema.archives, 2000),
     "archiveCount": (schema.archive_counts, 2000),
     "feed": (feed, 200),

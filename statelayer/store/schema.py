@@ -18,7 +18,8 @@ compressed once there are archives, and `state_feed_backlog` has a row while eve
 for theirs. `state_projections` says how each projection is doing, whereas `state_projection_cursors` commits with its
 SQL, and so is in the database that holds its tables. `state_index_builds` says how far each index has been built, and
 `state_readings_backlog` how far the runs from before an upgrade have been indexed. `state_tiles` holds the tree over
-the feed, and `state_seals` its latest signed root. `state_meta` has one row.
+the feed, and `state_seals` its latest signed root. `state_keys` holds API keys, and `state_key_expiries` the time at
+which some of them expire. `state_meta` has one row.
 """
 
 from typing import Any
@@ -374,6 +375,8 @@ keys = Table(
     *_optional(revoked_at=Time),
     PrimaryKeyConstraint("id"),
 )
+
+key_expiries = Table("state_key_expiries", metadata, *_required(id=Name, expires_at=Time), PrimaryKeyConstraint("id"))
 
 workers = Table(
     "state_workers",

@@ -11,7 +11,7 @@ from statelayer.settings import Settings
 from statelayer.store.database import Database
 from statelayer.store.urls import PostgresUrl, SqliteUrl, parse_database_url
 
-REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006")
+REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006", "0007")
 """Every migration, oldest first. They are listed here so that opening an up-to-date database need not load Alembic."""
 
 # Alembic keeps the migration that is under way in module globals.

@@ -25,7 +25,7 @@ async def test_the_first_key_is_an_admins_and_closes_the_server_for_good(api, st
 async def test_a_key_is_shown_once_and_kept_nowhere(admin, sql, database_url):
     await admin.write("/tasks/T/a", 1)
     [listed] = ok(await admin.look("keys"))["items"]
-    assert set(listed) == {"id", "actor", "admin", "read", "write", "createdAt"}
+    assert set(listed) == {"id", "actor", "admin", "read", "write", "createdAt", "expiresAt"}
     catalogue = (
         "sqlite_master WHERE type = 'table' AND" if "sqlite" in database_url else "pg_tables AS t(s, name) WHERE"
     )

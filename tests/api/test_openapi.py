@@ -117,3 +117,7 @@ async def test_schemathesis_finds_no_server_error_and_no_reply_outside_the_schem
                 if run.returncode is None:
                     run.kill()
         assert run.returncode == 0, report
+
+
+async def test_a_generated_client_may_percent_encode_the_slashes_of_a_path(http):
+    assert ok(await http.put("/v1/facts/tasks%2FT%2Fescrow", json={"value": 1}))["path"] == "/tasks/T/escrow"

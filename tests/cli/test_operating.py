@@ -81,6 +81,13 @@ def test_a_key_opens_what_it_names_until_it_is_revoked(cli, remote_cli):
     assert [key["actor"] for key in cli.json("keys")["items"]] == ["ops"]
 
 
+def test_a_keys_expiry_is_set_listed_and_moved(cli):
+    assert "with a zone" in cli("keys", "create", "ops", "--admin", "--expires-at", "2999-01-02", status=2).stderr
+    made = cli.json("keys", "create", "ops", "--admin", "--expires-at", "2999-01-02T03:00:00+01:00")
+    assert made["expiresAt"] == "2999-01-02T02:00:00.000000Z" and made["expiresAt"] in cli("keys").stdout
+    assert "expires  2998-01-01" in cli("keys", "update", made["id"], "--expires-at", "2998-01-01T00:00Z").stdout
+
+
 def test_definitions_are_backfilled_shown_and_removed(cli):
     cli("write", "/tasks/T/doc", "1")
     assert "unknown_action" in cli("apply", "-", stdin=ASKING[ASKING.index("subscriptions:") :]).stderr

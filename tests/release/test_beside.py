@@ -245,6 +245,21 @@ async def test_the_release_is_right_or_refused_on_every_route(old, old_server, n
     assert "newer than this statelayer" in old.run("read", "/tasks/T/plain").stderr
 
 
+async def test_the_release_refuses_a_key_that_expires_and_keeps_its_expiry(old, old_server):
+    async with statelayer.connect(old.url, schema="upgrade") as state, client(old_server.url) as old_http:
+
+        async def call(key, method, path, **body):
+            return await old_http.request(method, path, headers={"Authorization": f"Bearer {key.key}"}, **body)
+
+        lasting, later = await state.create_key("ops", admin=True), await state.create_key("later")
+        expiring = await state.create_key("guest", expires_at="2999-01-01T00:00:00Z")
+        await state.update_key(later.id, expires_at=expiring.expires_at)
+        assert (await call(lasting, "PATCH", f"/keys/{expiring.id}", json={"actor": "visitor"})).status_code == 200
+        assert [(await call(key, "GET", "/whoami")).status_code for key in (expiring, later)] == [401, 401]
+        assert (await state.authenticate(expiring.key)).actor == "visitor"
+        assert [key.expires_at for key in await state.keys()] == [None, expiring.expires_at, expiring.expires_at]
+
+
 async def watches_alike(remote, state, namespace):
     """The release's watch gives the events that are there, and then one that the present code writes meanwhile."""
     async with asyncio.timeout(20), aclosing(remote.watch(namespace)) as watched:
