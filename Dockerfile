@@ -1,9 +1,10 @@
 FROM python:3.13-slim AS build
 WORKDIR /source
 COPY . .
-# For example: docker compose build --build-arg EXTRAS='[all]'
+# The extra `oidc` is always installed. For more: docker compose build --build-arg EXTRAS='[all]'
 ARG EXTRAS=""
-RUN python -m venv /opt/statelayer && /opt/statelayer/bin/pip install --no-cache-dir --constraint constraints.txt ".${EXTRAS}"
+RUN python -m venv /opt/statelayer \
+    && /opt/statelayer/bin/pip install --no-cache-dir --constraint constraints.txt ".[oidc]" ".${EXTRAS}"
 
 FROM python:3.13-slim
 COPY --from=build /opt/statelayer /opt/statelayer
@@ -13,6 +14,6 @@ USER statelayer
 # `--app` looks here first: mount or copy your own handlers into it.
 WORKDIR /home/statelayer
 COPY --chown=statelayer examples examples
-EXPOSE 8700
+EXPOSE 8700 9700
 ENTRYPOINT ["statelayer"]
 CMD ["serve", "--host", "0.0.0.0"]

@@ -9,15 +9,21 @@ groups:
         annotations:
           summary: A run has been due for more than five minutes without starting.
           description: No worker is alive, none knows its action, they are too few, or a limit holds it. `statelayer status` names the subscription.
+      # A counter misses the runs of a process that is not scraped, and those that end before its first scrape or after
+      # its last. The gauge has them all, from the database, but forgets a run as soon as it is retried.
       - alert: StatelayerRunsFail
-        expr: sum(increase(statelayer_runs_ended_total{status=~"failed|exhausted"}[10m])) > 0
+        expr: >-
+          max(statelayer_recent_runs{status=~"failed|exhausted"}) > 0
+          or sum(increase(statelayer_runs_ended_total{status=~"failed|exhausted"}[10m])) > 0
         labels: {severity: ticket}
         annotations:
           summary: Runs have failed.
-          description: List them with `statelayer runs --status failed`. Mend the cause, then retry them.
+          description: List them with `statelayer runs --status failed`, and `--status exhausted`. Mend the cause, then retry them.
       # Debounced runs are counted as status="debounced", so they never set this off.
       - alert: StatelayerLoopWasSuppressed
-        expr: sum(increase(statelayer_runs_ended_total{status="suppressed"}[10m])) > 0
+        expr: >-
+          max(statelayer_recent_runs{status="suppressed"}) > 0
+          or sum(increase(statelayer_runs_ended_total{status="suppressed"}[10m])) > 0
         labels: {severity: ticket}
         annotations:
           summary: A chain was stopped by maxTriggerDepth or by the limit on runs from one root.
@@ -49,3 +55,30 @@ groups:
         labels: {severity: page}
         annotations:
           summary: A statelayer process cannot reach its database.
+          description: The database is down, hangs, or refuses the process. The process's log says which.
+      # A process that starts while its database is down exits, so that outage shows here and not above.
+      # A target is ours if its job is named so, or if it has given our metrics in the last day.
+      - alert: StatelayerProcessIsDown
+        expr: >-
+          (up{job=~"statelayer.*"} or (up and on (job, instance) last_over_time(statelayer_commits_total[1d])))
+          unless on (job, instance) statelayer_database_up
+        for: 2m
+        labels: {severity: page}
+        annotations:
+          summary: The process at {{ $labels.instance }} does not report.
+          description: It has stopped, cannot start, or a handler blocks its event loop. Read its log.
+      # Service discovery forgets a worker that has stopped, which leaves no target to be down. The database knows.
+      - alert: StatelayerHasNoWorker
+        expr: max(statelayer_workers) == 0
+        for: 2m
+        labels: {severity: page}
+        annotations:
+          summary: No worker is alive.
+          description: No workflow, schedule or projection runs until one is started.
+      - alert: StatelayerMetricsAreMissing
+        expr: absent(statelayer_database_up)
+        for: 2m
+        labels: {severity: page}
+        annotations:
+          summary: No statelayer process reports, so the other alerts are blind.
+          description: Every process is gone, or Prometheus does not find them. Look at its targets.

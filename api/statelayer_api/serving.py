@@ -40,7 +40,13 @@ async def serve(
 
     `on_ready` is given the base URL; port 0 takes any free port. No signal handler is installed.
     """
-    app = create_app(state)
+    await serve_app(create_app(state), host, port, stop, on_ready)
+
+
+async def serve_app(
+    app: FastAPI, host: str, port: int, stop: asyncio.Event, on_ready: Callable[[str], None] | None
+) -> None:
+    """Does what `serve` does, for an application that `create_app` has already made."""
     family, address = await _resolve(host, port)
     if not is_loopback(address[0]) and await app.state.database.is_open():
         raise ConfigurationError(

@@ -65,7 +65,7 @@ async def test_metrics_count_what_happened_name_no_path_and_feed_every_alert(sta
     assert found["statelayer_runs", "needs_input"] == found["statelayer_http_request_seconds_count", "read", "200"] == 1
     rules = YAML(typ="safe").load(ROOT / "deploy/alerts.yml")["groups"][0]["rules"]
     used = {name for rule in rules for name in re.findall(r"statelayer_\w+", rule["expr"])}
-    assert len(used) == 6 and used <= {name for name, *_ in found}
+    assert len(used) == 9 and used <= {name for name, *_ in found}
 
 
 def test_a_lone_worker_serves_metrics_on_its_own_port(processes):
