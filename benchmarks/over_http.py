@@ -3,7 +3,7 @@
 import asyncio
 import json
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 
 from fastapi import FastAPI
@@ -12,6 +12,7 @@ from benchmarks.chains import COMMAND
 from benchmarks.load import Figures, drive, value
 from tests.rig.postgres import free_port
 
+CONNECTIONS = 64
 nothing = FastAPI()
 _BODY = json.dumps({"value": value(0)})
 
@@ -41,28 +42,30 @@ async def listening(*command: str, log_level: str = "warning") -> AsyncIterator[
 
 async def ours(url: str) -> Figures:
     async with listening(COMMAND, "serve", "--url", url) as port:
-        return await _put(port)
+        return await put(port)
 
 
 async def empty_route(_: str) -> Figures:
     async with listening(sys.executable, "-m", "uvicorn", "benchmarks.over_http:nothing", "--no-access-log") as port:
-        return await _put(port)
+        return await put(port)
 
 
-async def _put(port: int, connections: int = 64) -> Figures:
-    idle = [await asyncio.open_connection("127.0.0.1", port) for _ in range(connections)]
+async def put(port: int, credentials: Sequence[str] = ("",) * CONNECTIONS) -> Figures:
+    """Writes on one connection for each key or token."""
+    headers = [f"Authorization: Bearer {it}\r\n" if it else "" for it in credentials]
+    idle = [(*await asyncio.open_connection("127.0.0.1", port), header) for header in headers]
     rest = f"Host: 127.0.0.1:{port}\r\nContent-Type: application/json\r\nContent-Length: {len(_BODY)}\r\n\r\n{_BODY}"
 
-    async def put(number: int) -> None:
-        reader, writer = connection = idle.pop()
-        writer.write(f"PUT /v1/facts/tasks/T{number}/deliveries/D HTTP/1.1\r\n{rest}".encode())
+    async def put_one(number: int) -> None:
+        reader, writer, header = connection = idle.pop()
+        writer.write(f"PUT /v1/facts/tasks/T{number}/deliveries/D HTTP/1.1\r\n{header}{rest}".encode())
         head = await reader.readuntil(b"\r\n\r\n")
         if not head.startswith(b"HTTP/1.1 200"):
             raise RuntimeError(head.decode())
         await reader.readexactly(int(head.partition(b"content-length: ")[2].partition(b"\r")[0]))
         idle.append(connection)
 
-    figures = await drive(put, connections)
-    for _, writer in idle:
+    figures = await drive(put_one, len(credentials))
+    for _, writer, _ in idle:
         writer.close()
     return figures

@@ -1,7 +1,7 @@
 """Finds the caller that an identity provider's token stands for. Each token's signature is checked only once."""
 
-import time
 from contextlib import suppress
+from time import time
 from typing import Any, NamedTuple
 
 import jwt
@@ -44,7 +44,7 @@ class Tokens:
         if known is None or known.published is not await self.provider.published():
             known = await self._verify(token)
         await self._recent.get("roles", self._rulebook.refresh)
-        if time.time() >= known.expires:
+        if time() >= known.expires:
             raise Unauthenticated(_EXPIRED)
         roles = self._rulebook.rules.by_kind["roles"]
         if known.roles is not roles:

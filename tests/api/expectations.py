@@ -1,4 +1,5 @@
 """Who may call each route. test_access_table.py fails for a route that is not here, and tries every one that is.
+It does so with each credential in credentials.py, so "key" below also means a provider's token or a host's session.
 
 Each sample is a sound request for something that is private to the task PRIVATE. `{event}`, `{run}`, `{token}` and
 `{key}` stand for the ids of such things. The samples are tried in this order, so those that remove something come last.

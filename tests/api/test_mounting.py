@@ -2,18 +2,17 @@
 
 import asyncio
 import re
-import socket
 from contextlib import aclosing
 
 import httpx
 import pytest
-import uvicorn
 from fastapi import FastAPI
 
 import statelayer
 from statelayer_api import create_app
 from tests.api.calling import Api, ok, refused
 from tests.api.expectations import RPC
+from tests.rig.server import serving_app
 
 
 def mounted(at, app):
@@ -104,18 +103,13 @@ async def test_the_protocols_answer_at_the_addresses_that_they_give(prefixed):
 
 
 async def test_the_client_writes_waits_watches_and_exports_through_a_mount(sqlite_url):
-    async with statelayer.connect(sqlite_url) as state:
-        config = uvicorn.Config(mounted("/tenants/{tenant}", create_app(state)), log_config=None, ws="none")
-        server = uvicorn.Server(config)
-        with socket.create_server(("127.0.0.1", 0)) as listener:
-            url = f"http://127.0.0.1:{listener.getsockname()[1]}/tenants/7"
-            serving = asyncio.create_task(server.serve([listener]))
-            try:
-                async with statelayer.connect(url) as client, aclosing(client.watch("/tasks/T")) as watch:
-                    waiting = asyncio.create_task(client.wait_for("/tasks/T/a b"))
-                    assert await client.write("/tasks/T/a b", 1) == await anext(watch) == await waiting
-                    assert await client.read("/tasks/T/missing") is None
-                    assert len([line async for line in client.export_lines("/tasks/T")]) == 3
-            finally:
-                server.should_exit = True
-                await serving
+    async with (
+        statelayer.connect(sqlite_url) as state,
+        serving_app(mounted("/tenants/{tenant}", create_app(state))) as url,
+        statelayer.connect(f"{url}/tenants/7") as client,
+        aclosing(client.watch("/tasks/T")) as watch,
+    ):
+        waiting = asyncio.create_task(client.wait_for("/tasks/T/a b"))
+        assert await client.write("/tasks/T/a b", 1) == await anext(watch) == await waiting
+        assert await client.read("/tasks/T/missing") is None
+        assert len([line async for line in client.export_lines("/tasks/T")]) == 3

@@ -1,7 +1,10 @@
 """The HTTP API on a free port of loopback, in the test's own event loop."""
 
 import asyncio
+import socket
 from contextlib import asynccontextmanager
+
+import uvicorn
 
 from statelayer_api import serve
 
@@ -19,3 +22,16 @@ async def serving(state, port=0):
     finally:
         stop.set()
         await server
+
+
+@asynccontextmanager
+async def serving_app(app):
+    """Serves any ASGI application, as a host would, and gives the base URL."""
+    server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none"))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        running = asyncio.create_task(server.serve([listener]))
+        try:
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+        finally:
+            server.should_exit = True
+            await running
