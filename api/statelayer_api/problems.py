@@ -68,7 +68,9 @@ async def _unrouted(request: Request, error: HTTPException) -> Response:
         prefix = prefix_of(request.scope)
         if prefix and not route_path_of(request.scope):
             # The console's links are relative, so its address must end in a slash.
-            return RedirectResponse(f"./{quote(prefix.rpartition('/')[2], safe='')}/")
+            public_url = request.app.state.database.settings.public_url
+            root = public_url or f"./{quote(prefix.rpartition('/')[2], safe='')}"
+            return RedirectResponse(f"{root}/")
         return problem_reply(NotFound(f"There is no route {path}. {prefix}/openapi.json lists the routes."))
     if error.status_code == 405:
         allowed = ", ".join(method for method in _METHODS if _has_route(request, method))

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
 import uvicorn
 from fastapi import FastAPI
@@ -47,6 +48,8 @@ async def serve_app(
     app: FastAPI, host: str, port: int, stop: asyncio.Event, on_ready: Callable[[str], None] | None
 ) -> None:
     """Does what `serve` does, for an application that `create_app` has already made."""
+    # The routes answer both with the public address's path and without it, so a proxy need not rewrite URLs.
+    app.root_path = unquote(urlsplit(app.state.database.settings.public_url or "").path)
     family, address = await _resolve(host, port)
     if not is_loopback(address[0]) and await app.state.database.is_open():
         raise ConfigurationError(

@@ -33,7 +33,7 @@ class Webhook(Executor):
     async def execute(self, journal: Journal) -> Any:
         """Returns the reply's body as the result. After a 202, the agent itself completes or fails the run later."""
         agent: WebhookAgent = journal.lease.action.spec
-        body, secrets = dumps(journal.lease.to_reply().to_dict()), WebhookSecrets(agent.secret_names)
+        body, secrets = dumps(_payload(journal)), WebhookSecrets(agent.secret_names)
         headers = _headers(journal, secrets, body)
         try:
             async with self._client.stream("POST", agent.url, content=body, headers=headers) as reply:
@@ -47,6 +47,15 @@ class Webhook(Executor):
 
     async def close(self) -> None:
         await self._client.aclose()
+
+
+def _payload(journal: Journal) -> dict[str, Any]:
+    """Returns what a pull agent would claim and, if the API's public address is known, where to send the token."""
+    payload = journal.lease.to_reply().to_dict()
+    if public_url := journal.engine.settings.public_url:
+        run_url = f"{public_url}/v1/runs/{quote(journal.run.id, safe='')}"
+        payload["callbacks"] = {route: f"{run_url}/{route}" for route in ("complete", "fail", "emit")}
+    return payload
 
 
 def _headers(journal: Journal, secrets: WebhookSecrets, body: str) -> dict[str, str]:
