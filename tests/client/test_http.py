@@ -4,16 +4,13 @@ import asyncio
 import ssl
 import traceback
 from contextlib import aclosing
-from datetime import UTC, datetime, timedelta
 
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 
 import statelayer
 from statelayer import Write
 from tests.client.servers import listening, proxying
+from tests.rig.certificates import self_signed
 from tests.rig.postgres import free_port
 from tests.rig.server import serving
 
@@ -178,20 +175,9 @@ async def test_a_server_that_does_not_mark_its_routes_still_has_missing_facts(cl
         await client.delete("/tasks/T/a")
 
 
-def self_signed_context(folder):
-    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
-    name = x509.Name.from_rfc4514_string("CN=localhost")
-    certificate = x509.CertificateBuilder(name, name, key.public_key(), 1, now, now + timedelta(days=1))
-    pem = serialization.Encoding.PEM
-    secret = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    (folder / "server.pem").write_bytes(secret + certificate.sign(key, hashes.SHA256()).public_bytes(pem))
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(folder / "server.pem")
-    return context
-
-
 async def test_an_untrusted_certificate_is_a_matter_of_configuration(tmp_path):
-    context = self_signed_context(tmp_path)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(*self_signed(tmp_path))
     async with await asyncio.start_server(lambda _, writer: writer.close(), "127.0.0.1", 0, ssl=context) as server:
         url = f"https://127.0.0.1:{server.sockets[0].getsockname()[1]}"
         async with statelayer.connect(url, retry_seconds=0) as client:

@@ -1,10 +1,12 @@
 """The `statelayer` command, run as a user would run it."""
 
 import os
+import socket
 import subprocess
 import sys
 import time
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import httpx
 
@@ -21,6 +23,11 @@ def eventually(look, seconds=40):
         assert time.monotonic() < deadline, f"did not happen within {seconds} s"
         time.sleep(0.02)
     return found
+
+
+def is_listening(url):
+    with socket.socket() as probe:
+        return probe.connect_ex((urlsplit(url).hostname, urlsplit(url).port)) == 0
 
 
 class Processes:
