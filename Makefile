@@ -1,9 +1,10 @@
 # Each target installs what it needs into .venv.
 PYTHON ?= python3
 BIN := .venv/bin
+CLIENT := clients/typescript
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
 
-.PHONY: demo test lint bench faults clean
+.PHONY: demo test lint bench faults clean typescript typescript-generate
 
 demo: .venv/.core
 	@$(BIN)/statelayer demo
@@ -16,6 +17,14 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Only these two targets need Node.
+typescript: .venv/.dev $(CLIENT)/node_modules
+	$(BIN)/python $(CLIENT)/generate.py --check
+	cd $(CLIENT) && npm run lint && npm test
+
+typescript-generate: .venv/.dev $(CLIENT)/node_modules
+	$(BIN)/python $(CLIENT)/generate.py
 
 bench: .venv/.bench
 	$(BIN)/python -m benchmarks $(ARGS)
@@ -40,4 +49,8 @@ $(BIN)/python:
 
 .venv/.bench: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) '.[all,bench]'
+	@touch $@
+
+$(CLIENT)/node_modules: $(CLIENT)/package-lock.json
+	cd $(CLIENT) && npm ci --no-audit --no-fund --ignore-scripts
 	@touch $@

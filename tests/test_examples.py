@@ -1,5 +1,4 @@
 import asyncio
-import shutil
 import signal
 import sys
 import threading
@@ -7,10 +6,8 @@ from datetime import timedelta
 from functools import partial
 
 from examples import balances, buyer_or_silence, compensation, monthly_vat, refund
-from tests.rig.needs import need
 from tests.rig.processes import ROOT
 from tests.rig.remote import remote
-from tests.rig.server import serving
 from tests.rig.tables import open_transaction
 from tests.rig.working import only_run, values, working
 
@@ -78,24 +75,6 @@ async def test_a_failed_booking_gives_its_stock_back(state):
         "/tasks/near/reservation": {"sku": "A", "status": "held"},
     }
     assert await values(state, "/tasks/*/shipment") == {"/tasks/near/shipment": {"carrier": "parcel-post-DE"}}
-
-
-async def test_the_pull_agent_in_javascript_completes_and_fails_runs(state, processes):
-    node = need(shutil.which("node"), "Node")
-    action = {"type": "execute_agent", "agentId": "word-count"}
-    await state.define("agents", "word-count", {"kind": "pull"})
-    await state.define("subscriptions", "count", {"pattern": "/tasks/*/essay", "action": action})
-    await state.create_key("ops", admin=True)
-    key = await state.create_key("agent:word-count", read=[])
-    async with serving(state) as url:
-        processes.env.update(STATELAYER_URL=url, STATELAYER_API_KEY=key.key)
-        processes.start(ROOT / "examples/pull_agent.mjs", program=node)
-        await state.write("/tasks/T/essay", {"text": "nothing settles  twice"})
-        bad = await state.write("/tasks/U/essay", {})
-        words = await state.wait_for("/tasks/T/essay/words", timeout=60)
-        error = await state.wait_for(f"/tasks/U/agents/word-count/errors/{bad.id}", timeout=60)
-    assert (words.value, words.actor, words.source) == (3, "agent:word-count", "agent_callback")
-    assert error.value["error"] == {"type": "business", "code": "not_counted", "message": "The value has no text."}
 
 
 async def test_a_balance_shows_ones_own_payment_at_once_and_is_the_same_after_a_reset(state, database_url, sql):

@@ -1,0 +1,102 @@
+// Handles one claimed run: it keeps the lease while the handler works, and reports the outcome.
+
+import { Archived, BusinessError, Conflict, Forbidden, InvalidInput, LeaseLost, NotFound, TooLarge } from "./errors.js";
+import { parse, stringify } from "./json.js";
+import { isTransient } from "./problems.js";
+import type { State } from "./state.js";
+import type { Claim, Run, Write } from "./types.js";
+import { milliseconds, onAbort, Retries } from "./waiting.js";
+import type { WorkOptions } from "./work.js";
+
+/** One attempt of one run, as a handler gets it. */
+export interface Attempt<V = unknown> extends Claim<V> {
+  /** Aborts when the lease is lost, as when the run is cancelled. Nothing that the handler gives counts after that. */
+  signal: AbortSignal;
+  /** Adds a write, which commits together with the result or not at all. */
+  write(path: string, value: unknown, options?: Omit<Write, "path" | "value">): void;
+  /** Adds chunks to the run's live output, and returns the position of the last. */
+  emit(...chunks: unknown[]): Promise<number>;
+}
+
+/** Returns the run's result. A `BusinessError` fails the run for good, and any other error as one of `execution`. */
+export type Handler<V = unknown> = (attempt: Attempt<V>) => unknown;
+
+/** A worker's options with their defaults. This `signal` aborts whenever the worker is to stop. */
+export type Settings = Required<WorkOptions>;
+
+type Failure = Pick<NonNullable<Run["error"]>, "type" | "code">;
+
+export async function handle<V>(state: State, claim: Claim<V>, handler: Handler<V>, settings: Settings): Promise<void> {
+  const { run, token } = claim;
+  const lease = keepLease(state, claim, settings.heartbeatSeconds);
+  const writes: Write[] = [];
+  const attempt: Attempt<V> = {
+    ...claim,
+    signal: lease.signal,
+    // The copy keeps a later change to the value out of the write.
+    write: (path, value, options) => void writes.push(parse(stringify({ ...options, path, value })) as Write),
+    emit: (...chunks) => state.emit(run.id, token, chunks),
+  };
+
+  async function complete(result: unknown): Promise<void> {
+    try {
+      await throughOutages(() => state.complete(run.id, token, result, { writes }), settings, run);
+    } catch (error) {
+      const failure = failureOfCommit(error);
+      if (!failure) throw error;
+      await fail(error, failure);
+    }
+  }
+
+  async function fail(error: unknown, { type, code } = failureOfHandler(error)): Promise<void> {
+    if (!(error instanceof BusinessError)) settings.onError(error, run);
+    if (lease.signal.aborted) return;
+    const message = (error instanceof Error ? error.message : String(error)).slice(0, 2000).replace(/\p{Cs}/gu, "?");
+    await throughOutages(() => state.fail(run.id, token, code, message, { type }), settings, run);
+  }
+
+  try {
+    await (async () => handler(attempt))().then(complete, fail);
+  } catch (error) {
+    settings.onError(error, run);
+  } finally {
+    lease.release();
+  }
+}
+
+/** Sends heartbeats until it is released. One that fails is not reported, since the next may still be in time. */
+function keepLease(state: State, { run, token }: Claim, seconds: number) {
+  const lost = new AbortController();
+  const beat = () => state.heartbeat(run.id, token).catch((error) => error instanceof LeaseLost && lost.abort(error));
+  const timer = setInterval(beat, milliseconds(seconds));
+  const release = () => clearInterval(timer);
+  onAbort(lost.signal, release);
+  return { signal: lost.signal, release };
+}
+
+function failureOfHandler(error: unknown): Failure {
+  return error instanceof BusinessError
+    ? { type: "business", code: error.code }
+    : { type: "execution", code: "exception" };
+}
+
+/** Returns undefined unless the server refused the result or the writes, and so left the run as it was. */
+function failureOfCommit(error: unknown): Failure | undefined {
+  if (error instanceof InvalidInput || error instanceof TooLarge) return { type: "validation", code: error.code };
+  const isRefusal = [Conflict, Forbidden, NotFound, Archived].some((kind) => error instanceof kind);
+  return isRefusal && !(error instanceof LeaseLost) ? { type: "business", code: (error as Conflict).code } : undefined;
+}
+
+/** Repeats a request for as long as an outage lasts, unless the worker is stopping. */
+export async function throughOutages<T>(send: () => Promise<T>, { signal, onError }: Settings, run?: Run): Promise<T> {
+  const retries = new Retries(Infinity);
+  while (true) {
+    try {
+      return await send();
+    } catch (error) {
+      if (!isTransient(error) || signal.aborted) throw error;
+      onError(error, run);
+      await retries.pause(signal).catch(() => {});
+    }
+  }
+}

@@ -1,0 +1,102 @@
+// A pull agent's loop, which claims runs for as long as it has free slots.
+
+import { type Handler, handle, type Settings, throughOutages } from "./attempts.js";
+import { InvalidRequest } from "./errors.js";
+import { checkedOptions } from "./requests.js";
+import type { State } from "./state.js";
+import type { Run } from "./types.js";
+import { MAX_WAIT_SECONDS, onAbort } from "./waiting.js";
+
+const MAX_CLAIMS = 1000;
+
+export interface WorkOptions {
+  /** How many runs are handled at once. The default is 1. */
+  concurrency?: number;
+  /** The default is 3. Keep it well below the server's `STATELAYER_LEASE_SECONDS`. */
+  heartbeatSeconds?: number;
+  /** Stops the worker, as `stop` does. */
+  signal?: AbortSignal;
+  /** Is told of each error that the worker outlives. By default they go to `console.error`. */
+  onError?: (error: unknown, run?: Run) => void;
+}
+
+/** Resolves once the worker has stopped. It rejects if the server refuses its claims, as with a revoked key. */
+export interface Worker extends Promise<void> {
+  /** Claims no more runs, and waits until those in hand have been handled and reported. */
+  stop(): Promise<void>;
+}
+
+export function startWorker<V>(
+  state: State,
+  agentId: string,
+  handler: Handler<V>,
+  options: WorkOptions | undefined,
+  onEnd: () => void,
+): Worker {
+  const stopping = new AbortController();
+  if (typeof handler !== "function") throw new InvalidRequest("The handler must be a function.");
+  const settings = settingsOf(options, stopping.signal);
+  const stopListening = onAbort(options?.signal, () => stopping.abort());
+  const inHand = new Set<Promise<void>>();
+  const ended = claimUntilStopped(state, agentId, handler, settings, inHand).finally(async () => {
+    stopping.abort();
+    stopListening();
+    await Promise.all(inHand);
+    onEnd();
+  });
+  function stop(): Promise<void> {
+    stopping.abort();
+    return ended;
+  }
+  return Object.assign(ended, { stop });
+}
+
+function settingsOf(options: WorkOptions | undefined, signal: AbortSignal): Settings {
+  const given = checkedOptions("work", options, ["concurrency", "heartbeatSeconds", "onError"]);
+  const { concurrency = 1, heartbeatSeconds = 3, onError = logError } = given;
+  if (!(Number.isInteger(concurrency) && concurrency > 0)) {
+    throw new InvalidRequest(`concurrency must be a whole number, 1 or more, not ${concurrency}.`);
+  }
+  if (!(heartbeatSeconds > 0)) throw new InvalidRequest(`heartbeatSeconds must be above 0, not ${heartbeatSeconds}.`);
+  // A fault in `onError` must not keep a run from being reported.
+  function onErrorSafely(error: unknown, run?: Run): void {
+    (async () => onError(error, run))().catch(logError);
+  }
+  return { concurrency, heartbeatSeconds, signal, onError: onErrorSafely };
+}
+
+function logError(error: unknown, run?: Run): void {
+  console.error("statelayer:", ...(run ? [`run ${run.id}:`] : []), error);
+}
+
+/** It claims only as many runs as it can start at once, so that none waits here while another worker is free. */
+async function claimUntilStopped<V>(
+  state: State,
+  agentId: string,
+  handler: Handler<V>,
+  settings: Settings,
+  inHand: Set<Promise<void>>,
+): Promise<void> {
+  const { concurrency, signal } = settings;
+  let onFreeSlot = () => {};
+  while (!signal.aborted) {
+    if (inHand.size >= concurrency) {
+      await new Promise<void>((resolve) => {
+        onFreeSlot = resolve;
+      });
+      continue;
+    }
+    const options = { limit: Math.min(concurrency - inHand.size, MAX_CLAIMS), wait: MAX_WAIT_SECONDS, signal };
+    const claims = await throughOutages(() => state.claim<V>(agentId, options), settings).catch((error) => {
+      if (!signal.aborted) throw error;
+      return [];
+    });
+    for (const claim of claims) {
+      const handling = handle(state, claim, handler, settings).finally(() => {
+        inHand.delete(handling);
+        onFreeSlot();
+      });
+      inHand.add(handling);
+    }
+  }
+}
