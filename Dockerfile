@@ -1,10 +1,9 @@
 FROM python:3.13-slim AS build
 WORKDIR /source
 COPY . .
-# The extra `oidc` is always installed. For more: docker compose build --build-arg EXTRAS='[all]'
+# For example: docker compose build --build-arg EXTRAS='[all]'
 ARG EXTRAS=""
-RUN python -m venv /opt/statelayer \
-    && /opt/statelayer/bin/pip install --no-cache-dir --constraint constraints.txt ".[oidc]" ".${EXTRAS}"
+RUN python -m venv /opt/statelayer && /opt/statelayer/bin/pip install --no-cache-dir --constraint constraints.txt ".${EXTRAS}"
 
 FROM python:3.13-slim
 COPY --from=build /opt/statelayer /opt/statelayer
