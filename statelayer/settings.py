@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from typing import Annotated, Any
+from urllib.parse import parse_qsl
 
 from pydantic import AfterValidator, Field, HttpUrl, PositiveFloat, PositiveInt, SecretStr, ValidationError
 from pydantic_core import PydanticCustomError
@@ -11,6 +12,7 @@ from statelayer.addresses import parse_issuer, parse_origins
 from statelayer.errors import ConfigurationError
 
 MIB = 1024 * 1024
+_SET_BY_THE_CONSOLE = ("client_id", "redirect_uri", "state", "nonce")
 
 
 def _base_address(text: str) -> str:
@@ -19,6 +21,20 @@ def _base_address(text: str) -> str:
     if url.username or url.password or url.query is not None or url.fragment is not None:
         raise PydanticCustomError("base_address", "URL cannot have a user, a password, a query or a fragment")
     return str(url).rstrip("/")
+
+
+def _sign_in_parameters(text: str) -> str:
+    """Validates a query that is added to the console's request to the identity provider."""
+    try:
+        names = [name for name, _ in parse_qsl(text, keep_blank_values=True, strict_parsing=True)]
+    except ValueError:
+        raise PydanticCustomError("query", "Join name=value pairs with &, as in scope=email groups&audience=") from None
+    for name in names:
+        if names.count(name) > 1:
+            raise PydanticCustomError("query", "Give {name} only once", {"name": name})
+        if name in _SET_BY_THE_CONSOLE or name.startswith(("response_", "code_challenge")):
+            raise PydanticCustomError("query", "The console chooses {name} itself", {"name": name})
+    return text
 
 
 class Settings(BaseSettings):
@@ -56,6 +72,8 @@ class Settings(BaseSettings):
     oidc_issuer: Annotated[str, AfterValidator(parse_issuer)] | None = None
     oidc_audience: str | None = None
     oidc_client_id: str | None = None
+    oidc_client_secret: SecretStr | None = None
+    oidc_parameters: Annotated[str, AfterValidator(_sign_in_parameters)] | None = None
 
     public_url: Annotated[str, AfterValidator(_base_address)] | None = None
     cors_origins: Annotated[str, AfterValidator(parse_origins)] | None = None

@@ -30,6 +30,7 @@ from statelayer_api.routes import (
     protocols,
     pull_agents,
     seals,
+    sign_in,
     watch,
 )
 from statelayer_api.streams import Streams
@@ -48,6 +49,7 @@ _HAND_WRITTEN = [
     health,
     metrics,
     protocols,
+    sign_in,
     pages,
 ]
 # A request is matched against one route after another, so the routes under these paths come first.

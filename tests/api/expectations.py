@@ -24,6 +24,8 @@ class Access(Enum):
     """Refuses a key that has no right to the thing named."""
     ADMIN = auto()
     """Refuses every key but an admin's, however wide its patterns."""
+    SIGN_IN = auto()
+    """Needs no key, and refuses everyone unless the console has a client at an identity provider."""
 
 
 class Expect(NamedTuple):
@@ -32,7 +34,7 @@ class Expect(NamedTuple):
     body: Any = None
 
 
-PUBLIC, TOKEN, FILTERED, SCOPED, ADMIN = Access
+PUBLIC, TOKEN, FILTERED, SCOPED, ADMIN, SIGN_IN = Access
 RPC = {"jsonrpc": "2.0", "id": 1}
 SECRET = "a private value"
 FACT = "/v1/facts/tasks/PRIVATE/escrow"
@@ -55,6 +57,10 @@ EXPECTATIONS = {
     "GET /": Expect(PUBLIC, "/"),
     "GET /docs": Expect(PUBLIC, "/docs"),
     "GET /console/{name}": Expect(PUBLIC, "/console/main.js"),
+    "POST /console/sign-in/start": Expect(SIGN_IN, "/console/sign-in/start"),
+    "POST /console/sign-in/finish": Expect(
+        SIGN_IN, "/console/sign-in/finish", {"code": "c", "verifier": "v" * 43, "nonce": "n"}
+    ),
     "GET /metrics": Expect(FILTERED, "/metrics"),
     "GET /v1/status": Expect(ADMIN, "/v1/status"),
     "GET /v1/links": Expect(ADMIN, "/v1/links"),

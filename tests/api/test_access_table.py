@@ -7,7 +7,7 @@ import statelayer
 from statelayer_api import create_app
 from tests.api.calling import ok, refused, started
 from tests.api.credentials import DOORS, keys
-from tests.api.expectations import ADMIN, EXPECTATIONS, FILTERED, PUBLIC, SCOPED, SECRET, TOKEN, walk
+from tests.api.expectations import ADMIN, EXPECTATIONS, FILTERED, PUBLIC, SCOPED, SECRET, SIGN_IN, TOKEN, walk
 from tests.rig.issuer import issuing
 
 
@@ -110,8 +110,14 @@ async def test_a_token_to_which_no_role_applies_is_refused_on_every_route(sqlite
             assert "No role applies" in refused(reply, 403, "forbidden"), route
 
 
+async def test_nobody_signs_in_unless_the_console_has_a_client_id(api, admin):
+    for caller in (api, admin):
+        async for _, reply in walk(caller, {}, SIGN_IN):
+            assert "STATELAYER_OIDC_CLIENT_ID" in refused(reply, 409, "invalid_state")
+
+
 async def test_an_open_server_refuses_another_site_on_every_route(http):
     ids = dict.fromkeys(["event", "run", "token", "key"], "x")
-    kinds = (PUBLIC, TOKEN, FILTERED, SCOPED, ADMIN)
+    kinds = (PUBLIC, TOKEN, FILTERED, SCOPED, ADMIN, SIGN_IN)
     async for route, reply in walk(http, ids, *kinds, headers={"Origin": "https://other.invalid"}):
         assert reply.status_code == 403, route

@@ -121,6 +121,7 @@ async def test_a_key_sees_only_what_it_may_and_is_signed_out_when_revoked(staged
     key = await state.create_key("buyer:B1", read=["/tasks/settled/**"])
     async with browse(allowed=["401", "403"]) as page:
         await page.get_by_label("Key").fill(key.key)
+        await expect(page.locator("main")).not_to_contain_text("single sign-on")
         await press(page, "Sign in")
         await shows(page, "/tasks/settled")
         await expect(page.locator("body")).not_to_contain_text("disputed")

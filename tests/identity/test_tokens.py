@@ -36,19 +36,8 @@ async def state(sqlite_url, issuer):
 
 
 @pytest.fixture
-async def api(state):
-    async with serving(state) as url, Api(url) as api:
-        yield api
-
-
-@pytest.fixture
 def whoami(api):
     return lambda token: api.holding(token).look("whoami")
-
-
-@pytest.fixture
-def no_pause(monkeypatch):
-    monkeypatch.setattr(identity_provider, "PAUSE_SECONDS", 0)
 
 
 def encoded(part):

@@ -1,13 +1,23 @@
-// The public API, with the viewer's key. The key lasts as long as the tab and is never part of a link.
+// The public API, with the viewer's key or token. It lasts as long as the tab and is never part of a link.
 
-// One site may serve several databases, each under its own prefix, and must not send one's key to another.
-const KEY = `statelayer.key${location.pathname.replace(/\/$/, "")}`;
+/** A text that the tab keeps. One site may serve several databases, each under its own prefix, and each has its own. */
+export function kept(what) {
+  const name = `statelayer.${what}${location.pathname.replace(/\/$/, "")}`;
+  return {
+    get value() { return sessionStorage.getItem(name); },
+    set value(text) { text ? sessionStorage.setItem(name, text) : sessionStorage.removeItem(name); },
+  };
+}
+
+const keptKey = kept("key"), keptName = kept("name");
 
 export const viewer = {
   identity: null,
-  get key() { return sessionStorage.getItem(KEY); },
-  set key(key) { key ? sessionStorage.setItem(KEY, key) : sessionStorage.removeItem(KEY); },
+  get key() { return keptKey.value; },
+  /** What the identity provider calls the viewer, who has no name after signing in with a key. */
+  get name() { return keptName.value; },
   get isAdmin() { return this.identity?.admin === true; },
+  hold(key, name) { [keptKey.value, keptName.value, this.identity] = [key, name, null]; },
 };
 
 export class Problem extends Error {
@@ -29,16 +39,25 @@ export const queryOf = (fields) =>
 export const escapePath = (path) => path.split("/").map(encodeURIComponent).join("/");
 
 export async function request(route, { query = {}, ...options } = {}) {
-  const headers = viewer.key ? { Authorization: `Bearer ${viewer.key}` } : {};
+  const { key } = viewer, headers = key ? { Authorization: `Bearer ${key}` } : {};
+  try {
+    return await call(`v1/${route}?${queryOf(query)}`, { headers, ...options });
+  } catch (error) {
+    // A late refusal of an earlier key says nothing about the one that is held now.
+    if (error.status === 401 && key === viewer.key) dispatchEvent(new CustomEvent("key-refused", { detail: error }));
+    throw error;
+  }
+}
+
+export async function call(url, options) {
   let reply;
   try {
-    reply = await fetch(`v1/${route}?${queryOf(query)}`, { headers, ...options });
+    reply = await fetch(url, options);
   } catch (error) {
     if (error.name === "AbortError") throw error;
     throw new Problem({ title: "No answer", detail: "The server cannot be reached. Check that it is running." });
   }
   if (reply.ok) return reply;
-  if (reply.status === 401) dispatchEvent(new Event("key-refused"));
   const unread = { status: reply.status, title: "No answer", detail: `The server replied ${reply.status}.` };
   throw new Problem(await reply.json().catch(() => unread));
 }

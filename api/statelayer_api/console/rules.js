@@ -37,7 +37,22 @@ export async function rulesPage() {
     badge(rule.status), backlog(counts.get(rule.id)), problems(counts.get(rule.id)), switchOf(rule, outlet),
   ]));
   const none = empty("There are no subscriptions.", ["Define some with ", h("code", "statelayer apply rules.yaml"), "."]);
-  return [heading("", "Rules"), outlet, card("", await listing("subscriptions", {}, draw, none)), card("Which can trigger which", later(map))];
+  return [
+    heading("", "Rules"), outlet, card("", await listing("subscriptions", {}, draw, none)),
+    card("Which can trigger which", later(map)), card("Roles", later(roles)),
+  ];
+}
+
+/** In the order of their ids, which decides a token's actor. */
+function roles() {
+  const patterns = (texts = []) => texts.length ? texts.map((text) => h("p", h("code", text))) : h("span.muted", "nothing");
+  const draw = (roles) => table(["Role", "For a token where", "Actor", "Reads", "Writes"], roles.map((role) => [
+    [factLink(`/$system/roles/${role.id}`, role.id), role.warnings?.map((warning) => h("p.warning", warning.message))],
+    role.condition ? h("code", typeof role.condition === "string" ? role.condition : JSON.stringify(role.condition)) : "any token",
+    [h("code", role.actor), role.admin && [" ", badge("admin")]],
+    ...[role.read, role.write].map((texts) => role.admin ? "everything" : patterns(texts)),
+  ]));
+  return listing("roles", {}, draw, empty("There are no roles.", "A role gives rights to the tokens of an identity provider."));
 }
 
 /** Each rule is drawn once with what follows it. A further way to it ends in a faint node. */

@@ -43,8 +43,10 @@ def _reply(request: Request, name: str, body: bytes, policy: str = _CONSOLE) -> 
 
 @router.get("/")
 async def console(request: Request) -> Response:
-    """Serves the console's page, with an attribute that tells it whether to ask for a key."""
+    """Serves the console's page, with attributes that tell it whether to ask for a key and to offer single sign-on."""
     page = _files()["index.html"]
+    if not database_of(request).settings.oidc_client_id:
+        page = page.replace(b" data-has-provider", b"")
     # A host application's cookie may admit the caller. If it does not, the first refusal makes the console ask.
     may_need_none = request.app.state.authenticate is not None or await database_of(request).is_open()
     return _reply(request, "index.html", page.replace(b" data-needs-key", b"") if may_need_none else page)

@@ -21,6 +21,10 @@ const DEFAULTS = {
   users: {}, // The claims of each person, by the name to type on the login page.
   redirectUris: [], // With any, the client `console` may use the authorization code flow.
   consoleSecret: null, // Without one, `console` is a public client.
+  authMethods: ["client_secret_basic", "client_secret_post"], // How a client may send its secret.
+  // How a person's client must ask for a JWT: by "resource", "audience" or the "scope" api, or "never". If it does not,
+  // its access token is opaque. By default it need not ask.
+  askBy: null,
 };
 const config = { ...DEFAULTS, ...JSON.parse(process.argv[2] ?? "{}") };
 const RESOURCE = "urn:statelayer:test";
@@ -52,6 +56,11 @@ function addClaims(ctx, token, jwt) {
   Object.assign(jwt.payload, configured, JSON.parse(ctx.oidc.body.claims ?? "{}"));
 }
 
+function defaultResource({ query }) {
+  const asked = { audience: query.audience === config.audience, scope: query.scope?.split(" ").includes("api") };
+  return !config.askBy || asked[config.askBy] ? RESOURCE : undefined;
+}
+
 function createProvider(issuer) {
   const keys = config.keys ?? [newKey()];
   const lifetime = (ctx) => Number(ctx.oidc.body.lifetime ?? config.lifetime);
@@ -60,7 +69,11 @@ function createProvider(issuer) {
     jwks: { keys },
     cookies: { keys: [randomUUID()] },
     pkce: { required: () => true },
-    findAccount: (ctx, accountId) => ({ accountId, claims: () => ({ sub: accountId }) }),
+    clientAuthMethods: [...config.authMethods, "none"],
+    clientDefaults: { token_endpoint_auth_method: config.authMethods[0] },
+    claims: { openid: ["sub"], profile: ["name", "groups"], email: ["email"] },
+    conformIdTokenClaims: false,
+    findAccount: (ctx, accountId) => ({ accountId, claims: () => ({ sub: accountId, ...config.users[accountId] }) }),
     formats: { customizers: { jwt: addClaims } },
     ttl: { AccessToken: lifetime, ClientCredentials: lifetime, IdToken: 600, Interaction: 600, Session: 600, Grant: 600 },
     renderError: (ctx, problem) => Object.assign(ctx, { type: "json", body: problem }),
@@ -69,8 +82,8 @@ function createProvider(issuer) {
       devInteractions: { enabled: false },
       rpInitiatedLogout: { enabled: false },
       resourceIndicators: {
-        defaultResource: () => RESOURCE,
-        useGrantedResource: () => true,
+        defaultResource,
+        useGrantedResource: () => config.askBy !== "resource",
         getResourceServerInfo: (ctx) => ({
           scope: "",
           audience: ctx.oidc.body?.audience ?? config.audience,
