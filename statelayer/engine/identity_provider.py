@@ -14,6 +14,8 @@ from statelayer.model.paths import quoted
 
 REFRESH_SECONDS: float = 300
 """A key that the provider has withdrawn is trusted for this long at most, as long as the provider answers."""
+HEAD_START_SECONDS: float = 30
+"""A busy process fetches this much sooner, so that no request, and no check of an open stream, waits for the answer."""
 PAUSE_SECONDS: float = 2
 """The pause after a fetch that failed or brought nothing new, so that forged tokens cannot flood the provider."""
 TIMEOUT_SECONDS: float = 5
@@ -43,10 +45,10 @@ class IdentityProvider:
 
     async def published(self) -> Published:
         """Returns the same object until the provider publishes something else. Raises if it has never answered."""
-        if self._published is None or monotonic() > self._fresh_until:
+        if (seconds_left := self._fresh_until - monotonic()) < HEAD_START_SECONDS:
             fetching = self._start_fetch()
             # While the provider is down, callers go on with the known keys instead of waiting for each new try.
-            if fetching and (self._published is None or self.failure is None):
+            if fetching and (self._published is None or (seconds_left <= 0 and self.failure is None)):
                 await asyncio.wait([fetching])
         if self._published is None:
             raise self.unavailable()
@@ -77,8 +79,8 @@ class IdentityProvider:
         try:
             async with asyncio.timeout(TIMEOUT_SECONDS):
                 published = await _read_published(self.issuer)
-        except (TimeoutError, Unavailable) as error:
-            self.failure = str(error) or f"it did not answer within {TIMEOUT_SECONDS:g} seconds"
+        except Exception as error:
+            self.failure = _reason(error)
             log.warning("cannot fetch the identity provider's keys", reason=self.failure)
         else:
             self.failure, self._fresh_until = None, monotonic() + REFRESH_SECONDS
@@ -88,9 +90,24 @@ class IdentityProvider:
             self._paused_until = monotonic() + PAUSE_SECONDS
 
 
+def _reason(error: Exception) -> str:
+    if isinstance(error, TimeoutError):
+        return f"it did not answer within {TIMEOUT_SECONDS:g} seconds"
+    return error.detail if isinstance(error, Unavailable) else f"reading them raised {type(error).__name__}"
+
+
+def _client_for(issuer: str) -> httpx.AsyncClient:
+    try:
+        # A proxy has a loopback of its own, so it is used only for HTTPS.
+        return httpx.AsyncClient(trust_env=_is_https(issuer), timeout=None)
+    except OSError:
+        raise Unavailable("the server's SSL_CERT_FILE names no file of certificates") from None
+    except (ImportError, ValueError, httpx.InvalidURL):
+        raise Unavailable("the proxy in the server's HTTPS_PROXY or ALL_PROXY cannot be used") from None
+
+
 async def _read_published(issuer: str) -> Published:
-    # A proxy has a loopback of its own, so it is used only for HTTPS.
-    async with httpx.AsyncClient(trust_env=_is_https(issuer), timeout=None) as client:
+    async with _client_for(issuer) as client:
         metadata = await _read_object(client, f"{issuer.rstrip('/')}/.well-known/openid-configuration")
         named, address = str(metadata.get("issuer")), str(metadata.get("jwks_uri"))
         if named.rstrip("/") != issuer.rstrip("/"):

@@ -49,12 +49,19 @@ class Tokens:
         roles = self._rulebook.rules.by_kind["roles"]
         if known.roles is not roles:
             caller = caller_by_roles((roles[id].spec for id in sorted(roles)), known.claims)
-            if len(self._remembered) >= _MAX_REMEMBERED:
-                del self._remembered[next(iter(self._remembered))]
+            self._make_room()
             known = self._remembered[token] = known._replace(roles=roles, caller=caller)
         if isinstance(known.caller, str):
             raise Forbidden(known.caller)
         return known.caller
+
+    def _make_room(self) -> None:
+        """Forgets the oldest tokens while they have expired or are too many. One with many groups takes tens of kB."""
+        while self._remembered:
+            token, oldest = next(iter(self._remembered.items()))
+            if oldest.expires > time() and len(self._remembered) < _MAX_REMEMBERED:
+                return
+            del self._remembered[token]
 
     async def _verify(self, token: str) -> _Remembered:
         # The claims come first, so that a stranger's token or a stale one costs the provider nothing.
@@ -115,7 +122,8 @@ def _candidates(header: dict[str, Any], published: Published) -> list[dict[str, 
 
 def _is_signed(token: str, header: dict[str, Any], published: Published) -> bool:
     for key in _candidates(header, published):
-        with suppress(jwt.PyJWTError):
-            jwt.PyJWS().decode(token, jwt.PyJWK(key, key.get("alg") or header["alg"]), algorithms=_ALGORITHMS)
-            return True
+        if key.get("alg") in (None, "", header["alg"]):
+            with suppress(jwt.PyJWTError):
+                jwt.PyJWS().decode(token, jwt.PyJWK(key, header["alg"]), algorithms=_ALGORITHMS)
+                return True
     return False

@@ -157,6 +157,40 @@ async def test_known_keys_serve_while_the_provider_hangs(issuer, whoami, monkeyp
     await until(lambda: is_status(whoami(issuer.token()), 200))
 
 
+async def test_a_busy_server_never_waits_to_refresh_the_keys(issuer, whoami, monkeypatch, no_pause):
+    monkeypatch.setattr(identity_provider, "TIMEOUT_SECONDS", 600)
+    ok(await whoami(token := issuer.token()))
+    issuer.answering.clear()
+    issuer.keys.clear()
+    monkeypatch.setattr(identity_provider, "HEAD_START_SECONDS", identity_provider.REFRESH_SECONDS)
+    ok(await whoami(token))
+    issuer.answering.set()
+    await until(lambda: is_status(whoami(token), 401))
+
+
+@pytest.mark.parametrize("algorithm", ["none", ["ES256"], {}, "HS256"])
+async def test_a_published_key_with_an_odd_algorithm_is_passed_over(issuer, whoami, algorithm):
+    [key] = issuer.document("/keys")["keys"]
+    issuer.replies["/keys"] = (200, json.dumps({"keys": [{**key, "alg": algorithm}, key]}))
+    ok(await whoami(issuer.token()))
+
+
+async def test_a_wrong_file_of_certificates_is_named(issuer, monkeypatch, tmp_path):
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "missing.pem"))
+    provider = identity_provider.IdentityProvider(issuer.url.replace("http:", "https:"))
+    with pytest.raises(statelayer.Unavailable, match="SSL_CERT_FILE"):
+        await provider.metadata()
+
+
+async def test_expired_tokens_are_forgotten(state, issuer, monkeypatch):
+    for number in range(5):
+        await state.authenticate(issuer.token(f"S{number}"))
+    later = time.time() + 3601
+    monkeypatch.setattr("statelayer.engine.tokens.time", lambda: later)
+    await state.authenticate(token := issuer.token(exp=int(later) + 3600))
+    assert list(state.engine.tokens._remembered) == [token]
+
+
 async def is_status(asking, status):
     return (await asking).status_code == status
 
@@ -169,6 +203,7 @@ async def is_status(asking, status):
         (DISCOVERY, 200, '{"issuer": "https://other.invalid"}', "differs from STATELAYER_OIDC_ISSUER"),
         (DISCOVERY, 200, '{"issuer": "ISSUER", "jwks_uri": "file:///keys"}', "not an HTTPS address"),
         ("/keys", 200, '{"keys": 1}', "no list of keys"),
+        pytest.param("/keys", 200, "[" * 100_000, "RecursionError", id="nested"),
     ],
 )
 async def test_a_broken_provider_is_503_until_it_is_mended_and_keys_go_on(

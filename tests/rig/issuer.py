@@ -38,7 +38,7 @@ class Issuer:
         key, algorithm = self.keys[self.kid]
         return jwt.PyJWS().encode(json.dumps(_given(claims)).encode(), key, algorithm, _given(headers))
 
-    def _document(self, path):
+    def document(self, path):
         if path == "/.well-known/openid-configuration":
             return {"issuer": self.url, "jwks_uri": f"{self.url}/keys"}
         keys = self.keys.items()
@@ -50,7 +50,7 @@ class Issuer:
             path = (await reader.readuntil(b"\r\n\r\n")).split()[1].decode()
             self.calls += 1
             await self.answering.wait()
-            status, body = self.replies.get(path) or (200, json.dumps(self._document(path)))
+            status, body = self.replies.get(path) or (200, json.dumps(self.document(path)))
             writer.write(f"HTTP/1.1 {status} -\r\nConnection: close\r\n\r\n{body}".encode())
         finally:
             writer.close()
