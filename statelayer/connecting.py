@@ -3,6 +3,7 @@
 from collections.abc import Generator
 from typing import TYPE_CHECKING, Any, Literal
 
+from statelayer.client.credentials import ApiKey
 from statelayer.state import State
 
 if TYPE_CHECKING:
@@ -14,7 +15,7 @@ Schema = Literal["create", "existing", "upgrade"]
 class Connecting:
     """The result of `connect`. Either `await` it and close the state yourself, or use it in `async with`."""
 
-    def __init__(self, url: str, api_key: str | None, schema: Schema, settings: dict[str, Any]) -> None:
+    def __init__(self, url: str, api_key: ApiKey, schema: Schema, settings: dict[str, Any]) -> None:
         self._url, self._api_key, self._schema, self._settings = url, api_key, schema, settings
 
     def __await__(self) -> Generator[Any, None, State]:
@@ -42,19 +43,17 @@ def is_server_url(url: str) -> bool:
     return str(url).strip().lower().startswith(("http://", "https://"))
 
 
-def connect(url: str, *, api_key: str | None = None, schema: Schema = "create", **settings: Any) -> Connecting:
+def connect(url: str, *, api_key: ApiKey = None, schema: Schema = "create", **settings: Any) -> Connecting:
     """Opens `sqlite:///file`, `postgresql://…` or `http(s)://…`.
 
     `schema` says what may be done to a database: `create` the tables in an empty one, use only an `existing` one, or
     also `upgrade` an older one. Other keywords are settings, such as `lease_seconds`; for a server they are `timeout`
-    and `retry_seconds`.
+    and `retry_seconds`. `api_key` may be a function, which is asked for the current token before each request.
     """
     return Connecting(url, api_key, schema, settings)
 
 
-def connect_sync(
-    url: str, *, api_key: str | None = None, schema: Schema = "create", **settings: Any
-) -> "BlockingState":
+def connect_sync(url: str, *, api_key: ApiKey = None, schema: Schema = "create", **settings: Any) -> "BlockingState":
     """The blocking form of `connect`. It is open at once; use it in `with`, `close` it, or keep it until the end."""
     from statelayer.client.blocking import BlockingState
 

@@ -1,4 +1,4 @@
-"""Checks a server's URL and API key, and pools the HTTP connections to it."""
+"""Checks a server's URL, and pools the HTTP connections to it."""
 
 import asyncio
 import re
@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager, nullcontext
 
 import httpx
 
+from statelayer.client.credentials import ApiKey, Credential
 from statelayer.errors import ConfigurationError, Unavailable
 
 _MAX_SHORT_REQUESTS = 128
@@ -24,10 +25,10 @@ class Connections:
     towards that limit, so they never hold up a short one.
     """
 
-    def __init__(self, url: str, api_key: str | None) -> None:
+    def __init__(self, url: str, api_key: ApiKey) -> None:
         address = _parse_address(url)
         self.url = str(address).rstrip("/").removesuffix("/v1")
-        self._headers = _authorization(api_key)
+        self.credential = Credential(api_key)
         # Loading the trusted certificates takes longer than a write. Plain HTTP gets a context that trusts none.
         self._tls = httpx.create_ssl_context() if address.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         self._use_proxies = not _LOOPBACK.fullmatch(address.host)
@@ -44,9 +45,12 @@ class Connections:
         a reused connection, the request's outcome would be unknown for no good reason.
         """
         async with nullcontext() if long else self._short_requests:
+            headers = await self.credential.headers()
             if self.closed:
                 raise Unavailable("This connection was closed. Connect again.")
             client = self._idle.pop() if self._idle and not fresh else self._new_client()
+            client.headers.pop("Authorization", None)
+            client.headers.update(headers)
             self._in_use.add(client)
             try:
                 yield client
@@ -60,9 +64,7 @@ class Connections:
     def _new_client(self) -> httpx.AsyncClient:
         limits = httpx.Limits(keepalive_expiry=_IDLE_SECONDS)
         try:
-            return httpx.AsyncClient(
-                headers=self._headers, verify=self._tls, trust_env=self._use_proxies, limits=limits
-            )
+            return httpx.AsyncClient(verify=self._tls, trust_env=self._use_proxies, limits=limits)
         except (ImportError, ValueError, httpx.InvalidURL):
             raise ConfigurationError("The proxy in HTTP_PROXY, HTTPS_PROXY or ALL_PROXY cannot be used.") from None
 
@@ -84,12 +86,3 @@ def _parse_address(url: str) -> httpx.URL:
     if address.userinfo or address.query or address.fragment:
         raise ConfigurationError("A server's URL has no password and no options. Give the key as api_key or --api-key.")
     return address
-
-
-def _authorization(api_key: str | None) -> dict[str, str]:
-    """Returns the header for a key. The key is checked here, because httpx's own error would quote it."""
-    if not (key := str(api_key or "").strip()):
-        return {}
-    if not re.fullmatch(r"[!-~]+", key):
-        raise ConfigurationError("The API key has a space or a character that no key has. Copy it again.")
-    return {"Authorization": f"Bearer {key}"}

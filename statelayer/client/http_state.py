@@ -8,6 +8,7 @@ from urllib.parse import urlencode
 
 from statelayer.client import streams
 from statelayer.client.connections import Connections
+from statelayer.client.credentials import ApiKey
 from statelayer.client.http_methods import call, with_http_methods
 from statelayer.client.requests import json_text, path_of
 from statelayer.client.transport import HttpRequest, Transport
@@ -24,7 +25,7 @@ from statelayer.model.schema_fields import definition_with_schemas, document_wit
 from statelayer.state import Definition, Kind, State
 
 
-def open_http(url: str, api_key: str | None, timeout: float = 30, retry_seconds: float = 10, **others: Any) -> State:
+def open_http(url: str, api_key: ApiKey, timeout: float = 30, retry_seconds: float = 10, **others: Any) -> State:
     """Returns a client that connects with its first request, so that a script which writes once sends only that."""
     for name in others:
         raise ConfigurationError(f"A server's URL takes api_key, timeout and retry_seconds, not {name}.")

@@ -11,7 +11,7 @@ import httpx
 from statelayer.client.http_methods import call
 from statelayer.client.requests import build_request
 from statelayer.client.transport import TRANSIENT_ERRORS, Retries, Transport
-from statelayer.errors import TooMany, from_problem
+from statelayer.errors import TooMany, Unauthenticated, from_problem
 from statelayer.model.declarations import declaration_of
 from statelayer.model.events import Event
 from statelayer.model.feed import NOW, FeedEvent, parse_cursor
@@ -62,11 +62,13 @@ async def _resuming(
 ) -> AsyncGenerator[E, None]:
     """Yields a stream's events. Once it has connected, it reconnects after any outage and goes on where it was."""
     retries, begun = Retries(transport.retry_seconds), False
+    may_renew = can_renew = transport.connections.credential.can_renew
     while True:
         request = replace(build_request(declaration_of(method), arguments), waits=_QUIET_SECONDS)
         try:
             async with transport.attempt(request) as reply:
                 retries, begun = retries if begun else Retries(math.inf), True
+                may_renew = can_renew
                 async with aclosing(_messages(reply)) as messages:
                     async for kind, message in messages:
                         if kind == "end":
@@ -74,6 +76,11 @@ async def _resuming(
                         retries, event = Retries(math.inf), parse(message)
                         arguments = arguments | arguments_after(event)
                         yield event
+        except Unauthenticated:
+            # The server ends a stream when its token expires. A new token that is refused too is a bad one.
+            if not may_renew:
+                raise
+            may_renew = False
         except TRANSIENT_ERRORS as error:
             if transport.connections.closed or (isinstance(error, TooMany) and not begun) or not await retries.pause():
                 raise

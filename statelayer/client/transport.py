@@ -93,6 +93,7 @@ class Transport:
 
     async def _send_until_answered(self, request: HttpRequest) -> Any:
         retries, in_doubt = Retries(self.retry_seconds), False
+        may_renew = self.connections.credential.can_renew and not isinstance(request.body, AsyncIterable)
         while True:
             try:
                 async with self.attempt(request) as reply:
@@ -100,7 +101,9 @@ class Transport:
                     return reply.text if request.wants_text else self._json(body)
             except (*TRANSIENT_ERRORS, Unauthenticated) as error:
                 in_doubt = in_doubt or (isinstance(error, OutcomeUnknown) and request.effect != "none")
-                if not self._may_repeat(request, error) or not await retries.pause():
+                if may_renew and isinstance(error, Unauthenticated):
+                    may_renew = False  # A new token that is refused too is a bad one, and not an expired one.
+                elif not self._may_repeat(request, error) or not await retries.pause():
                     raise (_outcome_unknown(request, error) if in_doubt else error) from None
             except InvalidRequest as error:
                 request = _for_older_server(request, error, in_doubt)
