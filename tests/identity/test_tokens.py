@@ -6,6 +6,7 @@ import hmac
 import json
 import time
 
+import httpx
 import pytest
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519, rsa
@@ -225,6 +226,26 @@ async def test_a_stream_ends_when_its_token_expires(api, issuer, monkeypatch):
         for messages in (watched, followed):
             assert [message["data"]["status"] async for message in messages if "data" in message][-1] == 401
     assert "has expired" in refused(await polling, 401, "unauthenticated")
+
+
+async def test_an_a2a_stream_says_that_its_token_expired(state, issuer, monkeypatch):
+    await state.define("agents", "quoter", {"kind": "pull", "a2a": True})
+    await state.define("roles", "callers", {"actor": "caller", "write": ["/a2a/**"]})
+    message = {"messageId": "m", "role": "ROLE_USER", "parts": [{"text": "How much?"}]}
+    call = {"jsonrpc": "2.0", "id": 7, "method": "SendStreamingMessage", "params": {"message": message}}
+    headers = {"Authorization": f"Bearer {issuer.token()}", "A2A-Version": "1.0"}
+    async with (
+        serving(state) as url,
+        httpx.AsyncClient(trust_env=False, timeout=30) as http,
+        http.stream("POST", f"{url}/a2a/quoter", json=call, headers=headers) as reply,
+    ):
+        events = (json.loads(line[5:]) async for line in reply.aiter_lines() if line.startswith("data:"))
+        assert "task" in (await anext(events))["result"]
+        later = time.time() + 3601
+        monkeypatch.setattr("statelayer.engine.tokens.time", lambda: later)
+        last = [event async for event in events][-1]
+    assert last["id"] == 7
+    assert last["error"]["message"].startswith("unauthenticated: This token has expired")
 
 
 async def test_a_role_that_another_process_removes_ends_a_stream(database_url, issuer):

@@ -1,6 +1,7 @@
 """The routes of MCP and A2A. They check the key and the limits on bodies and streams before an SDK sees a request."""
 
 import asyncio
+import json
 from collections.abc import Callable
 from email.utils import format_datetime
 from importlib import import_module
@@ -10,7 +11,7 @@ from urllib.parse import quote
 from fastapi import Request, Response
 from starlette.types import ASGIApp, Message
 
-from statelayer.errors import Forbidden, NotFound
+from statelayer.errors import Forbidden, NotFound, StateLayerError
 from statelayer.model.paths import quoted
 from statelayer.model.rules import DefinitionVersion
 from statelayer.model.times import to_datetime
@@ -24,6 +25,7 @@ from statelayer_api.routing import strict_router
 from statelayer_api.streams import Stream, StreamedReply
 
 router = strict_router("Protocols", prefix="")
+_INVALID_REQUEST, _INTERNAL_ERROR = -32600, -32603
 
 
 @router.post("/mcp", include_in_schema=False)
@@ -85,6 +87,7 @@ class _Relay(StreamedReply):
     def __init__(self, request: Request, body: bytes, application: Callable[[State], ASGIApp]) -> None:
         super().__init__(request)
         self._body, self._application, self._is_handed_over = body, application, False
+        self._is_finished = self._sends_events = False
 
     @staticmethod
     async def of(
@@ -105,7 +108,14 @@ class _Relay(StreamedReply):
             self._request.app.state.body_budget.release(self._body)
 
     async def produce(self, stream: Stream) -> None:
-        await stream.run(self._hand_over)
+        try:
+            await stream.run(self._hand_over)
+        except StateLayerError as error:
+            if self._is_finished:
+                return
+            if not self._sends_events:
+                raise
+            await self.put(_error_event(self._body, error), last=True)
 
     async def _hand_over(self, state: State) -> None:
         if self._is_handed_over:
@@ -113,4 +123,19 @@ class _Relay(StreamedReply):
         self._is_handed_over = True
         messages: asyncio.Queue[Message] = asyncio.Queue()
         messages.put_nowait({"type": "http.request", "body": self._body})
-        await self._application(state)(self._request.scope, messages.get, self._send)
+        await self._application(state)(self._request.scope, messages.get, self._pass_on)
+
+    async def _pass_on(self, message: Message) -> None:
+        await self._send(message)
+        if message["type"] == "http.response.start":
+            self._sends_events = dict(message["headers"]).get(b"content-type", b"").startswith(b"text/event-stream")
+        else:
+            self._is_finished = not message.get("more_body")
+
+
+def _error_event(request_body: bytes, error: StateLayerError) -> bytes:
+    """Returns the JSON-RPC error that ends a stream. Its code and message are those of any other refusal over A2A."""
+    code = _INTERNAL_ERROR if error.status >= 500 else _INVALID_REQUEST
+    fault = {"code": code, "message": f"{error.code}: {error.detail}"}
+    reply = {"jsonrpc": "2.0", "id": json.loads(request_body).get("id"), "error": fault}
+    return f"data: {json.dumps(reply)}\n\n".encode()
