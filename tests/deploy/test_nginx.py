@@ -2,6 +2,7 @@
 
 import asyncio
 import shutil
+import ssl
 from contextlib import aclosing, asynccontextmanager, closing
 from types import SimpleNamespace
 
@@ -16,7 +17,7 @@ from playwright.async_api import async_playwright, expect
 
 import statelayer
 from statelayer.settings import MIB, Settings
-from tests.api.calling import Api, ok, refused
+from tests.api.calling import Api, head, ok, refused
 from tests.client.servers import proxying
 from tests.deploy.nginx import nginx
 from tests.rig.needs import need
@@ -172,13 +173,20 @@ async def test_a_long_poll_is_held_until_its_fact_is_written(state, behind_nginx
         assert await api.write("/tasks/T/a", 1) == ok(await polling)
 
 
-async def test_nginx_does_not_repeat_a_write_whose_reply_was_lost(state, behind_nginx):
+async def test_nginx_does_not_repeat_a_write_whose_reply_was_lost(state, behind_nginx, tmp_path):
     key = (await state.create_key("ops", admin=True)).key
     async with serving(state) as url, proxying(url) as lossy, behind_nginx(lossy.url, key) as api:
         await api.write("/tasks/T/a", 1)  # nginx repeats only what it sent on a connection that it had kept.
         lossy.replies_to_lose = 1
-        assert (await api.attempt("/tasks/T/a", 2)).status_code == 502
+        # It also repeats only a body that came with its headers, and httpx would send the two apart.
+        headers = [f"Authorization: Bearer {key}", "Content-Type: application/json", "Content-Length: 11"]
+        trust = ssl.create_default_context(cafile=tmp_path / "statelayer.crt")
+        reader, writer = await asyncio.open_connection(api.base_url.host, api.base_url.port, ssl=trust)
+        writer.write(head("PUT /v1/facts/tasks/T/a", *headers) + b'{"value":2}')
+        status_line = await reader.readline()
+        writer.transport.abort()
     assert sorted(event.value for event in await state.history("/tasks/T/a")) == [1, 2]
+    assert b" 502 " in status_line
 
 
 async def test_the_client_writes_and_watches_across_a_restart_of_the_server(state, behind_nginx, tmp_path, monkeypatch):
