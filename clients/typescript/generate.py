@@ -86,7 +86,7 @@ def schemas_file(operations: list[Operation], document: Json) -> str:
         "StoredDefinitionByKind": kinds_schema({kind: put["responses"]["200"] for kind, put in puts.items()}),
     }
     source = json.dumps({**document, "paths": {}, "components": {"schemas": without_titles(schemas)}})
-    command = [FOLDER / "node_modules/.bin/openapi-typescript", "--default-non-nullable=false", "--alphabetize"]
+    command = [f"{FOLDER}/node_modules/.bin/openapi-typescript", "--default-non-nullable=false", "--alphabetize"]
     types = subprocess.run(command, input=source, stdout=subprocess.PIPE, encoding="utf-8", check=True).stdout
     return HEADER + types[types.index("export ") :]
 
