@@ -51,7 +51,7 @@ x-statelayer: &statelayer
     migrate: {condition: service_completed_successfully}
   restart: unless-stopped
   # Longer than STATELAYER_DRAIN_SECONDS and the hand-back that follows it.
-  stop_grace_period: 30s
+  stop_grace_period: 60s
 
 services:
   postgres:
