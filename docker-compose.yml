@@ -50,7 +50,7 @@ x-statelayer: &statelayer
   depends_on:
     migrate: {condition: service_completed_successfully}
   restart: unless-stopped
-  # Longer than STATELAYER_DRAIN_SECONDS and the hand-back that follows it.
+  # Longer than STATELAYER_DRAIN_SECONDS and the hand-back that follows it, even if the database has gone silent.
   stop_grace_period: 60s
 
 services:

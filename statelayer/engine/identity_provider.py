@@ -17,7 +17,10 @@ REFRESH_SECONDS: float = 300
 HEAD_START_SECONDS: float = 30
 """A busy process fetches this much sooner, so that no request, and no check of an open stream, waits for the answer."""
 PAUSE_SECONDS: float = 2
-"""The pause after a fetch that failed or brought nothing new, so that forged tokens cannot flood the provider."""
+"""The pause after a fetch that failed, or after two within this time that brought nothing new.
+
+So forged tokens cannot flood the provider, and yet a single stale one does not hide a new key.
+"""
 TIMEOUT_SECONDS: float = 5
 
 log = logger(__name__)
@@ -36,7 +39,7 @@ class IdentityProvider:
         self.failure: str | None = None
         """Why the last fetch failed, if it did."""
         self._published: Published | None = None
-        self._fresh_until = self._paused_until = -math.inf
+        self._fresh_until = self._paused_until = self._in_vain_at = -math.inf
         self._fetching: asyncio.Task[None] | None = None
 
     async def metadata(self) -> dict[str, Any]:
@@ -87,7 +90,10 @@ class IdentityProvider:
             if published != self._published:
                 self._published = published
         if self._published is None or self._published.keys == known_keys:
-            self._paused_until = monotonic() + PAUSE_SECONDS
+            now = monotonic()
+            if self.failure or now < self._in_vain_at + PAUSE_SECONDS:
+                self._paused_until = now + PAUSE_SECONDS
+            self._in_vain_at = now
 
 
 def _reason(error: Exception) -> str:

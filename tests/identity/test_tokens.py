@@ -133,7 +133,15 @@ async def test_forged_tokens_cannot_flood_the_provider(issuer, whoami, monkeypat
     ok(await whoami(issuer.token()))
     for number in range(20):
         refused(await whoami(issuer.token(headers={"kid": f"unknown-{number}"})), 401, "unauthenticated")
-    assert issuer.calls == 4
+    assert issuer.calls == 2 * 3  # The first fetch, and two in vain.
+
+
+async def test_one_forged_token_does_not_hide_a_new_key(issuer, whoami, monkeypatch):
+    monkeypatch.setattr(identity_provider, "PAUSE_SECONDS", 600)
+    ok(await whoami(issuer.token()))
+    refused(await whoami(issuer.token(headers={"kid": "unknown"})), 401, "unauthenticated")
+    issuer.add_key()
+    ok(await whoami(issuer.token()))
 
 
 async def test_a_withdrawn_key_stops_a_token_that_was_accepted(issuer, whoami, monkeypatch, no_pause):
