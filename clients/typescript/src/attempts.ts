@@ -1,6 +1,16 @@
 // Handles one claimed run: it keeps the lease while the handler works, and reports the outcome.
 
-import { Archived, BusinessError, Conflict, Forbidden, InvalidInput, LeaseLost, NotFound, TooLarge } from "./errors.js";
+import {
+  Archived,
+  BusinessError,
+  Conflict,
+  Forbidden,
+  InvalidInput,
+  LeaseLost,
+  NotFound,
+  StateLayerError,
+  TooLarge,
+} from "./errors.js";
 import { parse, stringify } from "./json.js";
 import { isTransient } from "./problems.js";
 import type { State } from "./state.js";
@@ -51,8 +61,14 @@ export async function handle<V>(state: State, claim: Claim<V>, handler: Handler<
   async function fail(error: unknown, { type, code } = failureOfHandler(error)): Promise<void> {
     if (!(error instanceof BusinessError)) settings.onError(error, run);
     if (lease.signal.aborted) return;
-    const message = (error instanceof Error ? error.message : String(error)).slice(0, 2000).replace(/\p{Cs}/gu, "?");
-    await throughOutages(() => state.fail(run.id, token, code, message, { type }), settings, run);
+    const report = (code: string) =>
+      throughOutages(() => state.fail(run.id, token, code, messageOf(error), { type }), settings, run);
+    await report(code).catch((refusal) => {
+      if (!(refusal instanceof InvalidInput)) throw refusal;
+      // The run must end even if its code is not valid, or it would be handed out again.
+      settings.onError(refusal, run);
+      return report("failed");
+    });
   }
 
   try {
@@ -80,8 +96,18 @@ function failureOfHandler(error: unknown): Failure {
     : { type: "execution", code: "exception" };
 }
 
-/** Returns undefined unless the server refused the result or the writes, and so left the run as it was. */
+function messageOf(error: unknown): string {
+  try {
+    const text = String(error instanceof Error ? error.message : error);
+    return text.slice(0, 2000).replace(/\p{Cs}/gu, "?");
+  } catch {
+    return "The handler threw something that has no text.";
+  }
+}
+
+/** Returns undefined unless the result or the writes were refused, so that the run is as it was. */
 function failureOfCommit(error: unknown): Failure | undefined {
+  if (!(error instanceof StateLayerError)) return failureOfHandler(error); // As from the result's own `toJSON`.
   if (error instanceof InvalidInput || error instanceof TooLarge) return { type: "validation", code: error.code };
   const isRefusal = [Conflict, Forbidden, NotFound, Archived].some((kind) => error instanceof kind);
   return isRefusal && !(error instanceof LeaseLost) ? { type: "business", code: (error as Conflict).code } : undefined;

@@ -35,6 +35,9 @@ test("a handler's error or a refused commit fails the run, and writes nothing", 
   const cases: Record<string, [statelayer.Handler, string, string]> = {
     refused: [() => Promise.reject(new BusinessError("no_stock", "None is left.")), "business", "no_stock"],
     broken: [() => JSON.parse("{"), "execution", "exception"],
+    uncoded: [() => Promise.reject(new BusinessError("")), "business", "failed"],
+    textless: [() => Promise.reject(Object.create(null)), "execution", "exception"],
+    unwritable: [() => ({ toJSON: () => JSON.parse("{") }), "execution", "exception"],
     rounded: [() => 2 ** 60, "validation", "invalid_value"],
     outside: [({ write }) => write("/other/A", 1), "business", "forbidden"],
     late: [({ write, event }) => write(`${event.path}/a`, 1, { expectedVersion: 7 }), "business", "version_conflict"],
@@ -52,7 +55,7 @@ test("a handler's error or a refused commit fails the run, and writes nothing", 
     assert.deepEqual([error?.type, error?.code], [type, code]);
   }
   await worker.stop();
-  assert.deepEqual([await state.facts("/failing/*/output"), errors.length], [[], 4]);
+  assert.deepEqual([await state.facts("/failing/*/output"), errors.length], [[], 7]);
 });
 
 test("a heartbeat tells a handler that its run was cancelled", async () => {
