@@ -6,6 +6,7 @@ import {
   Conflict,
   Forbidden,
   InvalidInput,
+  InvalidState,
   LeaseLost,
   NotFound,
   StateLayerError,
@@ -22,9 +23,9 @@ import type { WorkOptions } from "./work.js";
 export interface Attempt<V = unknown> extends Claim<V> {
   /** Aborts when the lease is lost, as when the run is cancelled. Nothing that the handler gives counts after that. */
   signal: AbortSignal;
-  /** Adds a write, which commits together with the result or not at all. */
+  /** Adds a write, which commits together with the result or not at all. It throws once the handler has ended. */
   write(path: string, value: unknown, options?: Omit<Write, "path" | "value">): void;
-  /** Adds chunks to the run's live output, and returns the position of the last. */
+  /** Adds chunks to the run's live output, and returns the position of the last. Calls keep their order, even unawaited. */
   emit(...chunks: unknown[]): Promise<number>;
 }
 
@@ -39,14 +40,23 @@ type Failure = Pick<NonNullable<Run["error"]>, "type" | "code">;
 export async function handle<V>(state: State, claim: Claim<V>, handler: Handler<V>, settings: Settings): Promise<void> {
   const { run, token } = claim;
   const lease = keepLease(state, claim, settings.heartbeatSeconds);
+  const output = liveOutput(state, claim, settings);
   const writes: Write[] = [];
-  const attempt: Attempt<V> = {
-    ...claim,
-    signal: lease.signal,
-    // The copy keeps a later change to the value out of the write.
-    write: (path, value, options) => void writes.push(parse(stringify({ ...options, path, value })) as Write),
-    emit: (...chunks) => state.emit(run.id, token, chunks),
-  };
+  let hasEnded = false;
+
+  function write(path: string, value: unknown, options?: object): void {
+    if (hasEnded) throw new InvalidState(`The handler has ended, so ${path} was not written. Await all of its work.`);
+    writes.push(copyOf({ ...options, path, value }));
+  }
+
+  async function runHandler(): Promise<unknown> {
+    try {
+      return await handler({ ...claim, signal: lease.signal, write, emit: output.emit });
+    } finally {
+      hasEnded = true;
+      await output.settled();
+    }
+  }
 
   async function complete(result: unknown): Promise<void> {
     try {
@@ -72,12 +82,35 @@ export async function handle<V>(state: State, claim: Claim<V>, handler: Handler<
   }
 
   try {
-    await (async () => handler(attempt))().then(complete, fail);
+    await runHandler().then(complete, fail);
   } catch (error) {
     settings.onError(error, run);
   } finally {
     lease.release();
   }
+}
+
+/** Keeps a later change to a value out of what is sent. */
+function copyOf<T>(value: T): T {
+  return parse(stringify(value)) as T;
+}
+
+/** Sends one request at a time, so that chunks keep their order. If one fails, so do those that wait behind it. */
+function liveOutput(state: State, { run, token }: Claim, { onError }: Settings) {
+  let last: Promise<number> | undefined;
+  function emit(...chunks: unknown[]): Promise<number> {
+    const copies = copyOf(chunks);
+    const sent = Promise.resolve(last).then(() => state.emit(run.id, token, copies));
+    last = sent;
+    // This also keeps a call that nobody awaits from ending the process.
+    sent.catch((error) => {
+      if (last !== sent) return;
+      last = undefined;
+      onError(error, run);
+    });
+    return sent;
+  }
+  return { emit, settled: () => Promise.allSettled([last]) };
 }
 
 /** Sends heartbeats until it is released. One that fails is not reported, since the next may still be in time. */

@@ -58,6 +58,27 @@ test("a handler's error or a refused commit fails the run, and writes nothing", 
   assert.deepEqual([await state.facts("/failing/*/output"), errors.length], [[], 7]);
 });
 
+test("chunks that nobody awaits arrive in order, and a write or a chunk that comes too late is not lost unseen", async () => {
+  await defineAgent(state, "hasty");
+  const numbers = Array.from({ length: 30 }, (_, n) => n);
+  const [[ended, onEnd], [reported, onError]] = [deferred<statelayer.Attempt>(), deferred<unknown>()];
+  const handler: statelayer.Handler = (attempt) => {
+    for (const number of numbers) attempt.emit(number);
+    onEnd(attempt);
+  };
+  const worker = state.work("hasty", handler, { onError });
+  await state.write("/hasty/A/input", 1);
+  const { run, write, emit } = await ended;
+  await worker.stop();
+  assert.deepEqual(
+    (await gathered(state.stream(run.id))).map((chunk) => chunk.value),
+    numbers,
+  );
+  assert.throws(() => write("/hasty/A/output", 1), statelayer.InvalidState);
+  emit("late");
+  assert.ok((await reported) instanceof statelayer.LeaseLost);
+});
+
 test("a heartbeat tells a handler that its run was cancelled", async () => {
   await defineAgent(state, "endless");
   const [lost, onLost] = deferred<unknown>();
