@@ -2,7 +2,7 @@
 
 import type { Handler } from "./attempts.js";
 import { call, type PageReply, readPages, toPage } from "./calls.js";
-import { InvalidRequest, NotFound, StateLayerError } from "./errors.js";
+import { InvalidRequest, NotFound, StateLayerError, Unavailable } from "./errors.js";
 import { DerivedMethods } from "./generated/methods.js";
 import { stringify } from "./json.js";
 import { buildRequest, checkedOptions, checkedSeconds } from "./requests.js";
@@ -24,6 +24,7 @@ type TimeoutOptions = t.CallOptions & { timeout?: number | null };
 export class State extends DerivedMethods {
   readonly #transport: Transport;
   readonly #workers = new Set<Worker>();
+  #isClosing = false;
 
   constructor(transport: Transport) {
     super(transport);
@@ -131,6 +132,8 @@ export class State extends DerivedMethods {
 
   /** Claims the runs of a `pull` agent and gives each to the handler, until the worker is stopped. */
   work<V = unknown>(agentId: string, handler: Handler<V>, options?: WorkOptions): Worker {
+    // A worker outlives outages, so on a closed connection it would try for ever.
+    if (this.#isClosing) throw new Unavailable("This connection was closed. Connect again.");
     const worker = startWorker(this, agentId, handler, options, () => this.#workers.delete(worker));
     this.#workers.add(worker);
     return worker;
@@ -183,6 +186,7 @@ export class State extends DerivedMethods {
 
   /** Stops its workers, finishes the writes that are under way, and then ends every stream and wait. */
   async close(): Promise<void> {
+    this.#isClosing = true;
     await Promise.allSettled([...this.#workers].map((worker) => worker.stop()));
     await this.#transport.close();
   }

@@ -123,6 +123,13 @@ test("a worker whose claims are refused ends with that error", async () => {
   assert.throws(() => state.work("busy", () => {}, { concurrency: 0 }), statelayer.InvalidRequest);
 });
 
+test("no worker starts on a connection that is closing", async () => {
+  const closing = connect(server.url);
+  const closed = closing.close();
+  assert.throws(() => closing.work("nobody", () => {}), /was closed/);
+  await closed;
+});
+
 test("a real worker's delivery is verified, and a changed or an old one is not", async (context) => {
   const [delivery, onDelivery] = deferred<[Buffer, IncomingHttpHeaders]>();
   const url = await listening(async (request, reply) => {
