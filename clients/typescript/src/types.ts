@@ -18,11 +18,14 @@ interface Converted {
   endedSince: Date;
   expiresAt: Date;
   where: object;
-  status: Run["status"][];
+  status: readonly Run["status"][];
 }
 
+/** The client changes no argument, so a list may be `readonly`. */
+type OrReadonly<T> = T extends (infer Item)[] ? readonly Item[] : T;
+
 export type Field<S extends keyof Schemas, F extends keyof Schemas[S]> =
-  Schemas[S][F] | (F extends keyof Converted ? Converted[F] : never);
+  OrReadonly<Schemas[S][F]> | (F extends keyof Converted ? Converted[F] : never);
 
 export type Options<S extends keyof Schemas, Names extends keyof Schemas[S]> = CallOptions & {
   [F in keyof Pick<Schemas[S], Names>]: Field<S, F>;

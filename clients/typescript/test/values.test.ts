@@ -57,6 +57,12 @@ test("null, dates and unusual keys arrive as JSON has them", async () => {
   assert.equal(await state.read("/values/date", { asOf: new Date(0) }), null);
 });
 
+test("a list that is readonly is taken without a cast", async () => {
+  const writes = [{ path: "/readonly/A", value: 1 }] as const;
+  const guards = [{ path: "/readonly/A", exists: false }] as const;
+  assert.equal(only(await state.writeMany(writes, { guards })).version, 1);
+});
+
 test("a misspelt option or a missing argument is refused", async () => {
   // @ts-expect-error The option is expectedVersion.
   await assert.rejects(state.write("/options/A", 1, { expected_version: 3 }), /write has no option "expected_version"/);
