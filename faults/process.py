@@ -37,9 +37,9 @@ def skew_on_a_signal() -> None:
 def serve_the_bank() -> None:
     """The imports are made here so that a worker, which needs no web framework, restarts without them."""
     from faults.bank_route import create_app_with_the_bank
-    from statelayer_api import serving
+    from statelayer_api import app
 
-    serving.create_app = create_app_with_the_bank
+    app.create_app = create_app_with_the_bank
 
 
 def without_the_lease_check() -> None:
