@@ -3,7 +3,7 @@
 from functools import lru_cache
 from ipaddress import ip_address
 
-from pydantic import AnyHttpUrl, ValidationError
+from pydantic import AnyHttpUrl, HttpUrl, ValidationError
 from pydantic_core import PydanticCustomError
 
 
@@ -30,6 +30,14 @@ def parse_issuer(text: str) -> str:
         message = "It must be an https:// address, or an http:// one on loopback, with no password and no query"
         raise PydanticCustomError("issuer", message)
     return issuer
+
+
+def parse_base_address(text: str) -> str:
+    """Returns a URL in its normal form and without a trailing slash, so that a route's path can be appended."""
+    url = HttpUrl(text)
+    if url.username or url.password or url.query is not None or url.fragment is not None:
+        raise PydanticCustomError("base_address", "URL cannot have a user, a password, a query or a fragment")
+    return str(url).rstrip("/")
 
 
 def parse_origins(text: str) -> str:

@@ -4,23 +4,15 @@ from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import parse_qsl
 
-from pydantic import AfterValidator, Field, HttpUrl, PositiveFloat, PositiveInt, SecretStr, ValidationError
+from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, SecretStr, ValidationError
 from pydantic_core import PydanticCustomError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from statelayer.addresses import parse_issuer, parse_origins
+from statelayer.addresses import parse_base_address, parse_issuer, parse_origins
 from statelayer.errors import ConfigurationError
 
 MIB = 1024 * 1024
 _SET_BY_THE_CONSOLE = ("client_id", "redirect_uri", "state", "nonce")
-
-
-def _base_address(text: str) -> str:
-    """Returns a URL in its normal form and without a trailing slash, so that a route's path can be appended."""
-    url = HttpUrl(text)
-    if url.username or url.password or url.query is not None or url.fragment is not None:
-        raise PydanticCustomError("base_address", "URL cannot have a user, a password, a query or a fragment")
-    return str(url).rstrip("/")
 
 
 def _sign_in_parameters(text: str) -> str:
@@ -75,7 +67,7 @@ class Settings(BaseSettings):
     oidc_client_secret: SecretStr | None = None
     oidc_parameters: Annotated[str, AfterValidator(_sign_in_parameters)] | None = None
 
-    public_url: Annotated[str, AfterValidator(_base_address)] | None = None
+    public_url: Annotated[str, AfterValidator(parse_base_address)] | None = None
     cors_origins: Annotated[str, AfterValidator(parse_origins)] | None = None
 
     pool_size: PositiveInt = 5

@@ -4,10 +4,8 @@ The browser keeps an attempt's secrets between its two steps, so any replica can
 """
 
 import asyncio
-import ssl
-from functools import cache
 from typing import Any
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl
 
 import httpx
 import jwt
@@ -20,6 +18,7 @@ from authlib.oidc.core import CodeIDToken
 from joserfc.errors import JoseError
 
 from statelayer.addresses import is_secure_url
+from statelayer.engine.identity_provider import IdentityProvider
 from statelayer.errors import Unauthenticated, Unavailable
 from statelayer.model.paths import quoted
 from statelayer.settings import Settings
@@ -29,9 +28,11 @@ _CLOCK_SKEW_SECONDS = 120
 
 
 class ConsoleClient:
-    def __init__(self, settings: Settings, metadata: dict[str, Any], redirect_uri: str) -> None:
+    def __init__(
+        self, settings: Settings, provider: IdentityProvider, metadata: dict[str, Any], redirect_uri: str
+    ) -> None:
         self._settings, self._metadata, self._redirect_uri = settings, metadata, redirect_uri
-        self._id = str(settings.oidc_client_id)
+        self._provider, self._id = provider, str(settings.oidc_client_id)
 
     def start(self, ask_again: bool) -> dict[str, str]:
         """Returns the provider's login address, and the secrets that the browser keeps until it comes back."""
@@ -56,9 +57,7 @@ class ConsoleClient:
         )
         url, headers, body = self._auth().prepare("POST", self._endpoint("token_endpoint"), dict(DEFAULT_HEADERS), form)
         try:
-            # A proxy has a loopback of its own, so it is used only for HTTPS.
-            client = httpx.AsyncClient(verify=_tls(), trust_env=urlsplit(url).scheme == "https", timeout=None)
-            async with client, asyncio.timeout(_TIMEOUT_SECONDS):
+            async with self._provider.client_for(url) as client, asyncio.timeout(_TIMEOUT_SECONDS):
                 return _tokens_in(await client.post(url, headers=headers, content=body))
         except (httpx.HTTPError, TimeoutError) as error:
             raise provider_is_down(f"{quoted(url)} gave no reply ({type(error).__name__})") from None
@@ -125,9 +124,3 @@ def _tokens_in(reply: httpx.Response) -> dict[str, Any]:
         if not isinstance(answer.get(name), str):
             raise Unauthenticated(f"The identity provider gave no {name}. The client must be one for OpenID Connect.")
     return answer
-
-
-@cache
-def _tls() -> ssl.SSLContext:
-    """Loading the certificates blocks the process for a moment, which a stranger must not be able to repeat."""
-    return httpx.create_ssl_context()

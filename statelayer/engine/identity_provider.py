@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+from functools import cache
 from time import monotonic
 from typing import Any, NamedTuple
 
@@ -41,10 +42,8 @@ class IdentityProvider:
         self._published: Published | None = None
         self._fresh_until = self._paused_until = self._in_vain_at = -math.inf
         self._fetching: asyncio.Task[None] | None = None
-
-    async def metadata(self) -> dict[str, Any]:
-        """Returns the discovery document, whose issuer has been checked."""
-        return (await self.published()).metadata
+        # Loading the certificates blocks the process for a moment, which a stranger must not be able to repeat.
+        self._tls = cache(httpx.create_ssl_context)
 
     async def published(self) -> Published:
         """Returns the same object until the provider publishes something else. Raises if it has never answered."""
@@ -63,6 +62,16 @@ class IdentityProvider:
             await asyncio.wait([fetching])
         return await self.published()
 
+    def client_for(self, url: str) -> httpx.AsyncClient:
+        """Returns a client for one of the provider's addresses. It has no timeout of its own."""
+        trust_env = _is_https(url)  # A proxy has a loopback of its own, so it is used only for HTTPS.
+        try:
+            return httpx.AsyncClient(verify=self._tls(trust_env=trust_env), trust_env=trust_env, timeout=None)
+        except OSError:
+            raise Unavailable("the server's SSL_CERT_FILE names no file of certificates") from None
+        except (ImportError, ValueError, httpx.InvalidURL):
+            raise Unavailable("the proxy in the server's HTTPS_PROXY or ALL_PROXY cannot be used") from None
+
     def unavailable(self) -> Unavailable:
         return Unavailable(f"The identity provider's keys cannot be fetched: {self.failure}. Try again shortly.")
 
@@ -80,8 +89,8 @@ class IdentityProvider:
     async def _fetch(self) -> None:
         known_keys = self._published and self._published.keys
         try:
-            async with asyncio.timeout(TIMEOUT_SECONDS):
-                published = await _read_published(self.issuer)
+            async with asyncio.timeout(TIMEOUT_SECONDS), self.client_for(self.issuer) as client:
+                published = await _read_published(client, self.issuer)
         except Exception as error:
             self.failure = _reason(error)
             log.warning("cannot fetch the identity provider's keys", reason=self.failure)
@@ -102,25 +111,14 @@ def _reason(error: Exception) -> str:
     return error.detail if isinstance(error, Unavailable) else f"reading them raised {type(error).__name__}"
 
 
-def _client_for(issuer: str) -> httpx.AsyncClient:
-    try:
-        # A proxy has a loopback of its own, so it is used only for HTTPS.
-        return httpx.AsyncClient(trust_env=_is_https(issuer), timeout=None)
-    except OSError:
-        raise Unavailable("the server's SSL_CERT_FILE names no file of certificates") from None
-    except (ImportError, ValueError, httpx.InvalidURL):
-        raise Unavailable("the proxy in the server's HTTPS_PROXY or ALL_PROXY cannot be used") from None
-
-
-async def _read_published(issuer: str) -> Published:
-    async with _client_for(issuer) as client:
-        metadata = await _read_object(client, f"{issuer.rstrip('/')}/.well-known/openid-configuration")
-        named, address = str(metadata.get("issuer")), str(metadata.get("jwks_uri"))
-        if named.rstrip("/") != issuer.rstrip("/"):
-            raise Unavailable(f"it calls itself {quoted(named)}, which differs from STATELAYER_OIDC_ISSUER")
-        if not is_secure_url(address) or (_is_https(issuer) and not _is_https(address)):
-            raise Unavailable(f"its jwks_uri is {quoted(address)}, which is not an HTTPS address")
-        keys = (await _read_object(client, address)).get("keys")
+async def _read_published(client: httpx.AsyncClient, issuer: str) -> Published:
+    metadata = await _read_object(client, f"{issuer.rstrip('/')}/.well-known/openid-configuration")
+    named, address = str(metadata.get("issuer")), str(metadata.get("jwks_uri"))
+    if named.rstrip("/") != issuer.rstrip("/"):
+        raise Unavailable(f"it calls itself {quoted(named)}, which differs from STATELAYER_OIDC_ISSUER")
+    if not is_secure_url(address) or (_is_https(issuer) and not _is_https(address)):
+        raise Unavailable(f"its jwks_uri is {quoted(address)}, which is not an HTTPS address")
+    keys = (await _read_object(client, address)).get("keys")
     if not isinstance(keys, list):
         raise Unavailable(f"{quoted(address)} has no list of keys")
     return Published(metadata, [key for key in keys if isinstance(key, dict) and key.get("use", "sig") == "sig"])

@@ -188,7 +188,7 @@ async def test_a_wrong_file_of_certificates_is_named(issuer, monkeypatch, tmp_pa
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "missing.pem"))
     provider = identity_provider.IdentityProvider(issuer.url.replace("http:", "https:"))
     with pytest.raises(statelayer.Unavailable, match="SSL_CERT_FILE"):
-        await provider.metadata()
+        await provider.published()
 
 
 async def test_expired_tokens_are_forgotten(state, issuer, monkeypatch):

@@ -53,7 +53,7 @@ async def _client_of(request: Request, *, check_provider: bool = False) -> Conso
         published = None
     if published is None or (check_provider and provider.failure):
         raise provider_is_down(str(provider.failure))
-    return ConsoleClient(database.settings, published.metadata, f"{public_url_of(request)}/")
+    return ConsoleClient(database.settings, provider, published.metadata, f"{public_url_of(request)}/")
 
 
 async def _bearer_among(tokens: dict[str, Any], database: Embedded) -> str:
