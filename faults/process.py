@@ -15,8 +15,9 @@ from statelayer.model import archive_format
 from statelayer.model.decisions import appends, backfills, bursts, interventions, limits, progress, triggers
 from statelayer.model.events import StoredEvent
 from statelayer.model.numbering import Marker
+from statelayer.operations import archive_moves
 from statelayer.runtime.record import Record
-from statelayer.store import feed, numbering
+from statelayer.store import feed, lookups, numbering
 from statelayer.store.postgres.pool import Pool
 from statelayer_api import app
 from statelayer_cli import main
@@ -172,6 +173,25 @@ def without_archiving_keys() -> None:
     archive_format.ROW_TYPES = tuple(type for type in archive_format.ROW_TYPES if type != "receipt")
 
 
+def without_the_last_look_at_an_archive() -> None:
+    """A namespace is cleared although it has been written since its file was made. A pause makes that likely.
+
+    The archive also claims the later events, since a trigger refuses to delete any that no archive has.
+    """
+    record, fetch = archive_moves._record, archive_moves.ArchiveMoves._fetch
+
+    async def read_back_slowly(*call: Any) -> None:
+        await fetch(*call)
+        await asyncio.sleep(0.5)
+
+    async def record_anyway(archive: Any, _: Any, transaction: Any) -> Any:
+        names = [archive.namespace]
+        now = lookups.namespace_states(names, await transaction.lock_heads(names))[archive.namespace]
+        return None if now.head.archived else await record(archive._replace(seq=now.head.seq), now, transaction)
+
+    archive_moves._record, archive_moves.ArchiveMoves._fetch = record_anyway, read_back_slowly
+
+
 def without_recovering_from_read_only() -> None:
     """Once a pool has opened a read-only session, all its later sessions are read-only too."""
     open, spoilt = Pool._open, set()
@@ -202,6 +222,7 @@ REMOVALS = {
     "cursor": without_one_commit_for_rows_and_cursor,
     "flow": without_flow_control,
     "receipts": without_archiving_keys,
+    "revision": without_the_last_look_at_an_archive,
     "reconnect": without_recovering_from_read_only,
 }
 
