@@ -4,6 +4,8 @@ import asyncio
 
 import pydantic_ai
 import pytest
+from pydantic_ai.capabilities import AbstractCapability, ProcessEventStream
+from pydantic_ai.models.fallback import FallbackModel
 from pydantic_ai.models.function import FunctionModel
 from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.models.wrapper import WrapperModel
@@ -12,6 +14,10 @@ from pydantic_ai.providers.openai import OpenAIProvider
 from tests.rig.agents import app_with, llm, outcomes, retried, run_of
 from tests.rig.models import Flawed, Status, scripted_model
 from tests.rig.working import only_run, working
+
+
+def chat_model(server):
+    return OpenAIChatModel("m", provider=OpenAIProvider(base_url=server.url, api_key="none"))
 
 
 async def texts(state, run):
@@ -55,15 +61,15 @@ async def test_a_wrapped_model_keeps_what_its_wrapper_does(state, is_guarded):
 
     app = app_with()
     with scripted_model("A secret.", streams=False) as server:
-        model = OpenAIChatModel("m", provider=OpenAIProvider(base_url=server.url, api_key="none"))
-        app.agent("a")(pydantic_ai.Agent((Guarded if is_guarded else WrapperModel)(model)))
+        app.agent("a")(pydantic_ai.Agent((Guarded if is_guarded else WrapperModel)(chat_model(server))))
         run = await run_of(state, app)
     assert await texts(state, run) == [run.result] == ["Hidden." if is_guarded else "A secret."]
     assert len(server.requests) == 1
 
 
-async def test_a_stream_that_reports_no_usage_still_uses_up_tokens(state):
-    with scripted_model(("nothing", {}), reports_usage=False) as model:
+@pytest.mark.parametrize("streams", [True, False])
+async def test_a_reply_that_reports_no_usage_still_uses_up_tokens(state, streams):
+    with scripted_model(("nothing", {}), reports_usage=False, streams=streams) as model:
         run = await run_of(state, app_with(), a=llm(model, budget={"tokens": 20}))
     assert (run.reason, len(model.requests)) == ("tokens", 1)
 
@@ -73,6 +79,47 @@ async def test_a_stream_that_breaks_off_is_no_answer(state):
         run = await run_of(state, app := app_with(), a=llm(model))
         assert (run.error.type, run.error.code) == ("execution", "model_unavailable")
         assert (await retried(state, app)).result["answer"] == "No."
+
+
+async def test_an_agent_that_reads_its_own_events_acts_only_on_whole_replies(state):
+    seen = []
+
+    async def read(ctx, events):
+        seen.extend([it.delta.content_delta async for it in events if isinstance(it, pydantic_ai.PartDeltaEvent)])
+
+    app, flawed = app_with(), [Flawed("Pay unless", finish=finish) for finish in ("length", None)]
+    with scripted_model(*flawed, "Do not pay.", in_turn=True) as server:
+        app.agent("a")(pydantic_ai.Agent(chat_model(server), capabilities=[ProcessEventStream(read)]))
+        assert (await run_of(state, app)).error.code == "model_unavailable"
+        run = await retried(state, app)
+    assert (run.result, (await texts(state, run))[-1], seen[-2:]) == ("Do not pay.", "Do not pay.", [" not", " pay."])
+
+
+async def test_a_reply_that_a_capability_sends_back_is_counted_and_not_asked_for_again(state):
+    class Guard(AbstractCapability):
+        async def after_model_request(self, ctx, *, request_context, response):
+            if response.text == "Rude.":
+                raise pydantic_ai.ModelRetry("Be polite.")
+            return response
+
+    app, pay = app_with(), pydantic_ai.Tool(lambda: "paid", name="pay", requires_approval=True)
+    with scripted_model("Rude.", ("pay", {}), "Paid.", in_turn=True) as server:
+        app.agent("a")(pydantic_ai.Agent(chat_model(server), tools=[pay], capabilities=[Guard()]))
+        run = await run_of(state, app, "yes")
+    assert (run.result, await tokens(state, run), outcomes(server)) == ("Paid.", [110] * 3, ["paid"])
+
+
+async def test_fallback_models_fail_as_one_model_does_and_a_discarded_reply_is_counted(state):
+    def is_rude(response: pydantic_ai.ModelResponse) -> bool:
+        return response.text == "Rude."
+
+    app, down = app_with(), Status(503, {"x-should-retry": "false"})
+    with scripted_model(400, down, "Rude.", "Polite.", in_turn=True) as server:
+        model = FallbackModel(chat_model(server), chat_model(server), fallback_on=[pydantic_ai.ModelAPIError, is_rude])
+        app.agent("a")(pydantic_ai.Agent(model))
+        assert (await run_of(state, app)).error.code == "model_unavailable"
+        run = await retried(state, app)
+    assert (run.result, await tokens(state, run)) == ("Polite.", [220])
 
 
 async def test_the_pause_that_a_model_asks_for_is_kept(state):

@@ -15,6 +15,7 @@ from pydantic_ai import (
 )
 from pydantic_ai.agent import AbstractAgent
 from pydantic_ai.capabilities import AbstractCapability, ReinjectSystemPrompt
+from pydantic_ai.exceptions import ModelAPIError
 from pydantic_ai.models import Model, ModelRequestContext
 from pydantic_core import to_jsonable_python
 
@@ -23,9 +24,9 @@ from statelayer.model.definitions.budgets import Budget
 from statelayer.model.values import dumps
 from statelayer_workers.llm.conversation import Conversation
 from statelayer_workers.llm.hooks import Hooks
-from statelayer_workers.llm.model_calls import ModelCalls
+from statelayer_workers.llm.model_calls import ModelCalls, model_failure
 from statelayer_workers.llm.results import Result
-from statelayer_workers.llm.streaming import StreamingModel
+from statelayer_workers.llm.streaming import StreamingModel, refuse_cut_off
 from statelayer_workers.llm.tool_calls import ToolCalls
 
 
@@ -61,8 +62,10 @@ class AgentLoop(AbstractCapability[Any]):
         await self._run._budget.load(default=Budget())
         try:
             return await self._converse(agent)
-        except Exception:
+        except Exception as error:
             await self._run._budget.save()
+            if isinstance(error, ModelAPIError):  # A stream that a capability reads fails outside the model's step.
+                raise model_failure(error) from None
             raise
 
     async def _converse(self, agent: AbstractAgent[Any, Any]) -> Any:
@@ -98,6 +101,13 @@ class AgentLoop(AbstractCapability[Any]):
         self, ctx: Any, *, request_context: ModelRequestContext, handler: Any
     ) -> ModelResponse:
         return await self._model_calls.decide(request_context, handler)
+
+    async def after_model_request(
+        self, ctx: Any, *, request_context: ModelRequestContext, response: ModelResponse
+    ) -> ModelResponse:
+        refuse_cut_off(response)
+        self._model_calls.received = response
+        return response
 
     async def handle_deferred_tool_calls(self, ctx: Any, *, requests: DeferredToolRequests) -> DeferredToolResults:
         decided = DeferredToolResults()

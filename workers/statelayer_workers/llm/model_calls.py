@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 from pydantic_ai import ModelMessage, ModelRequest, ModelResponse, ModelRetry, ToolCallPart, ToolReturnPart
 from pydantic_ai.agent import AbstractAgent
 from pydantic_ai.direct import model_request
-from pydantic_ai.exceptions import ModelAPIError, ModelRequestRejectedError
+from pydantic_ai.exceptions import FallbackExceptionGroup, ModelAPIError, ModelRequestRejectedError
 from pydantic_ai.models import ModelRequestContext
 
 from statelayer import Branch, RunContext
@@ -19,7 +19,7 @@ from statelayer.model.values import dumps
 from statelayer.runtime.budgets import CallKind
 from statelayer.runtime.failures import RunFailure
 from statelayer_workers.executors.retry_after import bounded_pause
-from statelayer_workers.llm import results
+from statelayer_workers.llm import results, spending
 from statelayer_workers.llm.hooks import Hooks
 from statelayer_workers.llm.streaming import CutOff
 
@@ -34,6 +34,8 @@ class _Reply(NamedTuple):
     response: ModelResponse
     is_cut_off: bool
     is_replayed: bool
+    objection: str | None = None
+    """Why a capability of the agent has sent the reply back to the model, if one has."""
 
 
 class ModelCalls:
@@ -45,6 +47,8 @@ class ModelCalls:
         self._last = _Reply(ModelResponse([]), is_cut_off=False, is_replayed=True)
         self._rounds_seen: set[str] = set()
         self._unknown_calls: set[tuple[str, str]] = set()
+        self.received: ModelResponse | None = None
+        """The reply to the call that is under way, before the agent's own capabilities have seen it."""
 
     def place_of(self, call: ToolCallPart) -> Place:
         return self._decisions, [it.tool_call_id for it in self._last.response.tool_calls].index(call.tool_call_id) + 1
@@ -64,6 +68,8 @@ class ModelCalls:
         self._last = reply._replace(response=_with_distinct_call_ids(reply.response, self._decisions))
         if reply.is_cut_off:
             raise _error_for_cut_off(reply, earlier)
+        if reply.objection is not None:
+            raise ModelRetry(reply.objection)
         parameters, response = request.model_request_parameters, self._last.response
         offered = {tool.name for tool in (*parameters.function_tools, *parameters.output_tools)}
         self._unknown_calls |= {
@@ -105,29 +111,40 @@ class ModelCalls:
             self._budget.abandon(name, kind)
             raise self._budget.exhaustion("seconds") or self._budget.exhausted("seconds") from None
         response = _RESPONSE.validate_python(made["response"])
-        usage = response.usage
-        self._budget.record(name, kind, usage.input_tokens, usage.output_tokens, made["cost"], made["seconds"])
+        self._budget.record(name, kind, *spending.tokens_of(response), made["cost"], made["seconds"])
         self._budget.check_prices()
-        return _Reply(response, made.get("isCutOff", False), is_replayed)
+        return _Reply(response, made.get("isCutOff", False), is_replayed, made.get("objection"))
 
     async def _make(self, messages: list[ModelMessage], send: Callable[[], Awaitable[ModelResponse]]) -> dict[str, Any]:
         await self._hooks.call("before_model", messages=messages)
-        began, notes = time.monotonic(), {}
+        began, notes, self.received = time.monotonic(), dict[str, Any](), None
         try:
             async with asyncio.timeout(self._budget.seconds_left + 0.01) as limit:
                 response = await send()
         except CutOff as cut_off:
             response, notes = cut_off.response, {"isCutOff": True}
+        except ModelRetry as objection:
+            # Unrecorded, the call would be made again on a replay, which might then act on another reply.
+            if self.received is None:
+                raise
+            response, notes = self.received, {"objection": objection.message}
         except ModelAPIError as error:
-            raise _failure_of(error) from None
+            raise model_failure(error) from None
+        except FallbackExceptionGroup as group:
+            if not (errors := [it for it in group.exceptions if isinstance(it, ModelAPIError)]):
+                raise
+            # The next attempt at the run needs only one of the models, so the one that may be back first decides.
+            first = min(errors, key=lambda it: (isinstance(it, ModelRequestRejectedError), it.retry_after or 0))
+            raise model_failure(first) from None
         except TimeoutError:
             if limit.expired():
                 raise _OutOfTime from None
             raise
-        seconds, usage = time.monotonic() - began, response.usage
+        seconds, response = time.monotonic() - began, spending.with_usage(response, messages)
         await self._hooks.call("after_model", response=response)
-        cost = self._budget.price(usage.input_tokens, usage.output_tokens, _listed_cost(response))
-        spent = {"tokens": usage.total_tokens, "cost": cost, "seconds": seconds}
+        tokens = spending.tokens_of(response)
+        cost = self._budget.price(*tokens, spending.listed_cost(response))
+        spent = {"tokens": sum(tokens), "cost": cost, "seconds": seconds}
         return {**spent, **notes, "response": _RESPONSE.dump_python(response, mode="json")}
 
 
@@ -135,7 +152,7 @@ class _OutOfTime(Exception):
     """The model was still at work when a budget's seconds ran out."""
 
 
-def _failure_of(error: ModelAPIError) -> RunFailure:
+def model_failure(error: ModelAPIError) -> RunFailure:
     if isinstance(error, ModelRequestRejectedError):
         return RunFailure("business", "model_refused", str(error))
     return RunFailure("execution", "model_unavailable", str(error), bounded_pause(error.retry_after or 0))
@@ -151,13 +168,6 @@ def _error_for_cut_off(reply: _Reply, earlier: _Reply) -> Exception:
         message = "The token limit cut off two replies in a row. Raise max_tokens in the settings, or ask for less."
         return RunFailure("business", "reply_cut_off", message)
     return ModelRetry(_CUT_OFF)
-
-
-def _listed_cost(response: ModelResponse) -> float | None:
-    try:
-        return float(response.cost().total_price)
-    except (LookupError, AssertionError, ValueError):
-        return None
 
 
 def _with_distinct_call_ids(response: ModelResponse, decision: int) -> ModelResponse:

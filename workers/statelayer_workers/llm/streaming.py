@@ -1,6 +1,7 @@
 """Sends a model's text to the run's live output as it arrives, and lets only a whole reply through."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import asynccontextmanager
 from copy import copy
 from dataclasses import replace
 from typing import Any
@@ -11,7 +12,6 @@ from pydantic_ai import (
     ModelSettings,
     PartDeltaEvent,
     PartStartEvent,
-    RequestUsage,
     TextPart,
     TextPartDelta,
 )
@@ -23,8 +23,6 @@ from pydantic_ai.models.wrapper import WrapperModel
 
 from statelayer import RunContext
 
-_CHARACTERS_PER_TOKEN = 4
-
 
 class CutOff(Exception):
     """The token limit or a content filter has ended a reply.
@@ -35,6 +33,11 @@ class CutOff(Exception):
     def __init__(self, response: ModelResponse) -> None:
         super().__init__(response.finish_reason)
         self.response = response
+
+
+def refuse_cut_off(response: ModelResponse) -> None:
+    if response.finish_reason in ("length", "content_filter"):
+        raise CutOff(response)
 
 
 class _NotAStream(Exception):
@@ -63,11 +66,23 @@ class StreamingModel(WrapperModel):
             response = await self._streamed(*request) or await self._emitted(await self.wrapped.request(*request))
         except _NotAStream as whole:
             response = await self._emitted(whole.response)
-        if response.finish_reason in ("length", "content_filter"):
-            raise CutOff(response)
+        refuse_cut_off(response)
+        self._refuse_broken(response)
+        return response
+
+    @asynccontextmanager
+    async def request_stream(self, *request: Any, **options: Any) -> AsyncGenerator[StreamedResponse]:
+        """Serves an agent that has a capability which reads the events itself. The text is then one chunk.
+
+        An error from here ends the whole agent, so a reply that is cut off is left to `AgentLoop.after_model_request`.
+        """
+        async with super().request_stream(*request, **options) as stream:
+            yield stream
+        self._refuse_broken(await self._emitted(_response_of(stream)))
+
+    def _refuse_broken(self, response: ModelResponse) -> None:
         if response.finish_reason == "error" or response.state in ("incomplete", "interrupted"):
             raise ModelConnectionError(self.model_name, "The model's reply broke off before its end.")
-        return response
 
     async def _emitted(self, response: ModelResponse) -> ModelResponse:
         if response.text:
@@ -89,17 +104,15 @@ class StreamingModel(WrapperModel):
                 raise
             self._unable_to_stream.add(self.model_id)
             return None
-        response = stream.get()
-        if response.usage.total_tokens:
-            return response
-        # pydantic-ai takes a chat completion whose stream just ends for one that the model has finished.
-        if _is_named(stream, "OpenAIStreamedResponse") and not {"finish_reason", "refusal"} & {
-            *(response.provider_details or ())
-        }:
-            return replace(response, state="incomplete")
-        return replace(
-            response, usage=RequestUsage(input_tokens=_estimate(*messages), output_tokens=_estimate(response))
-        )
+        return _response_of(stream)
+
+
+def _response_of(stream: StreamedResponse) -> ModelResponse:
+    """Corrects pydantic-ai, which takes a chat completion whose stream just ends for one that the model finished."""
+    response = stream.get()
+    has_ended = response.usage.total_tokens or {"finish_reason", "refusal"} & {*(response.provider_details or ())}
+    is_broken = _is_named(stream, "OpenAIStreamedResponse") and not has_ended
+    return replace(response, state="incomplete") if is_broken else response
 
 
 async def _texts_of(stream: StreamedResponse) -> AsyncIterator[str]:
@@ -147,10 +160,3 @@ def _accepting_plain_replies(model: Any) -> Model:
 def _is_named(instance: object, class_name: str) -> bool:
     """Does what `isinstance` does, without the slow import of OpenAI's library for agents that never use it."""
     return any(it.__name__ == class_name for it in type(instance).__mro__)
-
-
-def _estimate(*messages: ModelMessage) -> int:
-    """Guesses the tokens of a stream that reports none, which would otherwise escape the budget."""
-    contents = [getattr(part, "content", None) or getattr(part, "args", "") for it in messages for part in it.parts]
-    texts = [getattr(messages[-1], "instructions", None) or "", *(it for it in contents if isinstance(it, str | dict))]
-    return sum(len(str(it)) for it in texts) // _CHARACTERS_PER_TOKEN + 1
