@@ -4,6 +4,8 @@ from collections.abc import Iterable
 
 from sqlalchemy import literal_column, select
 
+from statelayer.model.ids import question_id
+from statelayer.model.replies import Run
 from statelayer.model.runs import RunRecord, from_json
 from statelayer.model.stale_questions import QuestionEntry
 from statelayer.store.database import Reader
@@ -27,6 +29,12 @@ async def deadlines(reader: Reader, runs: Iterable[RunRecord]) -> dict[str, int]
     return {id: until for id, terms in rows if (until := (from_json(terms) or {}).get("until")) is not None}
 
 
-async def entries(reader: Reader, run: RunRecord) -> list[QuestionEntry]:
+async def entries(reader: Reader, run: RunRecord | Run) -> list[QuestionEntry]:
     """Returns the entries of the run's record for all of its questions and their outcomes."""
     return [QuestionEntry(*row) for row in await reader.fetch(_ENTRIES, namespace=run.namespace, run_id=run.id)]
+
+
+async def asked_at(reader: Reader, run: Run) -> int | None:
+    """Returns when the run asked its open question, if it has one."""
+    found = await entries(reader, run) if run.question_id else ()
+    return next((it.at for it in found if question_id(run.id, it.node, it.position + 1) == run.question_id), None)

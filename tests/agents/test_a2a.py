@@ -102,10 +102,16 @@ async def say(client, text, **ids):
 
 async def test_a_stream_ends_in_the_artifact_and_a_task_is_only_its_senders(seller):
     async with official(seller.url, seller.key) as client:
-        first, *_, artifact, last = await say(client, "a stamp", context_id="a/b")
-        assert (artifact.artifact_update.artifact.parts[0].text, first.task.context_id) == ("1 cent", "a/b")
+        first, *_ = await say(client, "tea", context_id="a/b")
+        await say(client, "Porto", task_id=first.task.id)
+        # The stream of a new task may find it ended already. That of an answer begins with the task as it was answered.
+        _, *_, artifact, last = await say(client, "rail", task_id=first.task.id)
+        assert (artifact.artifact_update.artifact.parts[0].data.struct_value["by"], first.task.context_id) == (
+            "rail",
+            "a/b",
+        )
         assert last.status_update.status.state == TaskState.TASK_STATE_COMPLETED
-        assert (await say(client, "a stamp", context_id="a/b"))[0].task.id == first.task.id
+        assert (await say(client, "tea", context_id="a/b"))[0].task.id == first.task.id
         assert len((await client.list_tasks(types.ListTasksRequest())).tasks) == 1
     async with official(seller.url, (await seller.create_key("buyer:2", read=["/**"])).key) as client:
         assert not (await client.list_tasks(types.ListTasksRequest())).tasks
@@ -113,6 +119,27 @@ async def test_a_stream_ends_in_the_artifact_and_a_task_is_only_its_senders(sell
             await client.get_task(types.GetTaskRequest(id=first.task.id))
         with pytest.raises(errors.InvalidRequestError, match="may not write"):
             await say(client, "tea")
+
+
+async def test_a_page_of_tasks_goes_on_from_the_last_although_tasks_are_added(seller):
+    async with official(seller.url, seller.key) as client:
+        ids = [(await say(client, "a stamp"))[0].task.id for _ in range(3)]
+        first = await client.list_tasks(types.ListTasksRequest(page_size=2))
+        await say(client, "a stamp")
+        second = await client.list_tasks(types.ListTasksRequest(page_size=2, page_token=first.next_page_token))
+        assert ([it.id for it in [*first.tasks, *second.tasks]], second.next_page_token) == (ids[::-1], "")
+        with pytest.raises(errors.InvalidParamsError, match="page token"):
+            await client.list_tasks(types.ListTasksRequest(page_token="next"))
+
+
+async def test_a_question_has_the_time_at_which_it_was_asked_and_a_stream_limits_its_history(seller):
+    async with official(seller.url, seller.key) as client:
+        message = types.Message(message_id="m", role=types.Role.ROLE_USER, parts=[types.Part(text="tea")])
+        request = types.SendMessageRequest(message=message, configuration={"history_length": 0})
+        first, *_ = [it async for it in client.send_message(request)]
+        [asked] = [step.at for step in await seller.run_steps(first.task.id) if step.kind == "ask"]
+        [task] = (await client.list_tasks(types.ListTasksRequest(status_timestamp_after=asked))).tasks
+    assert (task.status.timestamp.ToDatetime(asked.tzinfo), list(first.task.history)) == (asked, [])
 
 
 async def test_a_task_whose_run_was_pruned_says_that_its_result_is_gone(seller):

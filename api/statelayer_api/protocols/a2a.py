@@ -1,5 +1,6 @@
 """Serves an agent over A2A. A message is a fact and a task is a run, so nothing is kept in this process."""
 
+import re
 import uuid
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import contextmanager
@@ -35,13 +36,16 @@ from statelayer.integrations.names import escape
 from statelayer.model.access import Caller
 from statelayer.model.ids import run_id
 from statelayer.model.rules import DefinitionVersion, Rules
+from statelayer.model.times import to_datetime
 from statelayer.operations.embedded import Embedded
+from statelayer.store import questions
 from statelayer_api.idempotency import unquoted
 from statelayer_api.protocols import a2a_questions
 from statelayer_api.protocols.a2a_tasks import context_of, direct_reply, task_of
 
 _MAX_LISTED = 1000
 _FIRST_POLL_SECONDS, _LONGEST_POLL_SECONDS = 0.02, 0.25
+_PAGE_TOKEN = re.compile(r"[0-9]{20}-[0-9a-f-]{36}")
 _MODES = ["text/plain", "application/json"]
 
 
@@ -107,7 +111,7 @@ class _AgentHandler(RequestHandler):
     @validate_request_params
     async def on_message_send_stream(self, params: types.SendMessageRequest, context: Context) -> AsyncGenerator[Any]:
         async for update in self._updates(*await self._accept_message(params, context), until_input_needed=True):
-            yield update
+            yield apply_history_length(update, params.configuration) if isinstance(update, types.Task) else update
 
     @validate_request_params
     async def on_subscribe_to_task(self, params: types.SubscribeToTaskRequest, context: Context) -> AsyncGenerator[Any]:
@@ -127,7 +131,7 @@ class _AgentHandler(RequestHandler):
         run, event = await self._find(params.id)
         with _as_a2a_errors():
             try:
-                return task_of(await self._as_admin.cancel(run.id), event)
+                return await self._task(await self._as_admin.cancel(run.id), event)
             except InvalidState:
                 raise errors.TaskNotCancelableError("The task has ended.") from None
 
@@ -136,7 +140,7 @@ class _AgentHandler(RequestHandler):
         """Lists the caller's tasks among the latest thousand of the agent, or of the given context."""
         validate_history_length(params)
         validate_page_size(size := params.page_size if params.HasField("page_size") else 50)
-        if not (token := params.page_token or "0").isascii() or not token.isdigit() or len(token) > 9:
+        if (token := params.page_token) and not _PAGE_TOKEN.fullmatch(token):
             raise errors.InvalidParamsError("The page token is not one of this list's.")
         runs: list[Run] = []
         with _as_a2a_errors(), self._hiding_foreign_archives():
@@ -145,14 +149,14 @@ class _AgentHandler(RequestHandler):
                 namespace=namespace, subscription_id=self._subscription, order="desc", limit=_MAX_LISTED
             )
         since = params.status_timestamp_after.ToMicroseconds()
-        tasks = [task_of(run, event) for run in runs if (event := await self._own_event(run))]
+        tasks = [await self._task(run, event) for run in runs if (event := await self._own_event(run))]
         tasks = [
             it
             for it in tasks
             if params.status in (0, it.status.state) and it.status.timestamp.ToMicroseconds() >= since
         ]
-        tasks.sort(key=lambda it: it.status.timestamp.ToMicroseconds(), reverse=True)
-        page, end = [apply_history_length(it, params) for it in tasks[int(token) :][:size]], int(token) + size
+        rest = sorted((it for it in tasks if not token or _place_of(it) < token), key=_place_of, reverse=True)
+        page = [apply_history_length(it, params) for it in rest[:size]]
         listed = {task.id for task in page}
         with _as_a2a_errors():
             for run in runs:
@@ -160,9 +164,8 @@ class _AgentHandler(RequestHandler):
                     await a2a_questions.note_shown(self._as_admin, run)
         for task in page if not params.include_artifacts else ():
             task.ClearField("artifacts")
-        return types.ListTasksResponse(
-            tasks=page, next_page_token=str(end) if end < len(tasks) else "", page_size=size, total_size=len(tasks)
-        )
+        next_token = _place_of(page[-1]) if len(rest) > size else ""
+        return types.ListTasksResponse(tasks=page, next_page_token=next_token, page_size=size, total_size=len(tasks))
 
     async def _accept_message(self, params: types.SendMessageRequest, context: Context) -> tuple[Run, Event]:
         validate_history_length(params.configuration)
@@ -208,7 +211,12 @@ class _AgentHandler(RequestHandler):
         """Returns the task to send to the caller, having noted which question it shows them."""
         with _as_a2a_errors():
             await a2a_questions.note_shown(self._as_admin, run)
-        return task_of(run, event)
+        return await self._task(run, event)
+
+    async def _task(self, run: Run, event: Event) -> types.Task:
+        with _as_a2a_errors():
+            asked_at = await questions.asked_at(self._state.engine.database, run)
+        return task_of(run, event, to_datetime(asked_at) if asked_at else None)
 
     async def _find(self, task_id: str) -> tuple[Run, Event]:
         run = None
@@ -260,6 +268,11 @@ class _AgentHandler(RequestHandler):
 
     async def on_get_extended_agent_card(self, params: Any, context: Context) -> types.AgentCard:
         raise errors.UnsupportedOperationError("There is no extended card.")
+
+
+def _place_of(task: types.Task) -> str:
+    """Returns the text by which a list is sorted. As a page token, it holds its place while other tasks change."""
+    return f"{task.status.timestamp.ToMicroseconds():020}-{task.id}"
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Converts a run to an A2A task."""
 
 from contextlib import suppress
+from datetime import datetime
 from typing import Any, TypeVar
 
 from a2a.types import Artifact, Message, Role, Task, TaskState
@@ -27,7 +28,8 @@ def context_of(namespace: str) -> str:
     return unescape(namespace.rpartition("/")[2])
 
 
-def task_of(run: Run, event: Event) -> Task:
+def task_of(run: Run, event: Event, asked_at: datetime | None) -> Task:
+    """`asked_at` is when the run asked its open question, if it has one."""
     task = Task(id=run.id, context_id=context_of(run.namespace))
 
     def message(id: str, role: Role, value: Any) -> Message:
@@ -41,7 +43,7 @@ def task_of(run: Run, event: Event) -> Task:
         TaskState.TASK_STATE_WORKING if has_begun else _STATES.get(run.status, TaskState.TASK_STATE_FAILED)
     )
     task.status.timestamp.FromDatetime(
-        run.ended_at or max([run.started_at or run.created_at, *(act.at for act in run.interventions)])
+        run.ended_at or max([asked_at or run.started_at or run.created_at, *(act.at for act in run.interventions)])
     )
     if run.status == "needs_input":
         task.status.message.CopyFrom(message(f"{run.id}-question-{len(answers)}", Role.ROLE_AGENT, run.prompt))
