@@ -79,6 +79,13 @@ def test_its_own_tests_pass_and_leave_the_real_database_alone(project, options):
     assert not has_a_log(project.url)
 
 
+@on_sqlite
+def test_on_sqlite_the_tests_run_in_one_process_where_processes_are_not_forked(project):
+    project.add_settings('import multiprocessing; multiprocessing.set_start_method("spawn", force=True)')
+    said = project.manage("test", "--noinput", "--parallel=2")
+    assert "Ran 5 tests" in said and "The tests run in one process" in said
+
+
 @on_postgres
 def test_its_own_tests_pass_under_repeatable_read(project):
     project.add_settings(
@@ -179,6 +186,8 @@ def test_on_postgres_the_first_request_creates_the_tables(project):
 def test_on_sqlite_the_first_request_names_the_command_that_creates_the_tables(project):
     project.manage("migrate")
     assert "Run `statelayer migrate --url sqlite:///shop.sqlite3` once." in project.shell("place()", fails=True)
+    by_hand = "transaction.set_autocommit(False); Order.objects.update(cents=1); within()"
+    assert "Run `statelayer migrate" in project.shell(f"from orders.models import Order; {by_hand}", fails=True)
     assert project.run("migrate", "--url", "sqlite:///shop.sqlite3").returncode == 0
     assert project.shell("print(place())") == "201"
 

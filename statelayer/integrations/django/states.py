@@ -32,7 +32,8 @@ def close_states() -> None:
 def _connect(url: str, using: str) -> BlockingState:
     """SQLite has one writer, so creating the tables during the caller's transaction could wait for that caller."""
     connection = connections[using]
-    if connection.vendor != "sqlite" or not connection.in_atomic_block:
+    # With autocommit off, a transaction can be open outside any atomic block.
+    if connection.vendor != "sqlite" or not (connection.connection and connection.connection.in_transaction):
         return connect_sync(url)
     if "state_version" not in connection.introspection.table_names():
         raise ConfigurationError(

@@ -1,5 +1,6 @@
 """The runner for `manage.py test` in a project that uses statelayer."""
 
+import multiprocessing
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,16 @@ __all__ = ["TestRunner"]
 
 class TestRunner(DiscoverRunner):  # type: ignore[misc]
     """Prepares Django's test databases for statelayer, and lets go of them before Django drops them."""
+
+    parallel: int
+
+    def build_suite(self, *args: Any, **kwargs: Any) -> Any:
+        """Django can give a test process a copy of an SQLite file only if it forks that process."""
+        has_sqlite = any(connection.vendor == "sqlite" for connection in connections.all())
+        if self.parallel > 1 and has_sqlite and multiprocessing.get_start_method() != "fork":
+            self.log("The tests run in one process, because --parallel on SQLite needs the start method fork.")
+            self.parallel = 1
+        return super().build_suite(*args, **kwargs)
 
     def setup_databases(self, **kwargs: Any) -> Any:
         self._folder = tempfile.TemporaryDirectory(prefix="statelayer-")
