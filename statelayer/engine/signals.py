@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from statelayer.backoff import pause_after
-from statelayer.errors import Unavailable
+from statelayer.errors import StateLayerError, Unavailable
 from statelayer.model.events import StoredEvent
 from statelayer.settings import Settings
 from statelayer.store import view
@@ -139,7 +139,8 @@ class Signals:
                 if "facts" in news:
                     # This process's own followers are woken at the same pace, or each commit would cost a read.
                     self._notify_all(self._waiters["facts"])
-                with suppress(Unavailable):
+                # A server that is up may refuse too, as PostgreSQL does when its queue of notifications is full.
+                with suppress(StateLayerError):
                     await self._database.announce(news)
                 await asyncio.sleep(pause_after(self._announced_in_a_row, _SHORTEST_PAUSE, _LONGEST_PAUSE))
                 self._announced_in_a_row += 1

@@ -13,7 +13,8 @@ _DEFINITIONS = 0x5374_6174_6501
 
 # Commits that only read a namespace share its row lock, and PostgreSQL lets new sharers pass a waiting writer. A writer
 # that has had to wait therefore also takes this advisory lock, which sharers try for. Namespaces are hashed to 256 such
-# locks so that no group can fill the server's lock table. A collision only makes a reader lock as a writer does.
+# locks so that no group can fill the server's lock table. A collision makes a reader lock as a writer does,
+# and can make a commit that is already waiting for one namespace wait for the other too.
 _WRITER_WAITS = 0x5375
 
 LOCK_FEED = f"SELECT pg_advisory_xact_lock({0x5374_6174_6503})"
