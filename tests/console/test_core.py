@@ -23,6 +23,8 @@ READY_WHILE_ANOTHER_ACT_IS_FETCHED = """async () => {
   while (!act.result) await null;
   return isReady();
 }"""
+KEEP_THE_ACT = """async (name) => { window.act = (await import("./console/core/acts.js")).actNamed(name); }"""
+END_OF_THE_ACT = "async () => { while (act.isBusy) await new Promise((resolve) => setTimeout(resolve, 50)); }"
 
 
 @in_firefox_too
@@ -116,3 +118,23 @@ async def test_an_act_of_many_requests_ends_when_its_viewer_signs_out(state, bro
         await use_key(page, key)
         await shows(page, "You were signed out", "Not finished", within=".bulk")
     assert await ids(state, status="pending") == []
+
+
+async def test_an_act_that_is_refused_while_its_viewer_is_on_another_page_says_so_on_their_return(state, browse):
+    await define(state, "carrier")
+    [run_id], held = await failing(state, "carrier", 1), asyncio.Queue()
+    async with browse(["409"]) as page:
+        await page.route("**/retry?", held.put)
+        await visit(page, f"run?id={run_id}")
+        await page.evaluate(KEEP_THE_ACT, "retry")
+        await press(page, "Retry")
+        request = await held.get()
+        await visit(page, "namespaces")
+        await state.retry(run_id)
+        await request.continue_()
+        await page.evaluate(END_OF_THE_ACT)
+
+        await visit(page, f"run?id={run_id}", "You can retry only a run that has ended")
+        await visit(page, "namespaces")
+        await visit(page, f"run?id={run_id}", "What people did")
+        await expect(page.locator("main .notice.bad")).to_have_count(0)

@@ -1,5 +1,7 @@
 """The page on which an admin erases values."""
 
+import asyncio
+
 import pytest
 from playwright.async_api import expect
 
@@ -131,3 +133,18 @@ async def test_a_refusal_is_shown_and_only_an_admin_is_offered_the_page(state, b
         await shows(page, "Only an admin may erase")
         await visit(page, f"fact?path={PASSPORT}", SECRET)
         await expect(page.get_by_role("link", name="Erase")).to_have_count(0)
+
+
+async def test_a_new_dry_run_clears_a_tick_whose_own_dry_run_had_not_come(page):
+    held = asyncio.Queue()
+    await visit(page, "erase")
+    await dry_run(page, PASSPORT)
+    await shows(page, "This would erase 1 version")
+    await page.route("**/redact?", held.put, times=1)
+    await box(page, CARD).check()
+    request = await held.get()
+    await press(page, "Dry run")
+    await request.continue_()
+    await expect(page.get_by_role("button", name="Erase for good")).to_be_visible()
+    await shows(page, "This would erase 1 version")
+    assert not await box(page, CARD).is_checked()

@@ -6,9 +6,15 @@ from playwright.async_api import expect
 
 import statelayer
 from tests.console.using import is_accessible, press, shows, use_key, visit
-from tests.rig.working import only_run, working
+from tests.rig.working import nodes, only_run, working
 
 PHONE = {"width": 390, "height": 860}
+AS_AN_OLDER_BROWSER = """() => {
+  const { parse } = JSON;
+  JSON.parse = (text, reviver) => parse(text, reviver && ((name, value) => reviver(name, value)));
+  delete JSON.rawJSON;
+  delete JSON.isRawJSON;
+}"""
 
 
 async def test_a_trajectory_tells_an_erased_value_from_null(state, browse):
@@ -107,3 +113,34 @@ async def test_the_present_does_not_pass_for_an_earlier_seq_while_that_loads(sta
     assert "still the previous view" in label
     may_answer.set()
     await shows(page, "offered")
+
+
+async def test_a_browser_that_would_round_a_number_neither_shows_nor_sends_it(state, page):
+    await state.write("/tasks/T/escrow", {"cents": 2**53 + 1})
+    ask = {"id": "amount", "ask": {"prompt": "How many cents?"}}
+    async with working(state, nodes(statelayer.App(), "w", "/tasks/*/go", ask)):
+        await state.write("/tasks/U/go", 1)
+    await page.evaluate(AS_AN_OLDER_BROWSER)
+    await visit(page, "fact?path=/tasks/T/escrow", "This browser is too old")
+    await visit(page, "inbox")
+    await page.get_by_label("Send it as").select_option("json")
+    await page.get_by_role("textbox", name="Answer").fill(str(2**53 + 1))
+    await press(page, "Send answer")
+    await shows(page, "This browser is too old")
+    assert (await only_run(state)).status == "needs_input"
+
+
+async def test_a_fact_that_a_run_wrote_under_errors_is_not_taken_for_its_failure(state, page):
+    note = {"id": "note", "stateWrites": [{"path": "/tasks/T/errors/typo", "value": 1}]}
+    async with working(state, nodes(statelayer.App(), "w", "/tasks/*/go", note)):
+        await state.write("/tasks/T/go", 1)
+    await visit(page, "task?namespace=/tasks/T&tab=causation", "errors/typo")
+    assert "failed" not in await page.locator(".canvas").inner_text()
+
+
+async def test_a_list_offers_no_more_when_it_has_read_as_far_as_it_can(state, page):
+    # Pages of one fact stand for the short pages of a filter that few of over 100,000 facts pass.
+    await page.route("**/v1/facts?*limit=100", lambda route: route.continue_(url=route.request.url.removesuffix("00")))
+    await state.write_many([statelayer.Write(f"/tasks/T/lines/{n}", n) for n in range(60)])
+    await visit(page, "facts?pattern=/tasks/T/lines/*", "There is more than this page can show")
+    await expect(page.get_by_role("button", name="Show more")).to_have_count(0)

@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 from playwright.async_api import expect
 
 from tests.console.using import follow, has_loaded, in_firefox_too, is_accessible, press, shows, use_key, visit
+from tests.seals.sealing import drop_triggers
 
 RULE = {"pattern": "/orders/*/ship", "action": {"type": "execute_agent", "agentId": "far"}}
 HOSTILE = "<img src=x onerror=alert(1)>"
@@ -217,3 +218,41 @@ async def test_a_key_that_is_not_an_admins_is_told_so_on_every_page(state, brows
         for link in ("rules", "rule?id=ship", "definition?kind=agents&id=far", "health"):
             await visit(page, link, "No access", "Only an admin")
             await expect(page.locator("main button")).to_have_count(0)
+
+
+async def test_a_rule_that_will_stay_a_draft_or_paused_is_not_said_to_apply_at_once(state, browse):
+    async def outcome_of(button, reply):
+        await press(page, button)
+        await shows(page, reply)
+        return asked.pop(), (await state.definition("subscriptions", "ship"))["status"]
+
+    asked = []
+    for status in ("published", "paused", "draft"):
+        await state.define("subscriptions", "ship", {**RULE, "status": status})
+    async with browse(allowed=["404"]) as page:
+        page.on("dialog", lambda dialog: asked.append(dialog.message) or dialog.accept())
+        await visit(page, "rule?id=ship")
+        question, status = await outcome_of("Roll back to v2", "That changed nothing")
+        assert "will be a draft" in question and status == "draft"
+        question, status = await outcome_of("Roll back to v1", "v1 was stored again")
+        assert "unless it is still paused" in question and status == "paused"
+        await state.undefine("subscriptions", "ship")
+        question, status = await outcome_of("Bring it back", "v4 was stored again")
+        assert "unless it was paused" in question and status == "paused"
+
+
+async def test_a_damaged_version_of_a_rule_leaves_the_others_to_roll_back_to(state, page, sql, database_url):
+    for limit in (1, 2, 3):
+        await state.define("subscriptions", "ship", {**RULE, "concurrency": limit})
+    drop_triggers(database_url, sql)
+    sql("UPDATE state_events SET value = '{' WHERE path = '/$system/subscriptions/ship' AND version = 1")
+    await visit(page, "rule?id=ship", "This row of the log is damaged")
+    await expect(page.get_by_role("button", name="Roll back")).to_have_text(["Roll back to v2"])
+
+
+async def test_an_agents_page_finds_its_rule_among_over_a_thousand(state, page):
+    other = {**RULE, "action": {"type": "execute_agent", "agentId": "other"}}
+    await state.apply({"subscriptions": {f"rule {n}": other for n in range(1000)}})
+    await state.apply({"agents": {"far": {"kind": "pull"}}, "subscriptions": {"ship": RULE}})
+    await visit(page, "definition?kind=agents&id=far")
+    await expect(page.locator("dd").get_by_role("link")).to_have_text(["ship"])

@@ -6,7 +6,7 @@ import { patch, resetFields } from "./core/dom.js";
 import { here, href } from "./core/links.js";
 import { keepListening } from "./core/live.js";
 import { freshness, heardNews, read, trackLoads } from "./core/loading.js";
-import { drawWith, enterView, redraw } from "./core/view.js";
+import { drawWith, enterView, redraw, viewName } from "./core/view.js";
 import { PAGES } from "./pages/all.js";
 import { forgetRefused, noRolePage, resumeSignIn, signInPage, viewerLabel } from "./pages/signin.js";
 import { empty, failure, heading, loading, part } from "./parts/basics.js";
@@ -18,10 +18,10 @@ let needsKey = "needsKey" in document.documentElement.dataset, viewings = 0;
 function draw() {
   const { fields } = here(), page = here().page || "home", isSignedOut = needsKey && !viewer.key;
   const subject = PAGES.get(page)?.subject?.map((name) => fields[name]);
-  const isNewView = enterView(JSON.stringify([viewer.key, isSignedOut, page, subject]));
+  const earlierView = viewName(), isNewView = enterView(JSON.stringify([viewer.key, isSignedOut, page, subject]));
   if (isNewView) {
     viewings++;
-    forgetFinishedActs();
+    forgetFinishedActs(earlierView);
   }
   const failed = (error) => [heading("", "This cannot be shown"), failure(error)];
   const view = () => (isSignedOut ? signInPage() : viewOf(page, fields));

@@ -15,14 +15,14 @@ let restsUntil = 0, effectsAwaited = 0;
 
 /** Returns the act of this name in this view: `{isBusy, result, error}`. */
 export function actNamed(name) {
-  const key = `${viewName()} ${name}`;
-  if (!acts.has(key)) acts.set(key, { isBusy: false, result: null, error: null, unanswered: null });
+  const view = viewName(), key = `${view} ${name}`;
+  if (!acts.has(key)) acts.set(key, { view, isBusy: false, result: null, error: null, unanswered: null });
   return acts.get(key);
 }
 
-/** An act that is under way or has had no answer is kept, for when the viewer comes back to its view. */
-export function forgetFinishedActs() {
-  for (const [key, act] of acts) if (!act.isBusy && !act.unanswered) acts.delete(key);
+/** For a view that is being left. An act that is under way or unanswered is kept, to show its end on the next visit. */
+export function forgetFinishedActs(view) {
+  for (const [key, act] of acts) if (act.view === view && !act.isBusy && !act.unanswered) acts.delete(key);
 }
 
 /** Returns a function that says whether a button has been there long enough, with this meaning, to be pressed. */

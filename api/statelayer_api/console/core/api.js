@@ -40,9 +40,17 @@ export const noAnswer = (detail) => new Problem({ title: "No answer", code: "no_
 export const isOutage = (error) =>
   error instanceof Problem && (error.code === "no_answer" || error.status >= 500 || [408, 429].includes(error.status));
 
-/** A number that JavaScript would round or respell keeps its own text, where the browser can do that. */
-export const parse = (text) => JSON.parse(text, (_, value, context) =>
-  typeof value === "number" && context && String(value) !== context.source ? JSON.rawJSON(context.source) : value);
+/** A number that JavaScript would round or respell keeps its own text. */
+export const parse = (text) =>
+  JSON.parse(text, (_, value, context) => (typeof value === "number" ? exactly(value, context?.source) : value));
+
+/** An older browser gives no `source`, so a large number has lost digits already, and must not be shown or sent. */
+function exactly(value, source) {
+  if (source !== undefined) return String(value) === source ? value : JSON.rawJSON(source);
+  if (Math.abs(value) <= Number.MAX_SAFE_INTEGER) return value;
+  const detail = "It would round a large number here. Use Chrome 123, Firefox 135, Safari 18.4, or a later one.";
+  throw new Problem({ title: "This browser is too old", detail });
+}
 
 export const number = (value) => Number(value?.rawJSON ?? value);
 
@@ -88,11 +96,13 @@ export const get = async (route, query, signal) => bodyOf(await request(route, {
 export const send = async (method, route, body = {}, signal) =>
   bodyOf(await request(route, { method, body: JSON.stringify(body), signal }));
 
-/** A page may be short or empty, so this reads on to `count` items or the list's end. It passes on `archived`. */
+const MOST_PAGES = 50;
+
+/** A page may be short or empty, so this reads on to `count` items, to the list's end, or for `MOST_PAGES` pages. */
 export async function atLeast(count, route, query, { cursor, signal } = {}) {
   const items = [];
   let archived = 0;
-  for (let looks = 0; looks < 50; looks++) {
+  for (let pages = 0; pages < MOST_PAGES; pages++) {
     const page = await get(route, { ...query, cursor, limit: Math.min(count, 1000) }, signal);
     items.push(...page.items);
     [cursor, archived] = [page.next, Math.max(archived, page.archived ?? 0)];

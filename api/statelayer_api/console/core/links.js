@@ -55,6 +55,8 @@ function saveFields() {
 export const asPath = (text) => `/${text.normalize().replace(/^\/|\/$/g, "")}`;
 export const namespaceOf = (path) => path.split("/").slice(0, 3).join("/");
 export const within = (path, namespace) => path.startsWith(`${namespace}/`) ? path.slice(namespace.length + 1) : path;
+/** Whether statelayer put a run's error at this path. A user's own path may have a segment `errors` too. */
+export const isRunError = (path) => /^(\/[^/]+){2}\/(agents|workflows)\/[^/]+\/errors\/[^/]+$/.test(path);
 
 export const taskLink = (namespace) => h("a.mono", { href: href("task", { namespace }) }, namespace);
 /** The event id that ends a results or errors path is cut short. */

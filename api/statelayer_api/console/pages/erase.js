@@ -18,7 +18,8 @@ const ERASE = "Erase for good", DRY_RUN = "Dry run";
 let draftsMade = 0;
 
 /**
- * The draft is what is being tried out: `{number, request, chosen, listedAfter}`, or null. For each copy,
+ * The draft is what is being tried out: `{number, series, request, chosen, listedAfter}`, or null. Each tick makes
+ * another draft of the same `series`, and each press of Dry run begins a new series, with no box ticked. For each copy,
  * `listedAfter` has the ids of those that were chosen when it was first listed, since it may be a copy of them.
  */
 const currentDraft = () => viewState("draft", null);
@@ -30,14 +31,15 @@ export function erasePage({ path }) {
   const [draft] = currentDraft(), [showsAct] = lastActIsShown();
   // Nothing can be changed while the erasure is under way, so its result is never shown beside another request.
   return [heading("", "Erase"), h("fieldset.frame", { disabled: actNamed(ERASE).isBusy },
-    card("", requestForm(path)), showsAct && outcome(ERASE), draft && [part(() => planOf(draft)), eraseButton(draft)])];
+    card("", requestForm(path)), showsAct && outcome(ERASE),
+    draft && [part(() => planOf(draft), { key: draft.series }), eraseButton(draft)])];
 }
 
 function requestForm(path) {
   const [, setDraft] = currentDraft(), [, showAct] = lastActIsShown();
   function tryOut({ values }) {
     showAct(false);
-    setDraft(numbered({ request: requestOf(values), chosen: [], listedAfter: new Map() }));
+    setDraft(numbered({ series: draftsMade, request: requestOf(values), chosen: [], listedAfter: new Map() }));
   }
   // What is confirmed must be what the form shows, so any edit takes the plan away.
   return h("form.stack", { oninput: () => setDraft(null) },

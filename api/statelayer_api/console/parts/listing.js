@@ -13,7 +13,8 @@ const MOST_ITEMS = 2000;
 /** `draw` is given all the items so far, and whether there may be more. */
 export function listing(route, query, draw, ifEmpty, { size = 100, failed } = {}) {
   const name = `${route}?${queryOf(query)}`, [count, setCount] = viewState(`length of ${name}`, size);
-  const more = count >= MOST_ITEMS
+  // A list that is short has had all the requests that it may make, so asking for more would bring no more.
+  const more = (items) => count >= MOST_ITEMS || items.length < count
     ? h("p.more.muted", "There is more than this page can show. Narrow the list, or use the command line.")
     : h("p.more", h("button", { type: "button", onclick: () => setCount(count + size) }, "Show more"));
   function list() {
@@ -24,7 +25,7 @@ export function listing(route, query, draw, ifEmpty, { size = 100, failed } = {}
     return [
       archivedNote(elsewhere, query.pattern),
       items.length || next ? draw(items, next !== null) : !elsewhere && ifEmpty,
-      next !== null && more,
+      next !== null && more(items),
     ];
   }
   return part(list, { key: route, failed });

@@ -2,6 +2,7 @@
 
 import { escapePath, get, Problem, send } from "../../core/api.js";
 import { h } from "../../core/dom.js";
+import { hasValue } from "../../parts/basics.js";
 import { action, outcome } from "../../parts/forms.js";
 
 const overtaken = () => new Problem({
@@ -43,14 +44,17 @@ async function rollBack({ kind, id }, version, latest) {
   return h("p.muted", { role: "status" }, said);
 }
 
+/** A pause is no part of a version, so a rollback neither begins nor ends one. It outlasts a draft and a deletion. */
 function consequence({ kind }, event, latest) {
   if (kind !== "subscriptions") return "It applies at once.";
-  if (latest.value?.status === "paused") return "The rule stays paused.";
-  return event.value.status === "draft" ? "The rule becomes a draft, and fires nothing." : "It applies at once.";
+  const present = latest.value?.status, earlier = event.value.status;
+  if (present === "paused") return "The rule stays paused.";
+  if ((earlier === "paused" ? present : earlier) === "draft") return "The rule will be a draft, and fire nothing.";
+  return present === "published" ? "It applies at once." : "It applies at once, unless it is still paused.";
 }
 
 export function rollbackCell(subject, event, latest) {
-  if (event.op === "delete" || event.redacted) return null;
+  if (!hasValue(event)) return null;
   const { version } = event, name = `roll back to ${version}`;
   if (version >= latest.version) return h("span.muted", "in force");
   const question = `Roll ${subject.id} back from v${latest.version} to v${version}?`;
@@ -61,7 +65,8 @@ export function rollbackCell(subject, event, latest) {
 /** `deletion` is the latest event. Its outcome is named `change ID`. */
 export function bringBack(subject, deletion) {
   const version = deletion.version - 1;
-  const confirm = `Bring ${subject.id} back as it was in v${version}? It applies at once.`;
+  const unless = subject.kind === "subscriptions" ? ", unless it was paused or a draft" : "";
+  const confirm = `Bring ${subject.id} back as it was in v${version}? It applies at once${unless}.`;
   const options = { name: `change ${subject.id}`, confirm, about: deletion.version };
   return action("Bring it back", () => rollBack(subject, version, deletion), options);
 }

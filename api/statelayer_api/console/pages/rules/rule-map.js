@@ -8,9 +8,8 @@ import { empty } from "../../parts/basics.js";
 import { actionOf } from "../../parts/runs.js";
 import { forest } from "../../parts/tree.js";
 
-/** Returns the first thousand subscriptions, by their ids. */
 export const subscriptionsById = () => load("subscriptions by id", async ({ signal }) => {
-  const { items } = await atLeast(1000, "subscriptions", {}, { signal });
+  const { items } = await atLeast(Infinity, "subscriptions", {}, { signal });
   return new Map(items.map((rule) => [rule.id, rule]));
 });
 

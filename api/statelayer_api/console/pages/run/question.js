@@ -75,7 +75,7 @@ function typedValue({ answer: text, form }) {
   try {
     return form === "json" ? parse(text) : text;
   } catch (error) {
-    throw new Problem({ title: "The answer is not JSON", detail: error.message });
+    throw error instanceof Problem ? error : new Problem({ title: "The answer is not JSON", detail: error.message });
   }
 }
 

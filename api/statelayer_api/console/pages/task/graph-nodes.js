@@ -1,7 +1,7 @@
 // The nodes of the causation graph. A wide fan shows its first few, and what leads to the chosen event or a problem.
 
 import { h } from "../../core/dom.js";
-import { href, within } from "../../core/links.js";
+import { href, isRunError, within } from "../../core/links.js";
 import { viewState } from "../../core/view.js";
 import { badge, time, toneOf } from "../../parts/basics.js";
 
@@ -51,7 +51,7 @@ function withCauses(ids, eventsById) {
 
 function markOf(event, run) {
   if (event.unreadable) return "unreadable";
-  if (!event.trigger || !/\/errors\/[^/]+$/.test(event.path)) return null;
+  if (!event.trigger || !isRunError(event.path)) return null;
   return run?.status === "suppressed" ? "suppressed" : "failed";
 }
 
