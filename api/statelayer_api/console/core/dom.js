@@ -2,8 +2,6 @@
 // wanted is kept, and with it the reader's focus, selection, scroll position and typing. Nothing is ever parsed as
 // markup, so a string is always text.
 
-const SVG = "http://www.w3.org/2000/svg";
-const SVG_TAGS = new Set(["svg", "g", "rect", "line", "path", "polyline", "circle", "text"]);
 /** The reader can change these, so they are set only when the description changes them. */
 const READERS_OWN = new Set(["value", "checked", "open"]);
 const NOT_ATTRIBUTES = new Set(["key", "keepChildren", "onplaced", ...READERS_OWN]);
@@ -64,7 +62,7 @@ function patchChildren(parent, children) {
 function create(child) {
   if (typeof child === "string") return new Text(child);
   const { tag, attributes } = child;
-  const element = SVG_TAGS.has(tag) ? document.createElementNS(SVG, tag) : document.createElement(tag);
+  const element = document.createElement(tag);
   if (attributes.onplaced) queueMicrotask(() => attributes.onplaced(element));
   return element;
 }

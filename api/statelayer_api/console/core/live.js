@@ -6,7 +6,7 @@
 import { get, viewer } from "./api.js";
 import { heardNews } from "./loading.js";
 
-const NAME = "statelayer.news", WAIT_SECONDS = 25, PAUSE = 300, PAUSE_AFTER_FAILURE = 2000;
+const NAME = "statelayer.news", WAIT_SECONDS = 25, PAUSE = 300, PAUSE_AFTER_FAILURE = 2000, GIVE_UP = 50_000;
 const channel = Object.assign(new BroadcastChannel(NAME), { onmessage: heardNews });
 let listening = null;
 
@@ -24,7 +24,7 @@ export function keepListening() {
 }
 
 async function listen(signal) {
-  const ask = (query) => get("feed", query, AbortSignal.any([signal, AbortSignal.timeout(2000 * WAIT_SECONDS)]));
+  const ask = (query) => get("feed", query, AbortSignal.any([signal, AbortSignal.timeout(GIVE_UP)]));
   while (!signal.aborted) {
     try {
       // It skips to the end each time, so a busy log costs one event for each pause.

@@ -6,7 +6,7 @@ import { hereWith } from "../core/links.js";
 import { read } from "../core/loading.js";
 import { mayReadSome } from "../parts/access.js";
 import { card, empty, failure, heading, json, notice, part } from "../parts/basics.js";
-import { action, field, filterForm, outcome, trimmed } from "../parts/forms.js";
+import { action, field, filterForm, outcome } from "../parts/forms.js";
 import { listing } from "../parts/listing.js";
 import { DOWNLOAD_LIMITS, downloadCsv } from "./facts/download.js";
 import { fieldNamed } from "./facts/fields.js";
@@ -44,7 +44,7 @@ function form(fields) {
     field("Condition", input("where", "Such as $event.value.cents gt 100", 36)),
     field("Add up", input("sum", "A field", 18, "fields")),
     field("Group by", input("groupBy", "A field", 18, "fields")),
-  ], trimmed);
+  ]);
 }
 
 function matches({ pattern, where, orderBy, order, sum, groupBy }) {

@@ -4,6 +4,7 @@ import { number, viewer } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { read } from "../core/loading.js";
 import { badge, card, counted, duration, empty, heading, notice, part, table, time } from "../parts/basics.js";
+import { PROBLEMS } from "../parts/statuses.js";
 import { chart } from "./health/chart.js";
 import { backlog, problems, PROBLEMS_HEAD } from "./rules/backlog.js";
 import { definitionLink, onlyForAdmins } from "./rules/definitions.js";
@@ -51,7 +52,7 @@ function figures({ subscriptions, workers, oldestPendingSeconds, unsealedSeconds
   return h("div.tiles.figures",
     figure("Pending runs", sum("pending")),
     figure("Oldest pending run", waitOf(oldestPendingSeconds, sum("pending"))),
-    figure("Problems, last day", sum("failed", "exhausted", "suppressed")),
+    figure("Problems, last day", sum(...PROBLEMS)),
     figure("Workers", workers.length),
     figure("Sealing", sealingOf(unsealedSeconds)));
 }

@@ -13,7 +13,7 @@ export function namespacesPage({ pattern }) {
   const none = empty(viewer.isAdmin ? "No namespace matches." : "No namespace that you may read in full matches.");
   return [
     heading("", "Namespaces"),
-    filterForm(field("Pattern", box), (fields) => ({ pattern: fields.pattern.trim() })),
+    filterForm(field("Pattern", box)),
     card("", listing("namespaces", { pattern }, namespaceTable, none)),
   ];
 }

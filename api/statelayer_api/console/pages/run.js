@@ -8,7 +8,8 @@ import {
   badge, card, counted, details, empty, glance, heading, json, notice, part, table, time,
 } from "../parts/basics.js";
 import { action, outcome } from "../parts/forms.js";
-import { actionOf, lasted, statusOf, whyHeld } from "../parts/runs.js";
+import { actionOf, CALLED, lasted, statusOf, whyHeld } from "../parts/runs.js";
+import { PROBLEMS } from "../parts/statuses.js";
 import { usageOf } from "./run/decisions.js";
 import { outputOf } from "./run/output.js";
 import { question } from "./run/question.js";
@@ -69,7 +70,7 @@ function causeOf({ run, callerId }) {
     Event: eventLink(event.id, `version ${event.version}, seq ${event.seq}`),
     Value: glance(event),
     Written: [time(event.at), " by ", h("span", event.actor)],
-    Rule: viewer.isAdmin && rule[0] !== "$" ? ruleLink(run.subscriptionId, rule) : rule,
+    Rule: viewer.isAdmin && !rule.startsWith(CALLED) ? ruleLink(run.subscriptionId, rule) : rule,
   });
 }
 
@@ -112,7 +113,7 @@ function callRow(run) {
 /** Errors do not say whose they are, so they are numbered only if every earlier attempt has one. */
 function earlierAttemptsOf({ attempt, earlierErrors, error, status }) {
   // Release 0.1 kept only the latest error.
-  const isErrorEarlier = error && !earlierErrors.length && !["failed", "exhausted", "suppressed"].includes(status);
+  const isErrorEarlier = error && !earlierErrors.length && !PROBLEMS.includes(status);
   const errors = isErrorEarlier ? [error] : earlierErrors, isWhole = errors.length === attempt - 1;
   const rows = errors.map((it, i) => [isWhole ? String(i + 1) : "earlier", errorOf(it)]);
   return [

@@ -9,6 +9,7 @@ import { card, empty, heading, loading, part } from "../parts/basics.js";
 
 const ID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 
+/** A link from release 0.1 has a pattern's condition in `where`. */
 export const searchPage = ({ q = "", where }) => [heading("Search", q), part(() => result(q, where))];
 
 function result(text, where) {

@@ -70,11 +70,11 @@ export const details = (pairs) => h("dl",
   Object.entries(pairs).map(([name, value]) => value != null && value !== false && [h("dt", name), h("dd", value)]));
 
 /**
- * A row is a list of cells, or `{key, cells}` if rows can come and go. A head is text, or `{label, content, sort}`.
+ * A row is a list of cells, or `{key, cells}` if rows can come and go. A head is text, or `{label, content}`.
  * Only long cells wrap. On a narrow screen each row becomes a block, whose cells are labelled by their heads.
  */
 export function table(heads, rows) {
-  const head = (it) => h("th", { scope: "col", "aria-sort": it.sort }, it.content ?? it.label ?? it);
+  const head = (it) => h("th", { scope: "col" }, it.content ?? it);
   const cell = (content, i) =>
     h(textOf(content).length < 28 ? "td.short" : "td", { key: i, "data-head": heads[i].label ?? heads[i] }, content);
   const row = (it) => h("tr", { key: it.key }, (it.cells ?? it).map(cell));

@@ -14,17 +14,17 @@ export const select = (name, options, chosen, onchange) =>
 
 export const valuesOf = (form) => Object.fromEntries(form ? new FormData(form) : []);
 
-export const trimmed = (values) =>
+const trimmed = (values) =>
   Object.fromEntries(Object.entries(values).map(([name, text]) => [name, text.trim()]));
 
 /**
- * A form that puts its fields into the link, after `tidy` has seen them. Draw what it filters in a `part` beside it, so
- * that the form stays when a filter is refused.
+ * A form that puts its fields into the link, once they are trimmed and `adjust` has seen them. Draw what it filters in
+ * a `part` beside it, so that the form stays when a filter is refused.
  */
-export function filterForm(controls, tidy = (fields) => fields, label = "Filter") {
+export function filterForm(controls, { label = "Filter", adjust = (fields) => fields } = {}) {
   function onsubmit(event) {
     event.preventDefault();
-    go(tidy(valuesOf(event.currentTarget)));
+    go(adjust(trimmed(valuesOf(event.currentTarget))));
   }
   return h("form.filters", { onsubmit, "data-from-link": true }, controls, h("button", label));
 }

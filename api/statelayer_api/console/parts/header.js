@@ -1,4 +1,4 @@
-// The parts of the frame that change: where the viewer is, who they are, and how fresh the page is.
+// The parts of the frame that change: where the viewer is, and how fresh the page is.
 
 import { viewer } from "../core/api.js";
 import { h } from "../core/dom.js";

@@ -5,8 +5,8 @@ import { h } from "../core/dom.js";
 import { load } from "../core/loading.js";
 import { viewState } from "../core/view.js";
 import { archivedNote, part } from "./basics.js";
+import { UNFINISHED } from "./statuses.js";
 
-export const UNFINISHED = ["pending", "running", "needs_input", "waiting"];
 /** All that is shown is fetched again at each refresh, so a list does not grow without end. */
 const MOST_ITEMS = 2000;
 

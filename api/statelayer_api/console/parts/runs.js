@@ -5,8 +5,10 @@ import { h } from "../core/dom.js";
 import { runLink, taskLink } from "../core/links.js";
 import { badge, duration, empty, table, time } from "./basics.js";
 import { listing } from "./listing.js";
+import { FAILED } from "./statuses.js";
 
-export const FAILED = ["failed", "exhausted"];
+/** The runs of an agent that other runs call have this before its id, in place of a subscription's id. */
+export const CALLED = "$call:";
 const HOLDS = {
   paused: "Its subscription is paused",
   order: "Waits for an earlier run to end",

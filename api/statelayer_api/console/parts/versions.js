@@ -6,7 +6,7 @@ import { eventLink, here, hereWith, remember } from "../core/links.js";
 import { load, read } from "../core/loading.js";
 import { badge, card, empty, glance, hasValue, json, notice, part, pretty, table, time } from "./basics.js";
 import { sideBySide, twoColumns } from "./diff.js";
-import { field, filterForm, trimmed } from "./forms.js";
+import { field, filterForm } from "./forms.js";
 import { listing } from "./listing.js";
 
 const historyRoute = (path) => `history${escapePath(path)}`;
@@ -75,7 +75,7 @@ function comparison(latest, below) {
     });
     return [newerNote(latest, events), view, below?.(events.at(-1))];
   }
-  return card("What changed", h("div.comparison", filterForm(controls, trimmed, "Compare"), part(body)));
+  return card("What changed", h("div.comparison", filterForm(controls, { label: "Compare" }), part(body)));
 }
 
 async function fetchVersion(latest, version, signal) {

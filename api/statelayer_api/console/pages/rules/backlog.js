@@ -4,6 +4,7 @@ import { h } from "../../core/dom.js";
 import { href } from "../../core/links.js";
 import { read } from "../../core/loading.js";
 import { badge } from "../../parts/basics.js";
+import { PROBLEMS, UNFINISHED } from "../../parts/statuses.js";
 
 /** The status leaves out a subscription that has no runs to count. */
 export const countsOf = (id) => read("status").subscriptions.find((it) => it.subscriptionId === id);
@@ -19,5 +20,5 @@ function countLinks(counts, statuses, filters) {
 }
 
 export const PROBLEMS_HEAD = { label: "Problems", content: "Problems, last day" };
-export const backlog = (counts) => countLinks(counts, ["pending", "running", "needs_input", "waiting"]);
-export const problems = (counts) => countLinks(counts, ["failed", "exhausted", "suppressed"], { endedSince: "1d" });
+export const backlog = (counts) => countLinks(counts, UNFINISHED);
+export const problems = (counts) => countLinks(counts, PROBLEMS, { endedSince: "1d" });

@@ -6,6 +6,7 @@ import { href, ruleLink } from "../../core/links.js";
 import { read } from "../../core/loading.js";
 import { badge, card, empty, heading, json, notice, part, time } from "../../parts/basics.js";
 import { outcome } from "../../parts/forms.js";
+import { CALLED } from "../../parts/runs.js";
 import { latestOf, versions } from "../../parts/versions.js";
 import { bringBack, rollbackCell } from "./definition-changes.js";
 
@@ -13,8 +14,6 @@ export const NOUNS = new Map(Object.entries({
   subscriptions: "Rule", workflows: "Workflow", agents: "Agent", policies: "Policy", schedules: "Schedule",
   indexes: "Index", roles: "Role",
 }));
-/** The runs of an agent that other runs call have this before its id, in place of a subscription's id. */
-const CALLED = "$call:";
 
 export function definitionLink(kind, id, text = id) {
   if (kind !== "subscriptions") return h("a", { href: href("definition", { kind, id }) }, text);

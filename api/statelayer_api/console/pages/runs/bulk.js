@@ -7,8 +7,8 @@ import { load } from "../../core/loading.js";
 import { lastingState, viewState } from "../../core/view.js";
 import { counted, failure, part } from "../../parts/basics.js";
 import { action } from "../../parts/forms.js";
-import { UNFINISHED } from "../../parts/listing.js";
-import { FAILED } from "../../parts/runs.js";
+import { CALLED } from "../../parts/runs.js";
+import { FAILED, UNFINISHED } from "../../parts/statuses.js";
 import { statusesAmong } from "./filters.js";
 import { previewOf, progressOf, WORDS } from "./repair-report.js";
 import { findRuns, goOn, newRepair } from "./repair.js";
@@ -27,7 +27,7 @@ export function bulkOffers(filters) {
 export function retryOffer(filters, cause) {
   const statuses = filters.status ? statusesAmong([...FAILED, "cancelled", "suppressed"], filters) : FAILED;
   // A run that another has called is retried only along with its caller.
-  if (!viewer.isAdmin || !statuses.length || filters.subscriptionId?.startsWith("$call:")) return null;
+  if (!viewer.isAdmin || !statuses.length || filters.subscriptionId?.startsWith(CALLED)) return null;
   const label = cause ? ["Retry", h("span.unseen", ` ${cause}`), "…"] : "Retry many…";
   return offer("retry", { ...filters, status: statuses.join() }, label, cause ? "quiet" : "");
 }

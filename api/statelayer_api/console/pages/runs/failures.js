@@ -6,7 +6,7 @@ import { href } from "../../core/links.js";
 import { read } from "../../core/loading.js";
 import { viewState } from "../../core/view.js";
 import { card, counted, notice, part, table, time } from "../../parts/basics.js";
-import { FAILED } from "../../parts/runs.js";
+import { FAILED } from "../../parts/statuses.js";
 import { retryOffer } from "./bulk.js";
 import { statusesAmong } from "./filters.js";
 

@@ -3,8 +3,7 @@
 import { h } from "../../core/dom.js";
 import { href } from "../../core/links.js";
 import { field, filterForm, select } from "../../parts/forms.js";
-import { UNFINISHED } from "../../parts/listing.js";
-import { FAILED } from "../../parts/runs.js";
+import { FAILED, UNFINISHED } from "../../parts/statuses.js";
 
 const LABELS = {
   status: "Status", subscriptionId: "Subscription", namespace: "Task", errorCode: "Error code",
@@ -36,8 +35,7 @@ function statusSelect(status = "") {
   return select("status", [...options], status);
 }
 
-function tidy(typed) {
-  const fields = Object.fromEntries(Object.entries(typed).map(([name, text]) => [name, text.trim()]));
+function withTaskAsNamespace(fields) {
   const isTaskId = fields.namespace && !fields.namespace.includes("/");
   return isTaskId ? { ...fields, namespace: `/tasks/${fields.namespace}` } : fields;
 }
@@ -53,5 +51,5 @@ export function runFilterForm(filters) {
     filters.eventId && textField("eventId"),
   ];
   const clear = Object.keys(filters).length > 0 && h("a", { href: href("runs") }, "Clear filters");
-  return h("div.run-filters", filterForm(controls, tidy), clear);
+  return h("div.run-filters", filterForm(controls, { adjust: withTaskAsNamespace }), clear);
 }

@@ -38,7 +38,7 @@ export function causationOfEvent(event) {
 export function causationOfNamespace({ namespace, seq, lastSeq }) {
   const end = seq ?? lastSeq, after = startOfStretch(seq, end);
   const trace = loadTrace({ namespace, afterSeq: after }, PAGES_OF_A_NAMESPACE);
-  const events = seq ? writtenBy(seq, namespace, trace.events) : trace.events;
+  const events = seq ? eventsUpTo(seq, namespace, trace.events) : trace.events;
   const reached = trace.events.findLast((event) => event.namespace === namespace)?.seq ?? after + STRETCH;
   const hasLater = trace.isCut && reached <= end;
   const stretch = (after > 0 || hasLater) && h("p.pager",
@@ -61,7 +61,7 @@ function startOfStretch(seq, end) {
   return asked !== null && asked < end ? asked : first;
 }
 
-function writtenBy(seq, namespace, events) {
+function eventsUpTo(seq, namespace, events) {
   const isOwn = (event) => event.namespace === namespace;
   const until = events.findLast((event) => isOwn(event) && event.seq <= seq && event.at)?.at ?? "";
   return events.filter((event) => (isOwn(event) ? event.seq <= seq : (event.at ?? "") <= until));

@@ -5,11 +5,12 @@ import { eventLink, remember } from "../../core/links.js";
 import { viewState } from "../../core/view.js";
 import { counted, empty } from "../../parts/basics.js";
 import { field } from "../../parts/forms.js";
+import { PROBLEMS } from "../../parts/statuses.js";
 import { forest } from "../../parts/tree.js";
 import { eventPanel } from "./event-panel.js";
 import { graphNodes } from "./graph-nodes.js";
 
-const wentWrong = (run) => ["failed", "exhausted", "suppressed"].includes(run.status) && run.reason !== "debounced";
+const wentWrong = (run) => PROBLEMS.includes(run.status) && run.reason !== "debounced";
 
 /**
  * `runs` is null if they are not known, and `isWhole` says that all that they wrote is among the `events`.
