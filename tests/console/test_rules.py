@@ -1,6 +1,7 @@
 """Rules and other definitions."""
 
 import asyncio
+import re
 from contextlib import asynccontextmanager
 
 from playwright.async_api import expect
@@ -256,3 +257,12 @@ async def test_an_agents_page_finds_its_rule_among_over_a_thousand(state, page):
     await state.apply({"agents": {"far": {"kind": "pull"}}, "subscriptions": {"ship": RULE}})
     await visit(page, "definition?kind=agents&id=far")
     await expect(page.locator("dd").get_by_role("link")).to_have_text(["ship"])
+
+
+async def test_the_rule_of_a_run_that_an_a2a_message_started_leads_to_its_agent(state, page):
+    await state.define("agents", "far", {"kind": "pull", "a2a": True})
+    await state.write("/a2a/chat/messages/far/1", {})
+    [run] = await state.runs()
+    await visit(page, f"run?id={run.id}")
+    await follow(page, "$a2a:far v1")
+    await expect(page).to_have_url(re.compile(r"#/definition\?kind=agents&id=far$"))

@@ -64,4 +64,8 @@ export const factLink = (path, text = path) => h("a.mono", { href: href("fact", 
   text.replace(/((?:results|errors)\/)[0-9a-f-]{30}([0-9a-f]{6})$/, "$1…$2"));
 export const eventLink = (id, text = id) => h("a", { href: href("event", { id }) }, text);
 export const runLink = (id, text = id) => h("a", { href: href("run", { id }) }, text);
-export const ruleLink = (id, text = id) => h("a", { href: href("rule", { id }) }, text);
+/** An agent's built-in subscriptions, `$call:AGENT` and `$a2a:AGENT`, have no page, so they link to the agent. */
+export function ruleLink(id, text = id) {
+  const agent = id.match(/^\$\w+:(.+)/)?.[1];
+  return h("a", { href: agent ? href("definition", { kind: "agents", id: agent }) : href("rule", { id }) }, text);
+}

@@ -8,7 +8,7 @@ import {
   badge, card, counted, details, empty, glance, heading, json, notice, part, table, time,
 } from "../parts/basics.js";
 import { action, outcome } from "../parts/forms.js";
-import { actionOf, CALLED, lasted, statusOf, whyHeld } from "../parts/runs.js";
+import { actionOf, lasted, statusOf, whyHeld } from "../parts/runs.js";
 import { PROBLEMS } from "../parts/statuses.js";
 import { usageOf } from "./run/decisions.js";
 import { outputOf } from "./run/output.js";
@@ -70,7 +70,7 @@ function causeOf({ run, callerId }) {
     Event: eventLink(event.id, `version ${event.version}, seq ${event.seq}`),
     Value: glance(event),
     Written: [time(event.at), " by ", h("span", event.actor)],
-    Rule: viewer.isAdmin && !rule.startsWith(CALLED) ? ruleLink(run.subscriptionId, rule) : rule,
+    Rule: viewer.isAdmin ? ruleLink(run.subscriptionId, rule) : rule,
   });
 }
 

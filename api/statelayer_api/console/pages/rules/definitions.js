@@ -17,8 +17,7 @@ export const NOUNS = new Map(Object.entries({
 
 export function definitionLink(kind, id, text = id) {
   if (kind !== "subscriptions") return h("a", { href: href("definition", { kind, id }) }, text);
-  const agent = id.startsWith(CALLED) && id.slice(CALLED.length);
-  return agent ? definitionLink("agents", agent, `calls to ${agent}`) : ruleLink(id, text);
+  return ruleLink(id, id.startsWith(CALLED) ? `calls to ${id.slice(CALLED.length)}` : text);
 }
 
 export const onlyForAdmins = (title, what) =>
