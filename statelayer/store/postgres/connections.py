@@ -41,8 +41,11 @@ _SESSION = {
     # A host that dies in a transaction must not keep its locks.
     "tcp_keepalives_idle": "30",
 }
-# Citus routes a statement by its parameters, so it cannot plan without them.
-_PLAN_FOR_CITUS = "SELECT set_config('plan_cache_mode', 'auto', false) FROM pg_extension WHERE extname = 'citus'"
+# Citus routes a statement by its parameters, so it cannot plan without them. It also hides shards by testing each row
+# of pg_class, and the driver's first lookup of an array type on each connection would then take seconds.
+_SET_UP_CITUS = """SELECT set_config('plan_cache_mode', 'auto', false),
+        set_config('citus.show_shards_for_app_name_prefixes', '*', false)
+    FROM pg_extension WHERE extname = 'citus'"""
 
 
 async def connect(url: PostgresUrl, settings: Settings) -> Connection:
@@ -84,7 +87,7 @@ async def _set_up(connection: Connection) -> None:
         raise ConfigurationError("The database's encoding must be UTF8. Create it with ENCODING 'UTF8'.")
     # Behind a pooler, a session's setting would be lost to us and passed on to its other clients.
     if not connection.is_pooled:
-        await connection.execute(f"{_PLAN_FOR_CITUS}; {durable_commits(local=False)}")
+        await connection.execute(f"{_SET_UP_CITUS}; {durable_commits(local=False)}")
 
 
 def durable_commits(local: bool) -> str:
