@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -57,7 +58,10 @@ def test_no_process_is_left_however_the_command_ends(sqlite_url, tmp_path, endin
     need(Path(f"/proc/self/task/{os.getpid()}/children").exists(), "Linux's list of a process's children")
     fill(sqlite_url, 120)
     env, command = Processes(sqlite_url, tmp_path).env, [COMMAND, "verify", "--jobs", "2"]
-    with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as parent:
+    # A shell's background job ignores SIGINT, and the command would inherit that from the tests.
+    heed_interrupts = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, env=env, text=True, preexec_fn=heed_interrupts, **pipes) as parent:
         listed = Path(f"/proc/{parent.pid}/task/{parent.pid}/children")
         children = eventually(lambda: len(pids := listed.read_text().split()) == 2 and list(map(int, pids)))
         if ending == "a child dies":
