@@ -9,7 +9,7 @@ from tests.rig.postgres import Cluster, find_programs
 
 SECTIONS = (
     *("speed", "large_log", "growth", "at_rest", "runs", "flow", "transactions", "feed", "queries", "evidence"),
-    *("conversations", "graphs", "streams", "retrieval", "identity"),
+    *("conversations", "graphs", "streams", "retrieval", "identity", "last_release"),
 )
 
 

@@ -15,6 +15,8 @@ from statelayer_workers import Worker
 
 CALLERS = 64
 _IDLE_SECONDS, _SETTLING_SECONDS = 10, 2
+_PAUSE_SECONDS = 0.03
+"""A writer that pauses for less notifies other processes only every 20 ms, and that wait would hide a slow claim."""
 
 
 class _Shipping:
@@ -63,7 +65,7 @@ async def latency(url: str, limits: Mapping[str, Any]) -> Figures:
     async with statelayer.connect(url, drain_seconds=0) as state, Worker(state, shipping.app):
         await _until_settled(shipping)
         async with statelayer.connect(url) as writer:
-            return await drive(lambda n: shipping.start_one(writer, n, f"new {n}"), callers=1, pause=0.005)
+            return await drive(lambda n: shipping.start_one(writer, n, f"new {n}"), callers=1, pause=_PAUSE_SECONDS)
 
 
 async def idle_queries(url: str, limits: Mapping[str, Any]) -> Figures:
