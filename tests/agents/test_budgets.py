@@ -2,8 +2,8 @@
 
 import asyncio
 import operator
+import threading
 from contextlib import suppress
-from itertools import count
 from typing import Annotated, TypedDict
 
 import pydantic_ai
@@ -123,15 +123,16 @@ class Notes(TypedDict):
 
 
 def chat_model(calls, name="unlisted", streams=False):
-    """LangChain's fake reports no usage when it streams."""
+    """LangChain's fake reports no usage when it streams. Nodes that run side by side call it from several threads."""
+    lock = threading.Lock()
 
-    def replies():
-        for number in count(1):
-            calls.append(number)
-            usage = {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}
-            yield AIMessage("Noted.", usage_metadata=usage, response_metadata={"model_name": name})
+    def reply():
+        with lock:
+            calls.append(len(calls) + 1)
+        usage = {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}
+        return AIMessage("Noted.", usage_metadata=usage, response_metadata={"model_name": name})
 
-    return GenericFakeChatModel(messages=replies(), disable_streaming=not streams)
+    return GenericFakeChatModel(messages=iter(reply, None), disable_streaming=not streams)
 
 
 def looping(node, rounds):
